@@ -1,0 +1,89 @@
+"""Does this table have groups, how many, and how good is this clustering?"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from clustervet import metrics as metrics
+    from clustervet.analysis import Analysis as Analysis
+    from clustervet.analysis import analyze as analyze
+    from clustervet.clustering.kmeans import KMeansResult as KMeansResult
+    from clustervet.clustering.kmeans import kmeans as kmeans
+    from clustervet.clustering.pam import PamResult as PamResult
+    from clustervet.clustering.pam import pam as pam
+    from clustervet.errors import InputError as InputError
+    from clustervet.estimators import AutoKMeans as AutoKMeans
+    from clustervet.measures.agreement import Agreement as Agreement
+    from clustervet.measures.agreement import agreement as agreement
+    from clustervet.measures.compare import Comparison as Comparison
+    from clustervet.measures.compare import compare as compare
+    from clustervet.measures.estimate import SilhouetteEstimate as SilhouetteEstimate
+    from clustervet.measures.estimate import estimate_silhouette as estimate_silhouette
+    from clustervet.measures.hopkins import Hopkins as Hopkins
+    from clustervet.measures.hopkins import hopkins as hopkins
+    from clustervet.measures.indices import Indices as Indices
+    from clustervet.measures.indices import indices as indices
+    from clustervet.measures.separation import Separation as Separation
+    from clustervet.measures.separation import separation as separation
+    from clustervet.measures.silhouette import Silhouette as Silhouette
+    from clustervet.measures.silhouette import silhouette as silhouette
+    from clustervet.measures.stability import Stability as Stability
+    from clustervet.measures.stability import stability as stability
+    from clustervet.parallel import use_workers as use_workers
+    from clustervet.selection.choice import Choice as Choice
+    from clustervet.selection.choice import choose_k as choose_k
+    from clustervet.selection.gap import Gap as Gap
+    from clustervet.selection.gap import gap_statistic as gap_statistic
+    from clustervet.selection.references import shuffle_columns as shuffle_columns
+    from clustervet.tables.read import read_table as read_table
+
+# Names load on first use: Numba, pandas and scikit-learn take a second to import.
+_HOMES = {
+    "Analysis": "analysis",
+    "analyze": "analysis",
+    "KMeansResult": "clustering.kmeans",
+    "kmeans": "clustering.kmeans",
+    "PamResult": "clustering.pam",
+    "pam": "clustering.pam",
+    "InputError": "errors",
+    "AutoKMeans": "estimators",
+    "Agreement": "measures.agreement",
+    "agreement": "measures.agreement",
+    "Comparison": "measures.compare",
+    "compare": "measures.compare",
+    "SilhouetteEstimate": "measures.estimate",
+    "estimate_silhouette": "measures.estimate",
+    "Hopkins": "measures.hopkins",
+    "hopkins": "measures.hopkins",
+    "Indices": "measures.indices",
+    "indices": "measures.indices",
+    "Separation": "measures.separation",
+    "separation": "measures.separation",
+    "Silhouette": "measures.silhouette",
+    "silhouette": "measures.silhouette",
+    "Stability": "measures.stability",
+    "stability": "measures.stability",
+    "use_workers": "parallel",
+    "Choice": "selection.choice",
+    "choose_k": "selection.choice",
+    "Gap": "selection.gap",
+    "gap_statistic": "selection.gap",
+    "shuffle_columns": "selection.references",
+    "read_table": "tables.read",
+}
+__all__ = list(_HOMES)
+
+
+def __dir__() -> list[str]:
+    return [*_HOMES, "metrics"]
+
+
+def __getattr__(name: str) -> object:
+    if name == "metrics":
+        return import_module("clustervet.metrics")
+    if name == "__version__":
+        return import_module("importlib.metadata").version("clustervet")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'clustervet' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"clustervet.{_HOMES[name]}"), name)
+    return value

@@ -1,0 +1,1 @@
+"""k-means, PAM and the adapter for other clusterers."""

@@ -1,0 +1,1 @@
+"""Metrics, and the one tiled pass over pairs of rows."""

@@ -1,0 +1,1 @@
+"""The gap statistic and the choice of k."""

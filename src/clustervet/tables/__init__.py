@@ -1,0 +1,1 @@
+"""Files to tables, tables to features, and tables back to files."""

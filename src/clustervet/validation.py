@@ -1,0 +1,212 @@
+"""Checks at the door. Kernels see one dtype and layout, so that each compiles once."""
+
+import sys
+from collections.abc import Collection
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from clustervet.errors import InputError, unknown_name
+
+Array: TypeAlias = NDArray[Any]
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+Seed: TypeAlias = int | np.random.Generator | np.random.SeedSequence | np.random.RandomState | None
+
+
+def is_sparse(X: object) -> bool:
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and bool(sparse.issparse(X))
+
+
+def is_dask(X: object) -> bool:
+    return hasattr(type(X), "__dask_graph__") and not type(X).__module__.startswith("xarray")
+
+
+def refuse_dask(X: object) -> None:
+    if is_dask(X):
+        raise InputError(
+            "This cannot run on Dask data, and will not gather the rows on one machine. "
+            "Call .compute() on the data, or on a sample of it, first."
+        )
+
+
+def as_matrix(X: Any, *, name: str = "X", allow_empty: bool = False) -> Floats:
+    """Finite float64 rows in C order. May be `X` itself, so never write to it.
+
+    A flat sequence is one column. Sparse input is made dense.
+    """
+    refuse_dask(X)
+    if is_sparse(X):
+        X = X.toarray()
+    matrix = _as_numbers(X, name)
+    if matrix.ndim == 1:
+        matrix = matrix[:, None]
+    if matrix.ndim != 2:
+        raise InputError(f"{name} must be a table of rows and columns, not {matrix.ndim}-D.")
+    if matrix.size == 0 and not allow_empty:
+        raise InputError(f"{name} is empty: {len(matrix)} rows by {matrix.shape[1]} columns.")
+    matrix = np.require(matrix, np.float64, ["C", "W", "A"])
+    finite = np.isfinite(matrix)
+    if not finite.all():
+        row, column = np.unravel_index(np.argmin(finite), finite.shape)
+        kind = "a missing value (NaN)" if np.isnan(matrix[row, column]) else "infinity"
+        where = repr(X.columns[column]) if hasattr(X, "columns") else column
+        raise InputError(
+            f"{name} holds {kind} at row {row}, column {where}. Drop or fill such cells, "
+            "or call analyze(), which fills missing ones."
+        )
+    return matrix
+
+
+def _as_numbers(X: Any, name: str) -> Array:
+    try:
+        if isinstance(X, pd.DataFrame | pd.Series):
+            kinds = [X.dtype.kind] if X.ndim == 1 else [dtype.kind for dtype in X.dtypes]
+            if not set(kinds) & set("cmM"):
+                return np.asarray(X.to_numpy(dtype=np.float64, na_value=np.nan))
+        else:
+            array = np.ma.filled(X.astype(float), np.nan) if np.ma.isMA(X) else np.asarray(X)
+            if array.dtype.kind not in "cmM":
+                return array if array.dtype.kind in "biuf" else array.astype(np.float64)
+        cause = "it holds dates or complex numbers"
+    except (TypeError, ValueError) as error:
+        cause = str(error).rstrip(".")
+    raise InputError(
+        f"{name} must be a table of real numbers ({cause}). Keep the numeric columns, "
+        "or call analyze(), which prepares mixed tables."
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """Labels as `codes` into the distinct `values`, sorted where they can be. −1 is no cluster."""
+
+    codes: Ints
+    values: Array
+
+    @property
+    def k(self) -> int:
+        return len(self.values)
+
+    def without_noise(self, noise: object) -> "Labels":
+        """The same labels, with the noise label taken out of `values` and its rows coded −1."""
+        position = noise_position(self.values, noise)
+        if position is None:
+            return self
+        recode = np.insert(np.arange(self.k - 1), position, -1)
+        codes = np.where(self.codes < 0, -1, recode[self.codes])
+        return Labels(codes, np.delete(self.values, position))
+
+
+def noise_position(values: Array, noise: object) -> int | None:
+    """Where the noise label is among the distinct `values`: "auto" takes −1 beside a 0."""
+    if noise is None:
+        return None
+    if isinstance(noise, str) and noise == "auto":
+        if values.dtype.kind not in "ifO" or not (values == 0).any():
+            return None
+        noise = -1
+    found = np.flatnonzero(values == noise)
+    return int(found[0]) if len(found) else None
+
+
+def as_label_array(labels: Any, *, name: str = "labels") -> Any:
+    """One label per row, as a flat NumPy or pandas array. 1 and "1" stay distinct."""
+    refuse_dask(labels)
+    if isinstance(labels, pd.Series | pd.Index) and not isinstance(labels.dtype, np.dtype):
+        return labels.array
+    if isinstance(labels, pd.api.extensions.ExtensionArray):
+        return labels
+    if isinstance(labels, list | tuple | range):
+        labels = pd.Series(labels, dtype=object).infer_objects()
+    array = np.asarray(labels)
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim != 1:
+        raise InputError(f"{name} must be a sequence with one label per row.")
+    return array
+
+
+def as_labels(labels: Any, *, name: str = "labels", allow_missing: bool = False) -> Labels:
+    """Code any hashable labels. Missing ones are refused, or with `allow_missing` coded −1."""
+    array = as_label_array(labels, name=name)
+    try:
+        codes, distinct = pd.factorize(array)
+    except TypeError as error:
+        raise InputError(f"{name} must be one hashable value per row ({error}).") from None
+    try:
+        order = np.asarray(distinct.argsort())
+    except TypeError:
+        order = np.arange(len(distinct))
+    # The extra last entry keeps the code of a missing label at −1.
+    rank = np.full(len(order) + 1, -1)
+    rank[order] = np.arange(len(order))
+    if not allow_missing and len(codes) and codes.min() < 0:
+        raise InputError(
+            f"{name} has no value at row {np.argmin(codes)}. Give every row a label, "
+            "or leave such rows out."
+        )
+    return Labels(rank[codes], np.asarray(distinct)[order])
+
+
+def check_aligned(**inputs: Any) -> None:
+    """Inputs that describe the same rows must agree in length and, for pandas, in index."""
+    given = {name: value for name, value in inputs.items() if value is not None}
+    lengths = {name: _length(value, name) for name, value in given.items()}
+    if len(set(lengths.values())) > 1:
+        counts = " but ".join(f"{name} has {length} rows" for name, length in lengths.items())
+        raise InputError(f"The lengths differ: {counts}. Give one value per row.")
+    indexed = [(name, index) for name in given if (index := row_index(given[name])) is not None]
+    for name, index in indexed[1:]:
+        if not index.equals(indexed[0][1]):
+            raise InputError(
+                f"{indexed[0][0]} and {name} have different pandas indexes, so their rows may "
+                "not match. Align them with .loc, or pass .to_numpy() to match by position."
+            )
+
+
+def _length(value: Any, name: str) -> int:
+    try:
+        return int(value.shape[0]) if is_sparse(value) else len(value)
+    except TypeError:
+        raise InputError(f"{name} must have one entry per row, not be {value!r:.40}.") from None
+
+
+def row_index(X: object) -> Any:
+    """The pandas index of `X`, or None."""
+    return X.index if isinstance(X, pd.DataFrame | pd.Series) else None
+
+
+def column_names(X: object) -> list[str] | None:
+    return [str(name) for name in X.columns] if hasattr(X, "columns") else None
+
+
+def as_count(value: object, name: str, *, minimum: int = 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
+        raise InputError(f"{name} must be a whole number of at least {minimum}, not {value!r}.")
+    return int(value)
+
+
+def check_choice(value: object, name: str, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise unknown_name(name, value, choices)
+
+
+def as_generator(rng: Seed) -> np.random.Generator:
+    """A generator that can spawn: give each task its own stream, so that threads do not matter."""
+    if isinstance(rng, np.random.RandomState):
+        rng = int(rng.randint(2**31 - 1))
+    elif isinstance(rng, np.random.SeedSequence):
+        # Spawning counts on the sequence, which would change the caller's next result.
+        rng = np.random.SeedSequence(rng.entropy, spawn_key=rng.spawn_key)
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"The seed (rng) must be a whole number from 0 or a NumPy Generator, not {rng!r}."
+        ) from None
