@@ -1,0 +1,37 @@
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+@pytest.fixture
+def heart():
+    return pd.read_csv(EXAMPLES / "heart.csv")
+
+
+@pytest.fixture
+def heart_numbers(heart):
+    """Heart's five measurements, standardised with divisor n."""
+    numbers = heart[["age", "rest SBP", "cholesterol", "max HR", "ST by exercise"]]
+    return (numbers - numbers.mean()) / numbers.std(ddof=0)
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    from distributed import LocalCluster
+
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as processes:
+        yield processes
+
+
+@pytest.fixture
+def client(cluster):
+    """A client of two worker processes on loopback."""
+    from distributed import Client
+
+    with Client(cluster) as connected:
+        yield connected
