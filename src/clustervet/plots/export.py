@@ -1,0 +1,33 @@
+"""Plots as files, drawn without pyplot and whatever the user's style."""
+
+import warnings
+from collections.abc import Callable
+from io import BytesIO
+from typing import TypeAlias
+
+from matplotlib import style
+from matplotlib.axes import Axes
+
+from clustervet.plots.canvas import Sheet
+
+FORMATS = ("png", "svg")
+# A plot function with its data bound: it lacks only `ax=`.
+Drawing: TypeAlias = Callable[..., Axes]
+
+
+def render(drawing: Drawing, format: str, *, salt: str = "") -> tuple[bytes, Axes]:
+    """The picture's file, and the Axes as they were laid out in it.
+
+    SVG keeps its text as text. Its ids derive from `salt`, so the same plot gives the same file.
+    """
+    settings = {"svg.fonttype": "none", "svg.hashsalt": f"clustervet{salt}"}
+    file = BytesIO()
+    with style.context(["default", settings]), warnings.catch_warnings():
+        if format == "svg":
+            # The viewer's fonts draw the letters, not matplotlib's.
+            warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        sheet = Sheet(layout="constrained")
+        ax = drawing(ax=sheet.add_subplot())
+        metadata = {"Date": None} if format == "svg" else None
+        sheet.savefig(file, format=format, dpi=150, metadata=metadata)
+    return file.getvalue(), ax

@@ -1,0 +1,176 @@
+"""Tables as shaded cells."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap, to_rgba
+from matplotlib.patches import Patch
+
+from clustervet.plots import canvas
+from clustervet.plots.colors import FAINT, NEUTRAL, cluster_colors, ink_on
+from clustervet.validation import Floats, Ints, is_sparse
+
+_MOST_CLASSES, _MOST_FEATURES = 30, 16
+# Purple and brown are no early cluster's colour, and differ under every colour blindness.
+_BELOW_ABOVE = LinearSegmentedColormap.from_list(
+    "below_above", ["#54428e", "#b2abd2", "#f7f7f7", "#e5b57a", "#94500a"]
+)
+_FULL_EFFECT = 2.0
+_ONE_GROUP = "#f6d4a8"
+
+
+def contingency(
+    counts: Any,
+    clusters: Any,
+    classes: Any,
+    *,
+    entropy: Any = None,
+    purity: Any = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The cluster × class table, shaded by each class's share of its cluster.
+
+    `counts` may be sparse. Only the largest clusters, and their commonest classes, are drawn.
+    """
+    counts = counts.tocsr() if is_sparse(counts) else np.asarray(counts)
+    totals = np.asarray(counts.sum(axis=1)).ravel()
+    rows = canvas.largest(totals)
+    columns = canvas.largest(np.asarray(counts[rows].sum(axis=0)).ravel(), _MOST_CLASSES)
+    cells = counts[rows][:, columns]
+    cells = cells.toarray() if is_sparse(cells) else cells
+    colors = cluster_colors(clusters, rows)
+    shares = (cells / np.maximum(totals[rows], 1)[:, None])[..., None]
+    fills = shares * np.array([to_rgba(c) for c in colors])[:, None] + (1 - shares) * 0.97
+    fills[..., 3] = 1
+    ax = _grid(
+        ax,
+        fills,
+        canvas.short_names(canvas.picked(clusters, rows)),
+        canvas.short_names(canvas.picked(classes, columns), 20),
+        lambda i, j: canvas.count_text(cells[i, j]) if cells[i, j] else "",
+        beside=1.2,
+    )
+    figures = {
+        heading: [canvas.figure_text(value) for value in np.asarray(values, dtype=float)[rows]]
+        for heading, values in (("entropy", entropy), ("purity", purity))
+        if values is not None
+    }
+    canvas.side_columns(ax, range(len(rows)), figures)
+    note = canvas.joined(
+        canvas.left_out(len(rows), counts.shape[0], "clusters"),
+        canvas.left_out(len(columns), counts.shape[1], "classes"),
+    )
+    canvas.describe(ax, "Clusters and classes", x="class", y="cluster", note=note)
+    return ax
+
+
+def profiles(effects: Any, clusters: Any, features: Any, *, ax: Axes | None = None) -> Axes:
+    """How far each cluster's mean lies from the overall mean, in standard deviations.
+
+    `effects` is clusters × features. The features that differ most come first.
+    """
+    effects = np.asarray(effects, dtype=float)
+    shown = np.arange(min(len(effects), canvas.MOST_CLUSTERS))
+    strength = np.square(np.nan_to_num(effects[shown])).mean(axis=0)
+    telling = np.argsort(-strength, kind="stable")[:_MOST_FEATURES]
+    cells = effects[shown][:, telling].T
+    ax = _grid(
+        ax,
+        _BELOW_ABOVE(0.5 + cells / (2 * _FULL_EFFECT)),
+        canvas.short_names(canvas.picked(features, telling), 30),
+        canvas.short_names(canvas.picked(clusters, shown), 20),
+        lambda i, j: "+" * bool(cells[i, j] >= 0.05) + canvas.figure_text(cells[i, j], 1),
+    )
+    _color_strip(ax, clusters, shown, len(telling))
+    note = canvas.joined(
+        "standard deviations above (brown) or below (purple) the mean",
+        canvas.left_out(len(shown), len(effects), "clusters"),
+    )
+    title = "Profiles" + f", top {len(telling)} features" * (len(telling) < effects.shape[1])
+    canvas.describe(ax, title, x="cluster")
+    ax.set_xlabel(f"cluster\n{note}".replace("standard deviations", "sd"), size=canvas.FONT)
+    return ax
+
+
+def separation(
+    strength: Any, separated: Any, clusters: Any, *, name: str = "", ax: Axes | None = None
+) -> Axes:
+    """For each pair of clusters, whether a valley lies between them.
+
+    `strength` and `separated` are k × k, and `name` says what `strength` is. A pair whose
+    strength is NaN was not tested.
+    """
+    strength, separated = np.asarray(strength, dtype=float), np.asarray(separated, dtype=bool)
+    shown = np.arange(min(len(strength), canvas.MOST_CLUSTERS))
+    # Each pair once: the lower triangle, which needs neither the first row nor the last column.
+    pairs = np.ix_(shown[1:], shown[:-1])
+    cells, drawn = strength[pairs], np.tri(len(shown) - 1, dtype=bool)
+    kinds = np.where(separated[pairs], 0, np.where(np.isnan(cells), 2, 1))
+    key = {"a valley between": NEUTRAL, "no valley": _ONE_GROUP, "not tested": FAINT}
+    fills = np.array([to_rgba(color) for color in key.values()])[kinds]
+    fills[~drawn] = 0
+    names = canvas.short_names(canvas.picked(clusters, shown), 20)
+    ax = _grid(
+        ax,
+        fills,
+        names[1:],
+        names[:-1],
+        lambda i, j: canvas.figure_text(cells[i, j]) if drawn[i, j] else "",
+        beside=1.5,
+    )
+    _color_strip(ax, clusters, shown[:-1], len(cells))
+    entries = list(key)[: 2 + bool((kinds[drawn] == 2).any())]
+    handles = [Patch(color=key[entry]) for entry in entries]
+    canvas.add_legend(ax, handles, entries, loc="upper left", bbox_to_anchor=(1, 1), handlelength=1)
+    note = canvas.joined(name, canvas.left_out(len(shown), len(strength), "clusters"))
+    canvas.describe(ax, "Separation between pairs", x="cluster", y="cluster", note=note)
+    return ax
+
+
+def _grid(
+    ax: Axes | None,
+    fills: Floats,
+    row_names: list[str],
+    column_names: list[str],
+    text_of: Callable[[int, int], str],
+    beside: float = 0.0,
+) -> Axes:
+    """Draw RGBA cells, with their texts where there is room. `beside` is inches to keep free."""
+    rows, columns = fills.shape[:2]
+    margins = 0.5 + beside + 0.075 * max(map(len, row_names), default=0)
+    width = max(canvas.WIDTH, margins + max(min(0.5 * columns, 6), canvas.LINE * columns))
+    longest = max(map(len, column_names), default=0)
+    below = 0.07 * longest if longest * columns * 0.09 > width - margins else 0
+    ax = canvas.prepared(ax, width, 1.2 + below + max(min(0.45 * rows, 3.2), 0.2 * rows))
+    ax.set(xlim=(-0.5, max(columns, 1) - 0.5), ylim=(max(rows, 1) - 0.5, -0.5), frame_on=False)
+    if not fills.size:
+        return ax
+    edges = np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5
+    ax.pcolormesh(*edges, fills, edgecolors="white", lw=1 if fills.size < 400 else 0.3)
+    # Until the layout is solved, the Axes still covers the room that the names will take.
+    free = min(1, (width - margins) / (0.775 * width))
+    canvas.name_ticks(ax, "y", range(rows), row_names)
+    canvas.name_ticks(ax, "x", range(columns), column_names, shrink=free)
+    texts = {(i, j): text for i, j in np.ndindex(rows, columns) if (text := text_of(i, j))}
+    letters = max(map(len, texts.values()), default=1)
+    across = free * canvas.points_per_unit(ax, "x") / (0.62 * letters + 0.5)
+    size = min(canvas.FONT, across, 0.8 * canvas.points_per_unit(ax, "y"))
+    if size >= canvas.SMALLEST_FONT:
+        for (i, j), text in texts.items():
+            color = ink_on(fills[i, j])
+            ax.text(j, i, text, ha="center", va="center", size=size, c=color, in_layout=False)
+    return ax
+
+
+def _color_strip(ax: Axes, clusters: Any, shown: Ints, rows: int) -> None:
+    """Underline each column with its cluster's colour."""
+    if not len(shown):
+        return
+    thickness = 5 / canvas.points_per_unit(ax, "y")
+    colors = np.array([[to_rgba(color) for color in cluster_colors(clusters, shown)]])
+    top = rows - 0.5 + thickness / 3
+    edges = np.arange(len(shown) + 1) - 0.5, np.array([top, top + thickness])
+    ax.pcolormesh(*edges, colors, edgecolors="white", lw=1)
+    ax.set_ylim(top + thickness, -0.5)

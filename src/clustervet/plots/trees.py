@@ -1,0 +1,152 @@
+"""How clusters divide."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PathCollection, PolyCollection
+from matplotlib.path import Path
+
+from clustervet.plots import canvas
+from clustervet.plots.colors import MUTED, NEUTRAL, color_of
+from clustervet.plots.rows import coded, rows_to_draw
+from clustervet.validation import Floats, Ints
+
+_MOST_LEVELS, _MOST_LEAVES = 12, 80
+_NODE_WIDTH = 0.09
+# The share of the height that is left between the clusters of the finest level.
+_SPACING = 0.22
+_RIBBON = [Path.MOVETO, *[Path.CURVE4] * 3, Path.LINETO, *[Path.CURVE4] * 3, Path.CLOSEPOLY]
+
+
+def splits(labelings: Sequence[Any], *, k: int | None = None, ax: Axes | None = None) -> Axes:
+    """How rows flow from one partition to the next as k grows.
+
+    Rows keep the colour of their cluster in the partition with `k` clusters, or in the last.
+    """
+    levels = [coded(labels) for labels in labelings]
+    marked = next((i for i, level in enumerate(levels) if level.k == k), len(levels) - 1)
+    spaced = np.linspace(0, len(levels) - 1, _MOST_LEVELS - 1).round().astype(int)
+    kept = np.union1d(spaced, [marked]) if len(levels) > _MOST_LEVELS else range(len(levels))
+    n = len(levels[0].codes)
+    rows = rows_to_draw(n, [levels[marked]])
+    hues = levels[marked].codes[rows]
+    finest = max(level.k for level in levels)
+    ax = canvas.prepared(ax, height=3.8 if finest <= 20 else 6)
+
+    places, hue_order = _stacked([levels[i].codes[rows] for i in kept], hues)
+    between = _SPACING * len(rows) / max(finest - 1, 1)
+    tops, nodes = [], []
+    for x, place in enumerate(places):
+        sizes = np.bincount(place)
+        # Where each cluster would start if the rows above it were not counted.
+        tops.append(between * (np.arange(len(sizes)) - (len(sizes) - 1) / 2))
+        starts = tops[-1] + np.cumsum(sizes) - sizes
+        left, right = x - _NODE_WIDTH / 2, x + _NODE_WIDTH / 2
+        nodes += [
+            [(left, y), (right, y), (right, y + size), (left, y + size)]
+            for y, size in zip(starts, sizes, strict=True)
+        ]
+    paths, colors = [], []
+    for x, (source, target) in enumerate(pairwise(places)):
+        flows, sizes = _flows(source, target, hue_order, hues)
+        leaves = tops[x][flows[0]] + _starts(sizes, flows[0], flows[2], flows[1])
+        arrives = tops[x + 1][flows[1]] + _starts(sizes, flows[1], flows[2], flows[0])
+        paths += [_ribbon(x, *ends) for ends in zip(leaves, arrives, sizes, strict=True)]
+        colors += [color_of(hue) for hue in flows[3]]
+    ax.add_collection(PathCollection(paths, facecolors=colors, alpha=0.75, lw=0), autolim=False)
+    ax.add_collection(PolyCollection(nodes, facecolors=NEUTRAL, lw=0), autolim=False)
+
+    reach = _SPACING * len(rows) / 2
+    ax.set(xlim=(-0.15, len(kept) - 0.85), ylim=(len(rows) + reach, -reach))
+    ax.set(yticks=[], frame_on=False)
+    canvas.name_ticks(ax, "x", range(len(kept)), [str(levels[i].k) for i in kept])
+    ax.get_xticklabels()[list(kept).index(marked)].set_fontweight("bold")
+    note = canvas.joined(
+        f"coloured by the clusters at k = {levels[marked].k}",
+        canvas.left_out(len(rows), n, "rows, sampled"),
+    )
+    canvas.describe(ax, "How clusters split", x="number of clusters, k", note=note)
+    return ax
+
+
+def _stacked(levels: list[Ints], hues: Ints) -> tuple[list[Ints], Ints]:
+    """Each row's cluster at each level, and its hue, numbered from the top to cross little."""
+    height = np.zeros(len(hues))
+    for codes in levels:
+        height += _ranked(codes, height)
+        height /= height.max() + 1
+        height *= len(hues)
+    hue_order = _ranked(hues, height)
+    places = [_ranked(levels[0], hue_order)]
+    for codes in levels[1:]:
+        places.append(_ranked(codes, hue_order + places[-1] / (places[-1].max() + 1)))
+    return places, hue_order
+
+
+def _ranked(codes: Ints, height: Any) -> Ints:
+    """Renumber the clusters by the mean height of their rows."""
+    _, dense, sizes = np.unique(codes, return_inverse=True, return_counts=True)
+    order = np.argsort(np.bincount(dense, height) / sizes, kind="stable")
+    return np.asarray(np.argsort(order)[dense])
+
+
+def _flows(*keys: Ints) -> tuple[Ints, Ints]:
+    """The distinct combinations of the keys, one per column, and their numbers of rows."""
+    return np.unique(np.stack(keys), axis=1, return_counts=True)
+
+
+def _starts(sizes: Ints, *keys: Ints) -> Floats:
+    """Where each flow starts when they are stacked in the order of the keys."""
+    order = np.lexsort(keys[::-1])
+    starts = np.empty(len(sizes))
+    starts[order] = np.cumsum(sizes[order]) - sizes[order]
+    return starts
+
+
+def _ribbon(x: int, leaves: float, arrives: float, size: float) -> Path:
+    xs = [x, x + 0.5, x + 0.5, x + 1]
+    ys = np.array([leaves, leaves, arrives, arrives])
+    outline = np.column_stack([[*xs, *xs[::-1], x], [*ys, *(ys[::-1] + size), leaves]])
+    return Path(outline, _RIBBON)
+
+
+def dendrogram(linkage: Any, *, labels: Any = None, ax: Axes | None = None) -> Axes:
+    """The top of a tree, from a SciPy linkage matrix, coloured by the `labels` of its leaves."""
+    from scipy.cluster import hierarchy
+
+    linkage = np.asarray(linkage, dtype=float)
+    n = len(linkage) + 1
+    groups = coded(np.full(n, np.nan) if labels is None else labels)
+    # A branch belongs to a cluster when both of its halves do.
+    owners = groups.codes.tolist()
+    for left, right in linkage[:, :2].astype(int).tolist():
+        owners.append(owners[left] if owners[left] == owners[right] else -1)
+    leaves = max(_MOST_LEAVES, min(2 * groups.k, 2 * canvas.MOST_CLUSTERS))
+    tree = hierarchy.dendrogram(
+        linkage,
+        leaves,
+        "lastp",
+        no_plot=True,
+        link_color_func=lambda node: NEUTRAL if owners[node] < 0 else color_of(owners[node]),
+    )
+    ax = canvas.prepared(ax, canvas.WIDTH if groups.k <= 12 else 8)
+    links = np.stack([tree["icoord"], tree["dcoord"]], axis=-1)
+    ax.add_collection(LineCollection(list(links), colors=tree["color_list"], lw=1.2))
+    tips = [owners[leaf] for leaf in tree["leaves"]]
+    xs = 5 + 10 * np.arange(len(tips))
+    top = linkage[:, 2].max() or 1.0
+    ax.set(xlim=(-5, xs[-1] + 10), ylim=(-0.04 * top, 1.03 * top), xticks=[])
+    ax.spines["bottom"].set_visible(False)
+    ax.locator_params(axis="y", nbins=6)
+    if groups.k:
+        ax.bar(xs, -0.03 * top, 10, -0.01 * top, color=[color_of(tip) for tip in tips], lw=0)
+    mixed = np.array(owners[n:]) < 0
+    if 1 < groups.k < n and mixed.sum() == groups.k - 1:
+        cut = linkage[[n - groups.k - 1, n - groups.k], 2].mean()
+        ax.axhline(cut, color=MUTED, lw=1, ls=(0, (4, 3)))
+    note = f"the last {len(tips) - 1} merges of {n:,} rows" * (len(tips) < n)
+    canvas.describe(ax, "Dendrogram", y="height of merge", note=note)
+    return ax
