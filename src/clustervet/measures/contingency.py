@@ -1,0 +1,138 @@
+"""The cluster × class table, kept as its non-empty cells. Every external measure comes from it."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from clustervet.measures.contingency_kernels import extent, tally
+from clustervet.parallel import each, thread_count
+from clustervet.validation import Array, Ints, as_label_array, as_labels, check_aligned
+
+# Rows are widened to int64 a cache-sized block at a time.
+_BLOCK = 1 << 15
+_ROWS_PER_THREAD = 1 << 18
+_MOST_DENSE_CELLS = 1 << 24
+
+
+class Contingency(NamedTuple):
+    """`counts[i]` rows are in `clusters[rows[i]]` and `classes[columns[i]]`, in row-major order.
+
+    A cluster none of whose rows has a class is listed but has no cell.
+    """
+
+    clusters: Array
+    classes: Array
+    rows: Ints
+    columns: Ints
+    counts: Ints
+    unclassified: int = 0
+
+
+def cross_tabulate(labels: Any, truth: Any) -> Contingency:
+    """Count the rows of each cluster and class. Rows with no class are left out."""
+    first, second = as_label_array(labels), as_label_array(truth, name="truth")
+    check_aligned(labels=labels, truth=truth)
+    if _are_integers(first) and _are_integers(second) and (dense := _count_dense(first, second)):
+        table, first_low, second_low = dense
+        used_rows, used_columns = table.any(1).nonzero()[0], table.any(0).nonzero()[0]
+        if table.shape != (len(used_rows), len(used_columns)):
+            table = table[used_rows][:, used_columns]
+        return Contingency(used_rows + first_low, used_columns + second_low, *_cells(table))
+    clusters = as_labels(first)
+    classes = as_labels(second, name="truth", allow_missing=True)
+    if dense := _count_dense(clusters.codes, classes.codes):
+        rows, columns, counts = _cells(dense[0])
+        columns += dense[2]
+    else:
+        keys = clusters.codes * (classes.k + 1) + (classes.codes + 1)
+        keys, counts = np.unique(keys, return_counts=True)
+        rows, columns = np.divmod(keys, classes.k + 1)
+        columns -= 1
+    known = columns >= 0
+    cells = rows[known], columns[known], counts[known]
+    return Contingency(clusters.values, classes.values, *cells, int(counts[~known].sum()))
+
+
+def merge(tables: Sequence[Contingency]) -> Contingency:
+    """The table of all the rows, from the tables of their parts."""
+    tables = [table for table in tables if len(table.clusters)] or tables[:1]
+    if len(tables) == 1:
+        return tables[0]
+    clusters, rows = _recode([(table.clusters, table.rows) for table in tables])
+    classes, columns = _recode([(table.classes, table.columns) for table in tables])
+    keys, cell = np.unique(rows * len(classes) + columns, return_inverse=True)
+    counts = sum_by(cell, np.concatenate([table.counts for table in tables]), len(keys))
+    rows, columns = np.divmod(keys, len(classes))
+    unclassified = sum(table.unclassified for table in tables)
+    return Contingency(clusters, classes, rows, columns, counts, unclassified)
+
+
+def sum_by(groups: Ints, counts: Ints, length: int) -> Ints:
+    """The total count of each group. Exact below 2⁵³ rows."""
+    return np.bincount(groups, counts, length).astype(np.int64)
+
+
+def _recode(parts: list[tuple[Array, Ints]]) -> tuple[Array, Ints]:
+    """The union of the parts' values, and all their codes as codes into it."""
+    listed = [values for values, _ in parts if len(values)] or [parts[0][0]]
+    # NumPy would join numbers and text as text.
+    mixed = len({values.dtype.kind for values in listed}) > 1
+    union = as_labels(np.concatenate(listed, dtype=object if mixed else None))
+    starts = np.cumsum([0] + [len(values) for values, _ in parts[:-1]])
+    codes = [codes + start for (_, codes), start in zip(parts, starts, strict=True)]
+    return union.values, union.codes[np.concatenate(codes)]
+
+
+def _are_integers(labels: Any) -> bool:
+    return type(labels) is np.ndarray and labels.dtype.char in "bhilqBHI"
+
+
+def _cells(table: Ints) -> tuple[Ints, Ints, Ints]:
+    rows, columns = table.nonzero()
+    return rows, columns, table[rows, columns]
+
+
+def _count_dense(first: Array, second: Array) -> tuple[Ints, int, int] | None:
+    """Counts by value, and the values at the table's corner. None if it would be mostly empty."""
+    n = len(first)
+    if n == 0:
+        return None
+    # A sample nearly always shows the range, which saves reading the labels twice.
+    for step in (n // 1021, 1) if n > _BLOCK else (1,):
+        first_low, first_high = _extent(first[::step])
+        second_low, second_high = _extent(second[::step])
+        shape = first_high - first_low + 1, second_high - second_low + 1
+        if shape[0] * shape[1] > min(4 * n + 1024, _MOST_DENSE_CELLS):
+            return None
+        if (table := _tally(first, second, first_low, second_low, shape)) is not None:
+            return table, first_low, second_low
+    return None
+
+
+def _extent(values: Array) -> tuple[int, int]:
+    if len(values) > _BLOCK:
+        return int(values.min()), int(values.max())
+    return extent(values.astype(np.int64))
+
+
+def _tally(
+    first: Array, second: Array, first_low: int, second_low: int, shape: tuple[int, int]
+) -> Ints | None:
+    def count(starts: range) -> Ints | None:
+        table = np.zeros(shape, np.int64)
+        for start in starts:
+            block = slice(start, start + _BLOCK)
+            pair = first[block].astype(np.int64), second[block].astype(np.int64)
+            if not tally(*pair, first_low, second_low, table):
+                return None
+        return table
+
+    starts = range(0, len(first), _BLOCK)
+    most = len(first) // max(_ROWS_PER_THREAD, 2 * shape[0] * shape[1])
+    if most < 2:
+        return count(starts)
+    # Counts are exact, so here the cut may depend on the threads.
+    threads = min(most, thread_count())
+    tables = each(count, [starts[thread::threads] for thread in range(threads)])
+    return None if any(table is None for table in tables) else np.sum(tables, axis=0)
