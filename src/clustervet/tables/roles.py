@@ -1,0 +1,80 @@
+"""Which columns form the clusters, which only describe them, and which are skipped."""
+
+from collections import Counter
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import dataclass
+
+from clustervet.errors import InputError
+from clustervet.tables.encoding import Column
+from clustervet.tables.kinds import Kind
+from clustervet.tables.scaling import WIDE, series_of
+from clustervet.tables.survey import MOST_TEXTS
+from clustervet.tables.wording import counted, listed
+
+CATEGORIES = ("auto", "use", "describe")
+
+
+@dataclass(frozen=True)
+class Roles:
+    used: list[Column]
+    described: list[Column]
+    skipped: dict[Hashable, str]
+    notes: list[str]
+
+
+def assign_roles(
+    kinds: Mapping[Hashable, Kind],
+    *,
+    chosen: bool,
+    categorical: Collection[Hashable],
+    categories: str,
+) -> Roles:
+    """With `chosen`, the user has named these columns, so each is used if it can be."""
+    fit, skipped = [], {}
+    for name, kind in kinds.items():
+        asked = chosen or name in categorical
+        if kind.usable and (asked or kind.objection is None):
+            fit.append(Column(name, kind.name, kind.levels))
+        elif asked and kind.name not in ("constant", "empty"):
+            raise InputError(
+                f"Column {str(name)!r} cannot be a feature: {kind.objection}. Features are "
+                f"numbers, or categories of up to {MOST_TEXTS:,} levels. Convert it or leave it out."
+            )
+        else:
+            skipped[name] = str(kind.objection)
+    fit = _with_whole_series(fit)
+    discrete = [column for column in fit if column.kind != "measurement"]
+    measured = [column for column in fit if column.kind == "measurement"]
+    if not discrete:
+        return Roles(fit, [], skipped, [])
+    names = listed(column.name for column in discrete)
+    outnumbered = categories == "auto" and not chosen and len(measured) > len(discrete)
+    if categories == "describe" or outnumbered:
+        note = f"Categories only describe the clusters: {names}."
+        if outnumbered:
+            note += (
+                f" Beside {counted(len(measured), 'measurement')} they would split the rows by "
+                "category alone; --categories use makes them take part."
+            )
+        skipped |= {c.name: "a category: only describes the clusters" for c in discrete}
+        return Roles(measured, discrete, skipped, [note])
+    note = f"Categories take part in the clustering: {names}."
+    if measured:
+        note += " --categories describe leaves them out."
+    return Roles(fit, [], skipped, [note])
+
+
+def _with_whole_series(columns: list[Column]) -> list[Column]:
+    """Among many numbered pixels or counts, one that takes few values is a measurement too."""
+    if len(columns) < WIDE:
+        return columns
+    series = [None if column.levels else series_of(column.name) for column in columns]
+    members = Counter(series)
+    measured = Counter(s for s, c in zip(series, columns, strict=True) if c.kind == "measurement")
+    # V1, V2, … only say that the file has no header, and its last column is often the class.
+    return [
+        Column(column.name, "measurement")
+        if stem not in (None, "v") and measured[stem] >= WIDE and 2 * measured[stem] > members[stem]
+        else column
+        for stem, column in zip(series, columns, strict=True)
+    ]
