@@ -1,0 +1,70 @@
+"""Rows below a table that are no part of it: totals and footnotes."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+
+from clustervet.tables.cells import as_number, as_text, is_missing_number
+from clustervet.tables.column_types import Column
+from clustervet.validation import Array, Ints
+
+_SUMMARY = re.compile(
+    r"(?:grand )?(?:totals?|totaux|totale|sum|summe|somme|suma|gesamt|mean|average|avg|moyenne"
+    r"|mittelwert|median|min|max|sd|std|stdev|count)(?: général)?:?",
+    re.IGNORECASE,
+)
+_FOOTNOTE = re.compile(r"[#*©†]|```|(?:sources?|notes?|quelle)\s?:|\(\d+ rows", re.IGNORECASE)
+_MOST_ROWS = 8
+
+
+def footer_length(cells: Mapping[str, Array], typed: Mapping[str, Column], rows: Ints) -> int:
+    """How many of the last rows are totals or footnotes. `rows` skip where a row was empty."""
+    numeric = {name: c.values for name, c in typed.items() if c.values.dtype.kind in "if"}
+    length = 0
+    for place in range(len(rows) - 1, max(2, len(rows) - 1 - _MOST_ROWS), -1):
+        texts = {name: as_text(column.item(place)) for name, column in cells.items()}
+        texts = {name: text for name, text in texts.items() if not is_missing_number(text)}
+        words = {name: text for name, text in texts.items() if not as_number(text)}
+        apart = rows[place] > rows[place - 1] + 1
+        if len(texts) == len(words) == 1 < len(cells) and next(iter(cells)) in words:
+            [(name, text)] = words.items()
+            is_sentence = " " in text and (name in numeric or (apart and len(text) > 25))
+            ends = bool(_FOOTNOTE.match(text)) or is_sentence
+        else:
+            ends = _is_summary(words, numeric, cells, place, apart)
+        if ends:
+            length = len(rows) - place
+        elif not any(_SUMMARY.fullmatch(word) for word in words.values()):
+            break
+    return length
+
+
+def _is_summary(
+    words: dict[str, str],
+    numeric: dict[str, Array],
+    cells: Mapping[str, Array],
+    place: int,
+    apart: bool,
+) -> bool:
+    labels = [name for name, word in words.items() if _SUMMARY.fullmatch(word)]
+    if len(labels) < len(words) and not labels:
+        return False
+    filled = [values for values in numeric.values() if values[place] == values[place]]
+    if not labels:
+        sums = (_sums_up(values, place, 1e-9, averaged=False) for values in filled)
+        return len(filled) > 1 and all(sums)
+    # Total is also a company, and Max a person: the word alone is not enough.
+    if (cells[labels[0]][:place] == cells[labels[0]][place]).any():
+        return False
+    matches = sum(_sums_up(values, place, 0.005, averaged=True) for values in filled)
+    return labels[0] in numeric or bool(apart) or matches >= max(1, len(filled) / 2)
+
+
+def _sums_up(values: Array, place: int, tolerance: float, *, averaged: bool) -> bool:
+    above = values[:place]
+    total, count = np.nansum(above, dtype=np.float64), np.count_nonzero(above == above)
+    if count < 3 or total == 0 or (not averaged and np.count_nonzero(above) < 3):
+        return False
+    summaries = [total, total / count] if averaged else [total]
+    return bool(np.isclose(summaries, values[place], rtol=tolerance, atol=0).any())

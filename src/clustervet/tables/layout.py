@@ -1,0 +1,192 @@
+"""Where the table starts in a grid of cells: title rows, the header, a row of units."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from statistics import median_high
+from typing import Any, TypeAlias
+
+from clustervet.tables.cells import as_number, as_text, is_missing_number
+
+Grid: TypeAlias = Sequence[Sequence[Any]]
+
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|[%‰€$£#]|°.?|[kmcnµμ]?[gmlL][23²³]?|[mµμ]?s|min|h|\S{1,6}/\S{1,4}"
+    r"|(?i:units?|years?|days?|count|usd|eur|gbp|bpm|mmhg|ppm|kcal|[km]?pa|k?hz)"
+)
+_GAP_IN_PREAMBLE = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """The header's cells, or None if there is none, and the position of the first data row."""
+
+    header: list[Any] | None
+    start: int
+    notes: list[str] = field(default_factory=list)
+
+
+class _Head:
+    """The first rows of a grid, with the columns that hold numbers further down."""
+
+    def __init__(self, grid: Grid) -> None:
+        self.grid = grid
+        self.texts = [
+            {column: text for column, cell in enumerate(row) if (text := as_text(cell))}
+            for row in grid
+        ]
+        self.filled = [row for row, texts in enumerate(self.texts) if texts]
+        self.lower = self.filled[len(self.filled) // 2 :][:30]
+        self.width = median_high(len(self.texts[row]) for row in self.lower)
+        self.used = {column for row in self.lower for column in self.texts[row]}
+        votes: Counter[int] = Counter()
+        for row in self.lower:
+            for column, text in self.texts[row].items():
+                if not is_missing_number(text):
+                    votes[column] += 1 if as_number(text) else -1
+        self.numeric = sorted(column for column, vote in votes.items() if vote > 0)
+
+    def numbers(self, row: int) -> list[float]:
+        found = (as_number(self.texts[row].get(column, "")) for column in self.numeric)
+        return [number.value for number in found if number]
+
+    def words(self, row: int) -> list[str]:
+        """The row's words in columns of numbers."""
+        texts = (self.texts[row].get(column, "") for column in self.numeric)
+        return [text for text in texts if not is_missing_number(text) and not as_number(text)]
+
+    def is_wide(self, row: int) -> bool:
+        texts = self.texts[row]
+        under_row_names = len(texts) == self.width - 1 and min(self.used) not in texts
+        return bool(texts) and (len(texts) > self.width / 2 or under_row_names)
+
+    def is_wordy(self, row: int) -> bool:
+        return len(self.words(row)) > len(self.numbers(row))
+
+    def is_data(self, row: int) -> bool:
+        return self.is_wide(row) and bool(self.numbers(row)) and not self.is_wordy(row)
+
+    def recurs(self, row: int) -> float:
+        """The share of the row's cells outside columns of numbers that occur again below."""
+        texts = self.texts[row].keys() - self.numeric
+        below = [other for other in self.texts[row + 1 :] if other != self.texts[row]]
+        again = [any(other.get(c) == self.texts[row][c] for other in below) for c in texts]
+        return sum(again) / max(1, len(again))
+
+
+def find_layout(grid: Grid, header: bool | None = None) -> Layout:
+    """Lay out the first rows of a grid. `header` settles whether there is a header."""
+    if not any(as_text(cell) for row in grid for cell in row):
+        return Layout(None, len(grid))
+    head = _Head(grid)
+    wide = [row for row in head.filled if head.is_wide(row)]
+    first = _first_data_row(head)
+    if first is None:
+        names = wide[0] if header or head.recurs(wide[0]) <= 0.5 else None
+        first = wide[0]
+    else:
+        names = _header_row(head, first, [row for row in wide if row < first], bool(header))
+    if names is None or header is False:
+        start = _top_of_data(head, first) if names is None else names
+        notes = ["No header row was found, so the columns are named V1, V2, …"]
+        return Layout(None, start, _title_notes(head, start) + notes * (header is None))
+    start, notes = names + 1, _title_notes(head, names)
+    if start < first and _is_units(head, start):
+        notes.append(f"Skipped row {start + 1} below the header: it holds units, not values.")
+        start += 1
+    return Layout(list(grid[names]), start, notes)
+
+
+def _first_data_row(head: _Head) -> int | None:
+    """The first row of numbers, past export details such as "Rows, 300" and an empty row."""
+    first = next((row for row in head.filled if head.is_data(row)), None)
+    if first is None:
+        return None
+    for before, row in pairwise(head.filled):
+        if row > first + _GAP_IN_PREAMBLE or row >= head.lower[0]:
+            break
+        opens_block = first <= before < row - 1 and head.is_wide(row) and head.is_wordy(row)
+        if opens_block and head.texts[row] not in head.texts[:row] and not head.recurs(row):
+            return next(
+                (later for later in head.filled if later > row and head.is_data(later)), first
+            )
+    return first
+
+
+def _header_row(head: _Head, first: int, above: list[int], required: bool) -> int | None:
+    if _is_numbered_header(head, first):
+        return first
+    wordy = [row for row in above if head.is_wordy(row)]
+    if wordy:
+        return max(wordy, key=lambda row: (*_fitness(head, row), row))
+    # A header one field short can leave the only column of numbers bare.
+    is_short = above and (required or len(head.grid[above[0]]) < len(head.grid[first]))
+    if is_short and not head.numbers(above[0]) and not head.recurs(above[0]):
+        return above[0]
+    names_half = len(head.words(first)) == len(head.numbers(first)) and not head.recurs(first)
+    return first if required or names_half else None
+
+
+def _fitness(head: _Head, row: int) -> tuple[bool, bool, int]:
+    """Names differ from each other and from the values, and sit above the columns in use."""
+    texts = head.texts[row]
+    inside = {text for column, text in texts.items() if column in head.used}
+    overhang = len(texts.keys() - head.used)
+    under_header = row > 0 and head.is_wide(row - 1) and head.is_wordy(row - 1)
+    is_units = under_header and _is_units(head, row)
+    return not is_units, head.recurs(row) <= 0.5, len(inside) - (overhang > len(inside) / 2)
+
+
+def _is_units(head: _Head, row: int) -> bool:
+    words = head.words(row)
+    units = sum(bool(_UNIT.fullmatch(word)) for word in words)
+    all_words = len(words) == len(head.numeric) > 2 and len(set(words)) > 1
+    narrower = len(head.texts[row]) < len(head.texts[row - 1])
+    return not head.numbers(row) and (units > len(words) / 2 or (all_words and narrower))
+
+
+def _is_numbered_header(head: _Head, row: int) -> bool:
+    """Whether the row's numbers are names: years, 0, 1, 2, …, or a long run such as wavelengths."""
+    numbers = head.numbers(row)
+    below = [head.numbers(other) for other in head.lower if other > row]
+    if not numbers or not below or head.recurs(row) or not _is_ordered(numbers):
+        return False
+    if len(numbers) > 1 and _are_years(numbers):
+        return not any(_are_years(other) for other in below)
+    if sum(map(_is_ordered, below)) > len(below) / 2 and len(numbers) > 3:
+        return False
+    if numbers[0] in (0, 1) and all(b - a == 1 for a, b in pairwise(numbers)):
+        fractions = sum(all(value % 1 for value in other) for other in below) > len(below) / 2
+        typed_whole = not any("." in text for text in head.texts[row].values())
+        return typed_whole and (fractions or (len(numbers) > 4 and numbers not in below))
+    under_names = row > 0 and head.is_wide(row - 1) and head.is_wordy(row - 1)
+    return not under_names and len(numbers) >= (3 if head.words(row) else 10)
+
+
+def _is_ordered(numbers: list[float]) -> bool:
+    return all(a < b for a, b in pairwise(numbers)) or all(a > b for a, b in pairwise(numbers))
+
+
+def _are_years(numbers: list[float]) -> bool:
+    return all(1800 <= number <= 2100 and number % 1 == 0 for number in numbers)
+
+
+def _top_of_data(head: _Head, first: int) -> int:
+    """With no header, rows with many gaps may come before the first full one."""
+    while first and head.texts[first - 1] and not head.words(first - 1):
+        only_gaps = all(map(is_missing_number, head.texts[first - 1].values()))
+        if not (head.is_wide(first - 1) or head.numbers(first - 1) or only_gaps):
+            break
+        first -= 1
+    return first
+
+
+def _title_notes(head: _Head, end: int) -> list[str]:
+    titles = [row for row in head.filled if row < end]
+    if not titles:
+        return []
+    text = " ".join(head.texts[titles[0]].values())
+    rows = "1 title row" if len(titles) == 1 else f"{len(titles)} title rows"
+    return [f"Skipped {rows} above the table, starting with {text[:40]!r}."]
