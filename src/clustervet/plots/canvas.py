@@ -66,10 +66,14 @@ def short_names(values: Iterable[Any], limit: int = 24) -> list[str]:
     names = [_one_line(value) for value in values]
     short = [_elided(name, limit) for name in names]
     if len(set(short)) < len(set(names)):
-        start = max(len(commonprefix(names)) - 1, 0)
+        start = max(len(commonprefix(names)) - 1, 0)  # noqa: RUF071 (these are not paths)
         short = ["…" * (start > 0) + name[start:] for name in names]
         short = [name if len(name) <= limit else name[: limit - 1] + "…" for name in short]
     return short
+
+
+def short_name(value: Any, limit: int) -> str:
+    return _elided(_one_line(value), limit)
 
 
 def _one_line(value: Any) -> str:

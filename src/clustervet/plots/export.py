@@ -26,7 +26,8 @@ def render(drawing: Drawing, format: str, *, salt: str = "") -> tuple[bytes, Axe
         if format == "svg":
             # The viewer's fonts draw the letters, not matplotlib's.
             warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        sheet = Sheet(layout="constrained")
+        sheet = Sheet()
+        sheet.set_layout_engine("constrained", w_pad=0.08, h_pad=0.08)
         ax = drawing(ax=sheet.add_subplot())
         metadata = {"Date": None} if format == "svg" else None
         sheet.savefig(file, format=format, dpi=150, metadata=metadata)

@@ -12,7 +12,7 @@ from clustervet.plots import canvas
 from clustervet.plots.colors import FAINT, NEUTRAL, cluster_colors, ink_on
 from clustervet.validation import Floats, Ints, is_sparse
 
-_MOST_CLASSES, _MOST_FEATURES = 30, 16
+_MOST_FEATURES, _MOST_TEXTS = 14, 600
 # Purple and brown are no early cluster's colour, and differ under every colour blindness.
 _BELOW_ABOVE = LinearSegmentedColormap.from_list(
     "below_above", ["#54428e", "#b2abd2", "#f7f7f7", "#e5b57a", "#94500a"]
@@ -37,7 +37,7 @@ def contingency(
     counts = counts.tocsr() if is_sparse(counts) else np.asarray(counts)
     totals = np.asarray(counts.sum(axis=1)).ravel()
     rows = canvas.largest(totals)
-    columns = canvas.largest(np.asarray(counts[rows].sum(axis=0)).ravel(), _MOST_CLASSES)
+    columns = canvas.largest(np.asarray(counts[rows].sum(axis=0)).ravel())
     cells = counts[rows][:, columns]
     cells = cells.toarray() if is_sparse(cells) else cells
     colors = cluster_colors(clusters, rows)
@@ -85,12 +85,10 @@ def profiles(effects: Any, clusters: Any, features: Any, *, ax: Axes | None = No
     )
     _color_strip(ax, clusters, shown, len(telling))
     note = canvas.joined(
-        "standard deviations above (brown) or below (purple) the mean",
         canvas.left_out(len(shown), len(effects), "clusters"),
+        canvas.left_out(len(telling), effects.shape[1], "features"),
     )
-    title = "Profiles" + f", top {len(telling)} features" * (len(telling) < effects.shape[1])
-    canvas.describe(ax, title, x="cluster")
-    ax.set_xlabel(f"cluster\n{note}".replace("standard deviations", "sd"), size=canvas.FONT)
+    canvas.describe(ax, "Profiles, in sd from the mean", x="cluster", note=note)
     return ax
 
 
@@ -108,22 +106,25 @@ def separation(
     pairs = np.ix_(shown[1:], shown[:-1])
     cells, drawn = strength[pairs], np.tri(len(shown) - 1, dtype=bool)
     kinds = np.where(separated[pairs], 0, np.where(np.isnan(cells), 2, 1))
-    key = {"a valley between": NEUTRAL, "no valley": _ONE_GROUP, "not tested": FAINT}
+    key = {"a valley": NEUTRAL, "no valley": _ONE_GROUP, "not tested": FAINT}
     fills = np.array([to_rgba(color) for color in key.values()])[kinds]
     fills[~drawn] = 0
     names = canvas.short_names(canvas.picked(clusters, shown), 20)
+    # A larger triangle leaves its corner free for the legend.
+    beside = len(shown) < 6
     ax = _grid(
         ax,
         fills,
         names[1:],
         names[:-1],
         lambda i, j: canvas.figure_text(cells[i, j]) if drawn[i, j] else "",
-        beside=1.5,
+        beside=1.5 * beside,
     )
     _color_strip(ax, clusters, shown[:-1], len(cells))
     entries = list(key)[: 2 + bool((kinds[drawn] == 2).any())]
     handles = [Patch(color=key[entry]) for entry in entries]
-    canvas.add_legend(ax, handles, entries, loc="upper left", bbox_to_anchor=(1, 1), handlelength=1)
+    corner = "upper left" if beside else "upper right"
+    canvas.add_legend(ax, handles, entries, loc=corner, bbox_to_anchor=(1, 1), handlelength=1)
     note = canvas.joined(name, canvas.left_out(len(shown), len(strength), "clusters"))
     canvas.describe(ax, "Separation between pairs", x="cluster", y="cluster", note=note)
     return ax
@@ -157,7 +158,7 @@ def _grid(
     letters = max(map(len, texts.values()), default=1)
     across = free * canvas.points_per_unit(ax, "x") / (0.62 * letters + 0.5)
     size = min(canvas.FONT, across, 0.8 * canvas.points_per_unit(ax, "y"))
-    if size >= canvas.SMALLEST_FONT:
+    if size >= canvas.SMALLEST_FONT and len(texts) <= _MOST_TEXTS:
         for (i, j), text in texts.items():
             color = ink_on(fills[i, j])
             ax.text(j, i, text, ha="center", va="center", size=size, c=color, in_layout=False)

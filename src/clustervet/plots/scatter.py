@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.transforms import ScaledTranslation
 
 from clustervet.plots import canvas
 from clustervet.plots.colors import MUTED, NEUTRAL, color_of, ink_on
@@ -109,7 +110,8 @@ def _dots(ax: Axes, points: Floats, crowd: int, color: str, code: int = 0) -> No
     marker, weight = _MARKERS[code % len(_MARKERS)]
     area = weight * np.clip(420 / np.sqrt(crowd), 5, 42)
     opacity = 0.85 if crowd < 1500 else 0.65
-    ax.scatter(*points.T, s=area, marker=marker, color=color, alpha=opacity, linewidths=0)
+    x, y = points.T
+    ax.scatter(x, y, s=area, marker=marker, color=color, alpha=opacity, linewidths=0)
 
 
 def _frame(ax: Axes, plane: Plane, title: str, note: str) -> None:
@@ -123,15 +125,17 @@ def _name_in_legend(ax: Axes, groups: Labels, *, with_noise: bool) -> None:
         Line2D([], [], ls="", marker=_MARKERS[max(code, 0) % len(_MARKERS)][0], c=color_of(code))
         for code in [*range(groups.k), -1][: len(names)]
     ]
-    entry_width = 0.62 * canvas.FONT * max(map(len, names)) + 25
-    below = -36 * ax.figure.dpi / 72 / ax.bbox.height
+    entry_width = 0.6 * canvas.FONT * max(map(len, names[: max(groups.k, 1)])) + 25
+    across = max(1, int(ax.bbox.width * 72 / ax.figure.dpi / entry_width))
+    below = ax.transAxes + ScaledTranslation(0, -0.48, ax.figure.dpi_scale_trans)
     canvas.add_legend(
         ax,
         handles,
         names,
         loc="upper center",
-        bbox_to_anchor=(0.5, below),
-        ncols=max(1, int(ax.bbox.width * 72 / ax.figure.dpi / entry_width + 0.4)),
+        bbox_to_anchor=(0.5, 0),
+        bbox_transform=below,
+        ncols=across,
         columnspacing=1,
         handletextpad=0.3,
         handlelength=1,
@@ -144,7 +148,7 @@ def _name_in_place(ax: Axes, points: Floats, codes: Ints, named: Ints, names: li
     size = 7.0
     scale = np.array([canvas.points_per_unit(ax, "x"), canvas.points_per_unit(ax, "y")])
     extent = np.array([0.65 * size * max(map(len, names)) + 5, 1.7 * size])
-    steps = np.mgrid[-4:5, -8:9].reshape(2, -1).T * extent / 2 + (0, 1.3 * size)
+    steps = np.mgrid[-6:7, -20:21].reshape(2, -1).T * extent / 2 + (0, 1.3 * size)
     steps = steps[np.argsort(np.hypot(*(steps - (0, size)).T), kind="stable")]
     corner = np.array([ax.get_xlim()[0], ax.get_ylim()[0]])
     room = (np.array([ax.get_xlim()[1], ax.get_ylim()[1]]) - corner) * scale

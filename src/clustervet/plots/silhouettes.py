@@ -10,8 +10,8 @@ from clustervet.plots.colors import MUTED, NEUTRAL, cluster_colors
 from clustervet.validation import Floats, as_labels
 
 # Inches shared among the clusters by size, and left between two of them.
-_ALL_BANDS, _BETWEEN = 3.0, 0.06
-_MOST_STEPS = 200
+_ALL_BANDS, _BETWEEN = 2.9, 0.05
+_STEPS_PER_INCH = 150
 
 
 def silhouette(
@@ -42,7 +42,7 @@ def silhouette(
 
     kept = canvas.largest(sizes)
     shown, sizes, means = present[kept], sizes[kept], means[kept]
-    bands = np.maximum(_ALL_BANDS * sizes / sizes.sum(), 0.02)
+    bands = np.maximum(max(_ALL_BANDS, 0.1 * len(sizes)) * sizes / sizes.sum(), 0.02)
     slots = np.maximum(bands + _BETWEEN, canvas.LINE)
     middles = np.cumsum(slots) - slots / 2
     names = canvas.short_names(groups.values[shown])
@@ -51,7 +51,7 @@ def silhouette(
 
     colors = cluster_colors(groups.values, shown)
     for code, middle, band, color in zip(shown, middles, bands, colors, strict=True):
-        steps = _outline(values[codes == code])
+        steps = _outline(values[codes == code], max(20, int(_STEPS_PER_INCH * band)))
         edges = middle + band * np.linspace(-0.5, 0.5, len(steps) + 1)
         ax.fill_betweenx(edges, 0, np.append(steps, steps[-1]), step="post", color=color, lw=0)
     ax.axvline(0, color=MUTED, lw=0.8)
@@ -77,7 +77,7 @@ def silhouette(
     return ax
 
 
-def _outline(values: Floats) -> Floats:
+def _outline(values: Floats, most: int) -> Floats:
     """The values from best to worst, thinned to evenly spaced ranks. Both extremes stay."""
-    ranks = np.linspace(len(values) - 1, 0, min(len(values), _MOST_STEPS))
-    return np.sort(values)[ranks.round().astype(int)]
+    ranks = np.linspace(len(values) - 1, 0, min(len(values), most))
+    return np.sort(values).take(ranks.round().astype(np.int64))

@@ -74,11 +74,9 @@ def splits(labelings: Sequence[Any], *, k: int | None = None, ax: Axes | None = 
 
 def _stacked(levels: list[Ints], hues: Ints) -> tuple[list[Ints], Ints]:
     """Each row's cluster at each level, and its hue, numbered from the top to cross little."""
-    height = np.zeros(len(hues))
+    height = np.zeros(len(hues), dtype=np.int64)
     for codes in levels:
-        height += _ranked(codes, height)
-        height /= height.max() + 1
-        height *= len(hues)
+        height = _ranked(codes, height)
     hue_order = _ranked(hues, height)
     places = [_ranked(levels[0], hue_order)]
     for codes in levels[1:]:

@@ -1,0 +1,158 @@
+"""What a page is made of. Every string is shown as text, except a picture's `svg`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, TypeAlias
+
+from clustervet.report.svg import Svg
+
+
+@dataclass(frozen=True)
+class Text:
+    """A paragraph, under a heading if it has one."""
+
+    kind: ClassVar[str] = "text"
+    text: str = ""
+    heading: str = ""
+
+
+@dataclass(frozen=True)
+class Bullets:
+    kind: ClassVar[str] = "bullets"
+    lines: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Code:
+    kind: ClassVar[str] = "code"
+    text: str
+
+
+@dataclass(frozen=True)
+class Points:
+    """A picture's points, one per row of `Page.rows`, in thousandths of its width and height.
+
+    `facts` holds what this picture adds about each row, such as its cluster.
+    """
+
+    x: list[int]
+    y: list[int]
+    facts: dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Picture:
+    kind: ClassVar[str] = "picture"
+    name: str
+    svg: Svg
+    caption: str
+    points: Points | None = None
+
+
+@dataclass(frozen=True)
+class Column:
+    """`style` is "text", "number" (right-aligned, sorted by value) or "prose" (wraps)."""
+
+    heading: str
+    cells: Sequence[str]
+    style: str = "text"
+    colors: Sequence[str] | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    """With `search`, the reader can sort and filter it. With `folded`, that is its closed title."""
+
+    kind: ClassVar[str] = "table"
+    columns: Sequence[Column]
+    caption: str = ""
+    search: bool = False
+    folded: str = ""
+    marked_row: int | None = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A measure's value, with the line that says how to read it."""
+
+    title: str
+    value: str
+    reading: str
+    aside: str = ""
+
+
+@dataclass(frozen=True)
+class Readings:
+    kind: ClassVar[str] = "readings"
+    rows: Sequence[Reading]
+    folded: str = ""
+    beside_picture: bool = False
+
+
+@dataclass(frozen=True)
+class Card:
+    title: str
+    color: str
+    size: str
+    summary: str
+    typical: str
+
+
+@dataclass(frozen=True)
+class Cards:
+    kind: ClassVar[str] = "cards"
+    cards: Sequence[Card]
+
+
+@dataclass(frozen=True)
+class View:
+    name: str
+    blocks: Sequence["Block"]
+    tag: str = ""
+
+
+@dataclass(frozen=True)
+class Switch:
+    """Views of which the reader sees one at a time, first the one at `shown`."""
+
+    kind: ClassVar[str] = "switch"
+    label: str
+    views: Sequence[View]
+    shown: int
+
+
+Block: TypeAlias = Text | Bullets | Code | Picture | Table | Readings | Cards | Switch
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The rows behind the points, as text. `cells` has one list per column."""
+
+    names: list[str] = field(default_factory=list)
+    cells: dict[str, list[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Opening:
+    """The verdict. `tone` is "good", "fair" or "poor"; `doubts` pair a message with its remedy."""
+
+    subject: str
+    headline: str
+    sentences: Sequence[str]
+    tone: str
+    tiles: Sequence[Reading]
+    doubts: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Page:
+    opening: Opening
+    sections: Sequence[Section]
+    rows: Rows
+    footer: str

@@ -1,0 +1,31 @@
+"""Fill the templates."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from clustervet.report.blocks import Block, Opening, Page
+
+
+def page_html(page: Page) -> str:
+    """The whole report, with its styles, script and data inside."""
+    return _templates().get_template("page.html").render(page=page)
+
+
+def summary_html(opening: Opening, blocks: Sequence[Block]) -> str:
+    """The verdict and a few blocks, as a fragment with no script that styles only itself."""
+    return _templates().get_template("summary.html").render(opening=opening, blocks=blocks)
+
+
+@cache
+def _templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("clustervet.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    return environment
