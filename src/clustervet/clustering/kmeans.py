@@ -1,0 +1,137 @@
+"""k-means, and its result."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from clustervet.clustering.checks import check_enough_rows
+from clustervet.clustering.fitting import Partition, draw_chances, fit_partitions, nearest_centers
+from clustervet.clustering.numbering import largest_first, sizes_in_brief
+from clustervet.errors import InputError
+from clustervet.results import Result
+from clustervet.validation import (
+    Floats,
+    Ints,
+    Seed,
+    as_count,
+    as_generator,
+    as_matrix,
+    column_names,
+    is_dask,
+)
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class KMeansResult(Result):
+    """A k-means partition. Clusters are numbered from 0, largest first.
+
+    labels: each row's cluster; a Dask array if the rows were distributed.
+    centers: each cluster's mean.
+    sizes: each cluster's number of rows.
+    wss: the sum of squared distances from the rows to their centres.
+    columns: the names of the columns, if they had any.
+    """
+
+    labels: Ints
+    centers: Floats
+    sizes: Ints
+    wss: float
+    columns: list[str] | None = None
+    _rows: Floats | None = field(default=None)
+
+    @classmethod
+    def of(cls, X: Floats, partition: Partition, columns: list[str] | None) -> "KMeansResult":
+        labels, order = largest_first(partition.labels, len(partition.sizes))
+        sizes = partition.sizes[order].astype(np.int64)
+        return cls(labels, partition.centers[order], sizes, partition.wss, columns, X)
+
+    @property
+    def k(self) -> int:
+        """The number of clusters: fewer than asked for only if there are fewer distinct rows."""
+        return len(self.centers)
+
+    def predict(self, X: Any) -> Ints:
+        """The cluster of the nearest centre, for each row of `X`."""
+        if is_dask(X):
+            from clustervet.clustering.distributed import label_rows
+
+            return label_rows(
+                X, KMeansResult(self.sizes, self.centers, self.sizes, 0, self.columns)
+            )
+        names = column_names(X)
+        if names and self.columns and names != self.columns:
+            raise InputError(
+                f"X has the columns {names}, but the centres have {self.columns}. "
+                "Select the same columns in the same order."
+            )
+        rows = as_matrix(X, allow_empty=True)
+        if len(rows) and rows.shape[1] != self.centers.shape[1]:
+            raise InputError(
+                f"X has {rows.shape[1]} columns, but the centres have {self.centers.shape[1]}. "
+                "Give a table of rows with the same columns; write a single row as [[1, 2]]."
+            )
+        return nearest_centers(rows, self.centers) if len(rows) else np.zeros(0, np.int64)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Each cluster's size and centre."""
+        frame = pd.DataFrame(self.centers, columns=self.columns).rename_axis("cluster")
+        frame.insert(0, "size", self.sizes, allow_duplicates=True)
+        return frame
+
+    def to_dict(self) -> dict[str, Any]:
+        return self._attributes("k", "wss", "sizes", "centers")
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        from clustervet import plots
+
+        if self._rows is None:
+            return plots.sizes(self.sizes, np.arange(self.k), ax=ax)
+        return plots.clusters(
+            self._rows, self.labels, columns=self.columns, centers=self.centers, ax=ax
+        )
+
+    def __repr__(self) -> str:
+        return f"KMeansResult(k={self.k}, wss={self.wss:.6g}, sizes={sizes_in_brief(self.sizes)})"
+
+
+def kmeans(X: Any, k: int, *, n_init: int = 10, rng: Seed = 0) -> KMeansResult:
+    """Split the rows into k clusters with the least WSS, Σ‖row − its centre‖², that can be found.
+
+    Each of the `n_init` starts runs Lloyd's algorithm from greedy k-means++ seeds (Arthur and
+    Vassilvitskii, 2007). The best then moves single rows until no move lowers the WSS (Hartigan
+    and Wong, 1979). With fewer than k distinct rows, each is a cluster and the WSS is 0.
+    `X` may be a Dask array or DataFrame.
+
+    >>> fit = kmeans([[0, 0], [0, 2], [9, 0], [9, 1], [9, 2]], 2)
+    >>> fit.labels.tolist(), fit.centers.tolist(), fit.wss
+    ([1, 1, 0, 0, 0], [[9.0, 1.0], [0.0, 1.0]], 4.0)
+    """
+    return kmeans_sweep(X, [k], n_init=n_init, rng=rng)[0]
+
+
+def kmeans_sweep(
+    X: Any, ks: Iterable[int], *, n_init: int = 10, rng: Seed = 0
+) -> list[KMeansResult]:
+    """`kmeans` for each of `ks`, quicker than one by one, with a WSS that never rises with k."""
+    asked = [as_count(k, "k") for k in ks]
+    rising = sorted(set(asked))
+    n_init = as_count(n_init, "n_init")
+    if not asked:
+        return []
+    if is_dask(X):
+        from clustervet.clustering.distributed import sweep_distributed
+
+        fits = sweep_distributed(X, rising, n_init, as_generator(rng))
+    else:
+        rows = as_matrix(X)
+        check_enough_rows(len(rows), rising[-1])
+        chances = draw_chances(as_generator(rng), n_init, rising[-1])
+        partitions = fit_partitions(rows, rising, chances)
+        fits = [KMeansResult.of(rows, partition, column_names(X)) for partition in partitions]
+    return [fits[rising.index(k)] for k in asked]

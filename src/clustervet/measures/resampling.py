@@ -1,0 +1,114 @@
+"""Refitting a clustering on parts of the rows: the bootstrap, and prediction strength."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from clustervet.clustering.clusterer import Clusterer, Fitted
+from clustervet.clustering.fitting import nearest_centers
+from clustervet.validation import Array, Floats, Ints, as_labels
+
+# Rows refitted in one task: small resamples travel together.
+_TASK_ROWS = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Resampler:
+    """`codes` are the labels under judgement, from 0, with −1 for noise."""
+
+    method: Clusterer
+    data: Any
+    k: int | None
+    codes: Ints
+    entropy: int
+
+    def _spread(self, task: Callable[..., Any], count: int, label: str) -> Iterator[Any]:
+        together = max(1, _TASK_ROWS // len(self.codes)) if self.method.runs_on_threads else 1
+        groups = [range(count)[start : start + together] for start in range(0, count, together)]
+        return self.method.spread(task, self, groups, label)
+
+    def _fit(self, rows: Ints, rng: np.random.Generator) -> tuple[Any, Fitted]:
+        part = self.method.take(self.data, rows)
+        return part, self.method.fit(part, self.k and min(self.k, len(rows)), rng)
+
+    def bootstrap(self, count: int) -> tuple[Floats, Floats]:
+        """Each cluster's Jaccard similarity in each resample, and each row's confidence."""
+        jaccard, tally = [], np.zeros((2, len(self.codes)))
+        for figures, counts in self._spread(Resampler._bootstrap, count, "Stability"):
+            jaccard += figures
+            tally += counts
+        drawn, stayed = tally
+        judged = (drawn > 0) & (self.codes >= 0)
+        return np.array(jaccard), np.divide(
+            stayed, drawn, np.full(len(drawn), np.nan), where=judged
+        )
+
+    def _bootstrap(self, numbers: range) -> tuple[list[Floats], Array]:
+        n, clusters = len(self.codes), int(self.codes.max()) + 1
+        rng = np.random.default_rng([self.entropy, 0, numbers.start])
+        jaccard, tally = [], np.zeros((2, n), np.int32)
+        for _ in numbers:
+            # A row drawn twice counts once, as in fpc: copies would look like tight clusters.
+            rows = np.bincount(rng.integers(n, size=n)).nonzero()[0]
+            best, stayed = _match(self.codes[rows], clusters, self._fit(rows, rng)[1].labels)
+            jaccard.append(best)
+            tally[0, rows] += 1
+            tally[1, rows] += stayed
+        return jaccard, tally
+
+    def prediction_strength(self, splits: int) -> float:
+        """The mean over random splits in halves, each half predicting the other."""
+        strengths = self._spread(Resampler._predict_halves, splits, "Prediction strength")
+        return float(np.concatenate(list(strengths)).mean())
+
+    def _predict_halves(self, numbers: range) -> list[float]:
+        rng = np.random.default_rng([self.entropy, 1, numbers.start])
+        strengths = []
+        for _ in numbers:
+            halves = np.array_split(rng.permutation(len(self.codes)), 2)
+            fits = [self._fit(half, rng) for half in halves]
+            for (train, trained), (test, tested) in (fits, fits[::-1]):
+                strengths.append(_least_kept(tested.labels, _predict(trained, train, test)))
+        return strengths
+
+
+def _cells(first: Array, second: Array, height: int) -> tuple[Ints, Ints]:
+    """The contingency table, with noise in row and column 0, and each row's flat place in it."""
+    width = max(int(second.max()), 0) + 2
+    places = first * np.int64(width) + (second + (width + 1))
+    return np.bincount(places, minlength=(height + 1) * width).reshape(-1, width), places
+
+
+def _match(codes: Ints, clusters: int, found: Array) -> tuple[Floats, Array]:
+    """Each cluster's best Jaccard similarity, and whether each row is in its cluster's match.
+
+    For rows the match must be mutual: of two clusters that merged, only one lives on.
+    """
+    table, places = _cells(codes, found, clusters)
+    union = table.sum(axis=1, keepdims=True) + table.sum(axis=0) - table
+    similarity = table / np.maximum(union, 1)
+    similarity[0] = similarity[:, 0] = 0
+    best = similarity.max(axis=1, keepdims=True)
+    mutual = (similarity == np.maximum(best, similarity.max(axis=0))) & (similarity > 0)
+    return best[1:, 0], mutual.take(places)
+
+
+def _predict(fit: Fitted, train: Any, rows: Any) -> Array:
+    """The method's own labels for new rows, or else those of their nearest neighbours."""
+    if fit.predict is None:
+        return fit.labels[nearest_centers(rows, train)]
+    found = np.asarray(fit.predict(rows))
+    return found if found.dtype.kind == "i" else as_labels(found).codes
+
+
+def _least_kept(found: Array, predicted: Array) -> float:
+    """The least share, among the clusters found, of pairs that the prediction keeps together."""
+    table = _cells(found, predicted, max(int(found.max()), 0) + 1)[0][1:].astype(float)
+    sizes, together = table.sum(axis=1), table[:, 1:]
+    if not sizes.any():
+        return 0.0
+    # A cluster of one row has no pair to lose, as in fpc.
+    kept, sizes = (together * (together - 1)).sum(axis=1)[sizes > 1], sizes[sizes > 1]
+    return float((kept / (sizes * (sizes - 1))).min(initial=1))
