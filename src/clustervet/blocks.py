@@ -5,7 +5,7 @@ A measure written as "summarise each block, then merge the summaries" runs on bo
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -42,12 +42,24 @@ class Blocks:
 
     def collect(self, task: Callable[..., Outcome], *arguments: Any) -> list[Outcome]:
         """One pass over the rows, which brings back a small summary of each part, in order."""
-        parts = self.map(task, *arguments).parts
+        return self.map(task, *arguments).gather()
+
+    def gather(self) -> list[Any]:
+        """The parts themselves, which must be summaries and not rows."""
         if not self.distributed:
-            return parts
+            return self.parts
         import dask
 
-        return list(dask.compute(*parts, scheduler=current_client()))
+        return list(dask.compute(*self.parts, scheduler=current_client()))
+
+    def merge(self, combine: Callable[[Any, Any], Any]) -> "Blocks":
+        """All parts combined into one, where they are, in an order that never varies."""
+        parts = self.parts
+        step = partial(reduce, combine)
+        while len(parts) > 1:
+            batches = [parts[start : start + 4] for start in range(0, len(parts), 4)]
+            parts = list(map(deferred(step) if self.distributed else step, batches))
+        return Blocks(parts, self.distributed)
 
     def persist(self) -> "Blocks":
         """Keep the parts on the workers for several passes. Workers spill what does not fit."""

@@ -96,24 +96,53 @@ def _repeat(builder: Any, value: Any, count: int) -> Any:
     return builder.shuffle_vector(first, blank, ir.VectorType(ir.IntType(32), count)(None))
 
 
-@_operation
-def lanes(array: Any) -> Any:
-    """How many of the array's elements fill a vector."""
-    return types.intp, lambda context, _b, _a: context.get_constant(
-        types.intp, Vector(array.dtype).count
-    )
+def _accessors(registers: int) -> tuple[Any, Any, Any, Any]:
+    """The operations that make vectors, for vectors of this many registers."""
+
+    def vector_of(array: Any) -> Vector:
+        return Vector(array.dtype, registers * Vector(array.dtype).count)
+
+    @_operation
+    def lanes(array: Any) -> Any:
+        """How many of the array's elements fill a vector."""
+        count = vector_of(array).count
+        return types.intp, lambda context, _b, _a: context.get_constant(types.intp, count)
+
+    @_operation
+    def load(array: Any, at: Any) -> Any:
+        def emit(context: Any, builder: Any, values: Any, position: Any) -> Any:
+            kind = context.get_value_type(vector_of(array))
+            address = _address(context, builder, array, values, position, kind)
+            return builder.load(address, align=1, typ=kind)
+
+        return vector_of(array), emit
+
+    @_operation
+    def broadcast(array: Any, at: Any) -> Any:
+        """One element of the array in every lane."""
+
+        def emit(context: Any, builder: Any, values: Any, position: Any) -> Any:
+            kind = context.get_value_type(array.dtype)
+            address = _address(context, builder, array, values, position, kind)
+            return _repeat(builder, builder.load(address, typ=kind), vector_of(array).count)
+
+        return vector_of(array), emit
+
+    @_operation
+    def splat(array: Any, number: Any) -> Any:
+        """`number`, cast to the array's type, in every lane."""
+        vector = vector_of(array)
+        return vector, lambda context, builder, _, value: _repeat(
+            builder, context.cast(builder, value, number, array.dtype), vector.count
+        )
+
+    return lanes, load, broadcast, splat
 
 
-@_operation
-def load(array: Any, at: Any) -> Any:
-    vector = Vector(array.dtype)
-
-    def emit(context: Any, builder: Any, values: Any, position: Any) -> Any:
-        kind = context.get_value_type(vector)
-        address = _address(context, builder, array, values, position, kind)
-        return builder.load(address, align=1, typ=kind)
-
-    return vector, emit
+lanes, load, broadcast, splat = _accessors(1)
+# Six wide vectors and one operand fit in the registers: AVX-512 has 32, the others 16 or more.
+WIDE_BYTES = REGISTER_BYTES * (4 if REGISTER_BYTES == 64 else 2)
+wide_lanes, wide_load, wide_broadcast, wide_splat = _accessors(WIDE_BYTES // REGISTER_BYTES)
 
 
 @_operation
@@ -130,25 +159,17 @@ def store(array: Any, at: Any, vector: Any) -> Any:
 
 
 @_operation
-def broadcast(array: Any, at: Any) -> Any:
-    """One element of the array in every lane."""
-    vector = Vector(array.dtype)
+def add_to(array: Any, at: Any, vector: Any) -> Any:
+    """Add the lanes to the array's elements, which may be of higher precision."""
 
-    def emit(context: Any, builder: Any, values: Any, position: Any) -> Any:
-        kind = context.get_value_type(array.dtype)
+    def emit(context: Any, builder: Any, values: Any, position: Any, value: Any) -> Any:
+        kind = context.get_value_type(Vector(array.dtype, vector.count))
         address = _address(context, builder, array, values, position, kind)
-        return _repeat(builder, builder.load(address, typ=kind), vector.count)
+        before = builder.load(address, align=1, typ=kind)
+        builder.store(builder.fadd(before, builder.fpext(value, kind)), address, align=1)
+        return context.get_dummy_value()
 
-    return vector, emit
-
-
-@_operation
-def splat(array: Any, number: Any) -> Any:
-    """`number`, cast to the array's type, in every lane."""
-    vector = Vector(array.dtype)
-    return vector, lambda context, builder, _, value: _repeat(
-        builder, context.cast(builder, value, number, array.dtype), vector.count
-    )
+    return types.none, emit
 
 
 @_operation

@@ -1,0 +1,77 @@
+"""Folding a tile of distances, [source, target], into what the measures need."""
+
+from typing import NamedTuple
+
+from clustervet import simd
+from clustervet.compiled import inlined, kernel
+from clustervet.validation import Array, Floats, Ints
+
+
+class Fold(NamedTuple):
+    """The inputs and running results for one panel of targets, padded to whole wide vectors."""
+
+    cells: Ints  # of each source; sources of one cell are adjacent
+    clusters: Ints  # [cell, partition]
+    weights: Floats  # of each source
+    sums: Floats  # [cluster, target]: the weighted sum of distances
+    # Sources from here on will not be targets of these rows, so take their sums now.
+    mirror_from: int
+    target_weights: Array
+    mirrored: Floats  # of each such source: the weighted sum of its distances to the targets
+    # The rest is empty unless pairs are summarised.
+    target_clusters: Array
+    pairs: Array  # [least between clusters, greatest within one, sum of squares][target]
+
+
+@inlined
+def _sum_by_cluster(tile: Array, first: int, last: int, fold: Fold) -> None:
+    cells, clusters, weights, sums = fold.cells, fold.clusters, fold.weights, fold.sums
+    width = tile.shape[1]
+    for target in range(0, width, simd.wide_lanes(tile)):
+        total = simd.wide_splat(tile, 0)
+        for source in range(first, last):
+            distances = simd.wide_load(tile, (source - first) * width + target)
+            total = simd.fma(distances, simd.wide_splat(tile, weights[source]), total)
+            if source + 1 == last or cells[source + 1] != cells[source]:
+                for partition in range(clusters.shape[1]):
+                    simd.add_to(sums, clusters[cells[source], partition] * width + target, total)
+                total = simd.wide_splat(tile, 0)
+
+
+@inlined
+def _sum_by_source(tile: Array, first: int, last: int, fold: Fold) -> None:
+    width, weights, mirrored = tile.shape[1], fold.target_weights, fold.mirrored
+    for source in range(max(first, fold.mirror_from), last):
+        total = simd.wide_splat(tile, 0)
+        for target in range(0, width, simd.wide_lanes(tile)):
+            distances = simd.wide_load(tile, (source - first) * width + target)
+            total = simd.fma(distances, simd.wide_load(weights, target), total)
+        mirrored[source - fold.mirror_from] += simd.total(total)
+
+
+@inlined
+def _summarise_pairs(tile: Array, first: int, last: int, fold: Fold) -> None:
+    width, pairs = tile.shape[1], fold.pairs
+    for target in range(0, width, simd.lanes(tile)):
+        own = simd.load(fold.target_clusters, target)
+        least, greatest = simd.load(pairs, target), simd.load(pairs, width + target)
+        squares = simd.load(pairs, 2 * width + target)
+        for source in range(first, last):
+            distances = simd.load(tile, (source - first) * width + target)
+            within = own == simd.splat(tile, fold.clusters[fold.cells[source], 0])
+            least = simd.where(within, least, simd.minimum(distances, least))
+            greatest = simd.where(within, simd.maximum(distances, greatest), greatest)
+            directions = simd.splat(tile, 2 if source >= fold.mirror_from else 1)
+            squares = simd.fma(distances * directions, distances, squares)
+        simd.store(pairs, target, least)
+        simd.store(pairs, width + target, greatest)
+        simd.store(pairs, 2 * width + target, squares)
+
+
+@kernel
+def fold_tile(tile: Array, first: int, last: int, fold: Fold) -> None:
+    """Add the tile, whose rows are the sources `first` to `last`, to the running results."""
+    _sum_by_cluster(tile, first, last, fold)
+    _sum_by_source(tile, first, last, fold)
+    if len(fold.target_clusters):
+        _summarise_pairs(tile, first, last, fold)

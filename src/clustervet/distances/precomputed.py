@@ -1,0 +1,120 @@
+"""Distances that the user computed: a square matrix, or SciPy's condensed vector."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from clustervet.compiled import kernel
+from clustervet.distances.base import Space
+from clustervet.errors import InputError
+from clustervet.parallel import each
+from clustervet.validation import Array, Floats, Ints, is_sparse, row_index
+
+# Relative to the largest distance. Distances computed in float32 are this far from symmetric.
+_ROUNDING = 1e-5
+_CHECK_ROWS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Precomputed(Space):
+    """`data` holds row numbers. The distance of rows i < j is `values[starts[i] + j]`."""
+
+    values: Array
+    starts: Ints
+    is_square: bool
+
+    @classmethod
+    def of(cls, X: Any) -> Self:
+        stored = _as_distances(X)
+        if stored.ndim == 2 and stored.shape[0] == stored.shape[1] > 0:
+            rows = np.arange(len(stored))
+            # Symmetry makes a column-major matrix its own transpose, which saves a copy.
+            stored = np.ascontiguousarray(stored.T if stored.flags.f_contiguous else stored)
+            _check_square(stored)
+            return cls(rows, "precomputed", stored.ravel(), rows * len(rows), True)
+        n = (1 + math.isqrt(1 + 8 * stored.size)) // 2
+        if stored.ndim != 1 or n < 2 or n * (n - 1) // 2 != stored.size:
+            raise InputError(
+                "Precomputed distances must be a square matrix or a condensed vector of "
+                f"n(n − 1)/2 values, not of shape {stored.shape}."
+            )
+        _check_range(stored.min(), stored.max())
+        rows = np.arange(n)
+        starts = rows * (2 * n - rows - 3) // 2 - 1
+        return cls(rows, "precomputed", np.ascontiguousarray(stored), starts, False)
+
+    def distances(self, targets: Self) -> Floats:
+        matrix = np.empty((self.n, targets.n))
+        _gather(self.values, self.starts, self.is_square, self.data, targets.data, matrix)
+        return matrix
+
+
+def _as_distances(X: Any) -> Array:
+    if is_sparse(X):
+        raise InputError(
+            "A sparse matrix, such as a neighbour graph, lacks most distances, and they would "
+            "count as 0. Pass the rows themselves, or the full distance matrix."
+        )
+    index, columns = row_index(X), getattr(X, "columns", None)
+    if index is not None and columns is not None and set(index) == set(columns):
+        X = X if index.equals(columns) else X[index]
+    try:
+        stored = np.asarray(X)
+        return stored if stored.dtype == np.float32 else stored.astype(np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Precomputed distances must be numbers ({error}).") from None
+
+
+def _check_range(least: float, greatest: float) -> None:
+    if not np.isfinite([least, greatest]).all():
+        raise InputError("The precomputed distances hold NaN or infinity. Every pair needs one.")
+    if least < -1e-7 * greatest:
+        raise InputError(
+            f"The precomputed distances hold a negative value, {least:g}. "
+            "Turn similarities or correlations into distances first, as with 1 − r."
+        )
+
+
+def _check_square(matrix: Array) -> None:
+    def survey(start: int) -> tuple[float, float, float]:
+        band = matrix[start : start + _CHECK_ROWS]
+        return band.min(), band.max(), _asymmetry(matrix, start, start + len(band))
+
+    least, greatest, asymmetry = np.transpose(each(survey, range(0, len(matrix), _CHECK_ROWS)))
+    _check_range(least.min(), greatest.max())
+    tolerance = _ROUNDING * greatest.max()
+    if matrix.diagonal().max() > tolerance:
+        raise InputError(
+            "The precomputed distances have a diagonal that is not 0, as similarities do. "
+            "Turn them into distances, or clear it with np.fill_diagonal(X, 0)."
+        )
+    if asymmetry.max() > tolerance:
+        raise InputError(
+            "The precomputed distances are not symmetric. Pass the full matrix, "
+            "not one triangle, or average it with (X + X.T) / 2."
+        )
+
+
+@kernel
+def _asymmetry(matrix: Array, first: int, last: int) -> float:
+    worst = 0.0
+    for other in range(first, len(matrix)):
+        for row in range(first, last):
+            difference = abs(matrix[row, other] - matrix[other, row])
+            if difference > worst:
+                worst = difference
+    return worst
+
+
+@kernel
+def _gather(
+    values: Array, starts: Ints, is_square: bool, sources: Ints, targets: Ints, out: Floats
+) -> None:
+    for source in range(len(sources)):
+        i = sources[source]
+        for target in range(len(targets)):
+            j = targets[target]
+            at = starts[i] + j if is_square or i < j else starts[j] + i
+            out[source, target] = 0.0 if i == j else max(values[at], 0.0)

@@ -1,0 +1,171 @@
+"""The exact silhouette of one partition or several."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clustervet.distances.cuda import euclidean_sums
+from clustervet.distances.space import as_space, metric_name
+from clustervet.distances.sums import cluster_sums, needs_pairs
+from clustervet.distances.tiles import Sources, sum_tiles
+from clustervet.errors import InputError
+from clustervet.gpu import cupy_for
+from clustervet.measures import widths as scoring
+from clustervet.measures.silhouette_dask import DistributedRows
+from clustervet.measures.silhouette_result import Silhouette
+from clustervet.measures.widths import Partition, Scorer, Widths
+from clustervet.validation import Ints, as_labels, check_aligned, is_dask, row_index
+
+__all__ = ["Silhouette", "silhouette", "silhouette_and_pairs", "silhouettes"]
+
+
+def silhouette(
+    X: Any,
+    labels: Any,
+    *,
+    metric: Any = "euclidean",
+    sample_weight: Any = None,
+    noise: object = "auto",
+    device: str = "cpu",
+) -> Silhouette:
+    """How much nearer each row is to its own cluster than to the next: −1 to 1, higher is better.
+
+    A row's silhouette is (b − a) / max(a, b), where a is its mean distance to the other rows of
+    its cluster and b its least mean distance to another cluster (Rousseeuw, 1987). It is 0 in a
+    one-row cluster and where a = b = 0. Every row is measured against every other.
+
+    X: numeric rows, dense, sparse or Dask; a mixed table for "gower"; for "precomputed", a
+        square matrix or a condensed vector of distances.
+    metric: also "sqeuclidean", "manhattan", "cosine", any SciPy metric, or `f(row, row)`.
+    sample_weight: a row of weight w acts as w copies.
+    noise: the label of rows that are in no cluster. "auto" takes −1 beside a 0; None takes none.
+    device: "cuda" measures Euclidean distances on a GPU.
+
+    >>> result = silhouette([[0], [1], [10], [11]], ["a", "a", "b", "b"])
+    >>> result
+    Silhouette(mean=0.8997, k=2, rows=4)
+    >>> result.b.tolist()
+    [10.5, 9.5, 9.5, 10.5]
+    """
+    cupy = cupy_for(device)
+    if any(map(is_dask, (X, labels, sample_weight))):
+        if cupy is not None:
+            raise InputError('The GPU cannot take Dask data. Use device "cpu".')
+        return DistributedRows(X, labels, sample_weight, metric, noise).silhouette()
+    rows = LabelledRows(X, [labels], metric, noise, sample_weight)
+    if cupy is None or not needs_pairs(rows.space, rows.groups.k):
+        return rows.silhouettes()[0]
+    everyone = np.arange(rows.space.n)
+    sums = euclidean_sums(cupy, rows.space, rows.groups)
+    return rows.results([(everyone, rows.scorer(sums, everyone))])[0]
+
+
+def silhouettes(
+    X: Any, partitions: Sequence[Any], *, metric: Any = "euclidean", noise: object = "auto"
+) -> list[Silhouette]:
+    """The silhouettes of several partitions of the same rows, from one pass over the distances."""
+    if is_dask(X):
+        return [silhouette(X, labels, metric=metric, noise=noise) for labels in partitions]
+    return LabelledRows(X, partitions, metric, noise).silhouettes() if len(partitions) else []
+
+
+@dataclass(frozen=True)
+class PairSummary:
+    """Dunn's index is infinite where clusters have no width; either is NaN where it is 0 / 0."""
+
+    dunn: float
+    hubert_gamma: float
+
+
+def silhouette_and_pairs(
+    X: Any, labels: Any, *, metric: Any = "euclidean", noise: object = "auto"
+) -> tuple[Silhouette, PairSummary]:
+    """The silhouette, Dunn's index and Hubert's Γ, from one pass over the distances."""
+    rows = LabelledRows(X, [labels], metric, noise)
+    sources = Sources.sort(rows.space, rows.groups, with_extremes=True)
+    finish = partial(_widths_and_total, rows.scorer)
+    pieces, extremes = sum_tiles(sources, finish, label="Silhouette")
+    result = rows.results([(positions, widths) for positions, (widths, _) in pieces])[0]
+
+    sizes, n = rows.groups.sizes, rows.space.n
+    pairs, within_pairs = n * (n - 1), float(sizes @ (sizes - 1))
+    mean = math.fsum(total for _, (_, total) in pieces) / pairs
+    within = result.a[rows.kept] @ (sizes[rows.groups.codes[0]] - 1)
+    # The correlation of distance with "apart" is minus that with "together".
+    covariance = (mean * within_pairs - within) / pairs
+    variance = extremes.sum_of_squares / pairs - mean**2
+    variances = variance * (within_pairs / pairs) * (1 - within_pairs / pairs)
+    varies = variance > 1e-13 * mean**2 and within_pairs > 0
+    gamma = float(np.clip(covariance / math.sqrt(variances), -1, 1)) if varies else math.nan
+    with np.errstate(divide="ignore", invalid="ignore"):
+        dunn = float(np.divide(extremes.least_between, extremes.greatest_within))
+    return result, PairSummary(dunn, gamma)
+
+
+def _widths_and_total(scorer: Scorer, sums: Any, rows: Ints) -> tuple[Widths, float]:
+    return scorer(sums, rows), float(sums.sum())
+
+
+class LabelledRows:
+    """Validated input. `space` and `groups` hold the `kept` rows: those in some cluster."""
+
+    def __init__(
+        self, X: Any, labelings: Sequence[Any], metric: Any, noise: object, weights: Any = None
+    ) -> None:
+        self.partitions = [Partition.of(as_labels(labels), noise) for labels in labelings]
+        named = {f"labels {number + 1}": labels for number, labels in enumerate(labelings)}
+        named = named if len(named) > 1 else {"labels": labelings[0]}
+        self.weights = scoring.as_weights(weights, len(self.partitions[0].codes))
+        self.is_weighted = weights is not None
+        space = as_space(X, metric, self.weights if self.is_weighted else None)
+        check_aligned(
+            X=range(space.n) if row_index(X) is None else X, **named, sample_weight=weights
+        )
+        self.metric = space.metric if space is X else metric_name(metric)
+        self.index = row_index(X) if row_index(X) is not None else row_index(labelings[0])
+
+        groups, edges = scoring.stack(self.partitions, self.weights)
+        self.kept = np.arange(space.n)
+        if groups.k > edges[-1]:
+            self.kept = np.flatnonzero((groups.codes < edges[-1]).any(axis=0))
+            space, groups = space.take(self.kept), groups.take(self.kept)
+        for sizes in np.split(groups.sizes, edges[1:])[:-1]:
+            scoring.check_two_clusters(sizes)
+        self.space, self.groups, self.scorer = space, groups, Scorer(groups, groups.sizes, edges)
+
+    def silhouettes(self) -> list[Silhouette]:
+        return self.results(cluster_sums(self.space, self.groups, self.scorer, "Silhouette"))
+
+    def results(self, pieces: list[tuple[Ints, Widths]]) -> list[Silhouette]:
+        placed = ((self.kept[rows], piece) for rows, piece in pieces)
+        widths = Widths.join(placed, len(self.partitions), len(self.weights))
+        return [self._result(*parts) for parts in zip(self.partitions, *widths, strict=True)]
+
+    def _result(self, partition: Partition, values: Any, a: Any, b: Any, near: Ints) -> Silhouette:
+        clustered = partition.codes >= 0
+        weight = self.weights.sum(where=clustered)
+        return Silhouette(
+            values=values,
+            a=a,
+            b=b,
+            neighbor=partition.names[near],
+            labels=partition.names[partition.codes],
+            mean=float((values * self.weights).sum(where=clustered) / weight),
+            coverage=1.0 if clustered.all() else float(weight / self.weights.sum()),
+            metric=self.metric,
+            k=partition.k,
+            _by_cluster=partial(
+                _by_cluster, partition, values, near, self.weights if self.is_weighted else None
+            ),
+            _index=self.index,
+        )
+
+
+def _by_cluster(partition: Partition, values: Any, neighbor: Ints, weights: Any) -> pd.DataFrame:
+    tallies = scoring.tally(partition.codes, values, neighbor, weights)
+    return scoring.cluster_table(tallies, partition.names)
