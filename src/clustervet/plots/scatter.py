@@ -88,6 +88,7 @@ def shuffled(
     left = canvas.prepared(ax.inset_axes((0, 0, 0.48, 1)))
     right = canvas.prepared(ax.inset_axes((0.52, 0, 0.48, 1), sharex=left, sharey=left))
     right.tick_params(labelleft=False)
+    note = _sample_note(len(rows_to_draw(table.shape[0])), table.shape[0])
     for panel, data, title in ((left, table, "The data"), (right, copy, "Columns shuffled")):
         rows = rows_to_draw(data.shape[0])
         _dots(panel, plane.place(data, rows), 4 * len(rows), NEUTRAL if panel is left else MUTED)
@@ -97,7 +98,7 @@ def shuffled(
             title,
             x=canvas.short_names(plane.names, 30)[0],
             y=plane.names[1] if panel is left else "",
-            note=_sample_note(len(rows), data.shape[0]),
+            note=note,
         )
     return ax
 

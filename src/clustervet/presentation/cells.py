@@ -1,0 +1,75 @@
+"""Values as the text of table cells."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from markupsafe import escape
+
+from clustervet.measures.catalogue import MEASURES
+from clustervet.plots.canvas import figure_text, short_name
+from clustervet.report.blocks import Column, Reading
+from clustervet.validation import Ints
+
+if TYPE_CHECKING:
+    from clustervet.analysis import Analysis, GapAnalysis
+
+_MOST_COLUMNS = 20
+_LONGEST_CELL = 48
+
+
+def names(values: Iterable[Any]) -> list[str]:
+    """Users' values on one line each, and empty where missing."""
+    return ["" if pd.isna(value) is True else short_name(value, _LONGEST_CELL) for value in values]
+
+
+def scores(values: Iterable[float], digits: int = 2) -> list[str]:
+    return ["" if np.isnan(value) else figure_text(value, digits) for value in values]
+
+
+def numbers(values: Iterable[Any], digits: int = 7) -> list[str]:
+    """Numbers in users' own units: whole ones in full, others to so many significant digits."""
+    return [
+        "" if pd.isna(value) else str(int(value)) if _is_whole(value) else f"{value:.{digits}g}"
+        for value in values
+    ]
+
+
+def _is_whole(value: float) -> bool:
+    return isinstance(value, int) or (abs(value) < 1e15 and value % 1 == 0)
+
+
+def original(analysis: Analysis | GapAnalysis, rows: Ints, most_bytes: int) -> list[Column]:
+    """These rows' cells as they were read, for as many columns as fit in so many bytes.
+
+    The page may be passed on, so columns that took no part in the analysis stay out of it.
+    """
+    data = analysis.data
+    taking_part = {column.name for column in [*data.columns, *data.describing]}
+    wanted = [name for name in data.table.columns if name in taking_part][:_MOST_COLUMNS]
+    table = data.table.iloc[np.flatnonzero(data.kept)[rows]]
+    found = [(str(name), table[name]) for name in wanted]
+    if (truth := getattr(analysis, "truth", None)) is not None:
+        name = getattr(analysis, "truth_name", None) or "class"
+        found.insert(0, (name, pd.Series(np.asarray(truth)[rows])))
+    columns = []
+    for heading, (_, values) in zip(names(name for name, _ in found), found, strict=True):
+        if values.dtype.kind in "iuf":
+            column = Column(heading, numbers(values.tolist()), "number")
+        else:
+            column = Column(heading, names(values.tolist()))
+        size = len(escape(",".join(column.cells)).encode())
+        if size <= most_bytes:
+            columns.append(column)
+            most_bytes -= size
+    return columns
+
+
+def reading(name: str, value: float, aside: str = "") -> Reading:
+    measure = MEASURES[name]
+    how = f"{measure.reading} From {measure.range}"
+    how += "." if measure.kind == "tendency" else f"; {measure.better} is better."
+    return Reading(measure.title, figure_text(value, 3), how, aside)

@@ -1,0 +1,133 @@
+"""The rows that are drawn: the same ones, in the same places, in every scatter of a report."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from clustervet import plots
+from clustervet.plots.export import Drawing, render
+from clustervet.plots.rows import Plane, coded, plane_of, rows_to_draw
+from clustervet.plots.scatter import placed_clusters
+from clustervet.presentation import cells
+from clustervet.report.blocks import Block, Picture, Points, Rows
+from clustervet.report.svg import inline_svg
+from clustervet.selection.references import shuffle_columns
+from clustervet.validation import Floats, Ints
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeIs
+
+    from clustervet.analysis import Analysis, Candidate, GapAnalysis
+
+# Anything with `clusters` and a `silhouette`.
+Partition: TypeAlias = "Analysis | GapAnalysis | Candidate"
+
+_BYTES_FOR_POINTS = 700_000
+
+
+def is_gap(analysis: Analysis | GapAnalysis) -> TypeIs[GapAnalysis]:
+    return not hasattr(analysis, "choice")
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A picture not yet drawn. `name` names its file, and `caption` says how to read it."""
+
+    name: str
+    drawing: Drawing
+    caption: str
+
+
+class Scene:
+    def __init__(self, analysis: Analysis | GapAnalysis, others: Sequence[Partition] = ()) -> None:
+        self._analysis, self._data = analysis, analysis.data
+        self._partitions = others or [analysis]
+        self._drawn = 0
+
+    @cached_property
+    def rows(self) -> Ints:
+        """Positions in the features. Distributed rows are never gathered, so none is drawn."""
+        if self._data.distributed:
+            return np.arange(0)
+        return rows_to_draw(self._data.rows_used, [coded(p.clusters) for p in self._partitions])
+
+    @cached_property
+    def _table(self) -> tuple[Floats, list[str]]:
+        """What to draw: one or two columns in their own units, or else the scaled features."""
+        data = self._data
+        if len(data.features) > 2:
+            return data.X, data.features
+        names = [f"ln {name}" if name in data.logged else name for name in data.features]
+        return data.rescaled("none"), names
+
+    @cached_property
+    def _plane(self) -> Plane:
+        return plane_of(*self._table)
+
+    @cached_property
+    def _points(self) -> Floats:
+        return self._plane.place(self._table[0], self.rows)
+
+    def scatter(self, partition: Partition) -> Plot:
+        drawing = partial(
+            placed_clusters, self._plane, self._points, self.rows, coded(partition.clusters)
+        )
+        caption = "Each dot is a row."
+        if self._plane.directions is not None:
+            caption += (
+                " This is the flat view that keeps the most variance: clusters that overlap here"
+                " may be apart in other directions."
+            )
+        return Plot("clusters", drawing, caption)
+
+    def shuffled(self) -> Plot:
+        X, names = self._table
+        copy = shuffle_columns(X[rows_to_draw(len(X))], rng=self._analysis.seed or 0)
+        return Plot(
+            "shuffled",
+            partial(plots.shuffled, X, copy, columns=names),
+            "Shuffling each column on its own keeps its values and breaks the links between "
+            "columns. Groups show as gaps that only the data has.",
+        )
+
+    def pictures(self, plots: Iterable[Plot]) -> list[Block]:
+        return [self.picture(plot) for plot in plots]
+
+    def picture(self, plot: Plot, rows_of: Partition | None = None) -> Picture:
+        """Draw a plot for the page. For a scatter, `rows_of` lets the reader point at its rows."""
+        self._drawn += 1
+        file, ax = render(plot.drawing, "svg", salt=str(self._drawn))
+        points = None
+        if rows_of is not None:
+            x, y = (ax.transData - ax.figure.transSubfigure).transform(self._points).T
+            points = Points(_thousandths(x), _thousandths(1 - y), self._facts(rows_of))
+        return Picture(
+            plot.name, inline_svg(file, ax.get_title("left") or plot.name), plot.caption, points
+        )
+
+    def _facts(self, partition: Partition) -> dict[str, list[str]]:
+        groups = coded(partition.clusters)
+        names = np.array([*cells.names(groups.values), "none"], dtype=object)
+        facts = {"cluster": names[groups.codes[self.rows]].tolist()}
+        silhouette: Any = partition.silhouette
+        if silhouette is not None:
+            values = np.full(self._data.rows_used, np.nan)
+            values[getattr(silhouette, "rows", slice(None))] = silhouette.values
+            facts["silhouette"] = cells.scores(values[self.rows])
+        return facts
+
+    def rows_as_text(self) -> Rows:
+        if not len(self.rows):
+            return Rows()
+        columns = cells.original(self._analysis, self.rows, _BYTES_FOR_POINTS)
+        names = cells.names(self._data.name_rows(self.rows))
+        return Rows(names, {column.heading: list(column.cells) for column in columns})
+
+
+def _thousandths(shares: Floats) -> list[int]:
+    return [round(1000 * share) for share in shares.tolist()]
