@@ -1,7 +1,9 @@
 """Checks at the door. Kernels see one dtype and layout, so that each compiles once."""
 
 import sys
-from collections.abc import Collection
+from array import array as packed
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, TypeAlias
@@ -117,14 +119,18 @@ def noise_position(values: Array, noise: object) -> int | None:
 
 def as_label_array(labels: Any, *, name: str = "labels") -> Any:
     """One label per row, as a flat NumPy or pandas array. 1 and "1" stay distinct."""
+    if type(labels) is np.ndarray and labels.ndim == 1:
+        return labels
+    if isinstance(labels, list | tuple | range):
+        return _from_sequence(labels)
     refuse_dask(labels)
     if isinstance(labels, pd.Series | pd.Index) and not isinstance(labels.dtype, np.dtype):
         return labels.array
     if isinstance(labels, pd.api.extensions.ExtensionArray):
         return labels
-    if isinstance(labels, list | tuple | range):
-        labels = pd.Series(labels, dtype=object).infer_objects()
     array = np.asarray(labels)
+    if np.ma.isMA(labels) and np.ma.is_masked(labels):
+        array = np.where(labels.mask, np.array(None), array)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim != 1:
@@ -132,11 +138,24 @@ def as_label_array(labels: Any, *, name: str = "labels") -> Any:
     return array
 
 
+def _from_sequence(labels: Sequence[Any]) -> Array:
+    if labels and type(labels[0]) is int:
+        # Unlike NumPy, this refuses any later label that is not a whole number.
+        with suppress(TypeError, OverflowError):
+            return np.frombuffer(packed("q", labels), np.int64)
+    objects = np.fromiter(labels, object, len(labels))
+    if labels and isinstance(labels[0], str):
+        return objects
+    return np.asarray(pd.Series(objects, dtype=object, copy=False).infer_objects())
+
+
 def as_labels(labels: Any, *, name: str = "labels", allow_missing: bool = False) -> Labels:
     """Code any hashable labels. Missing ones are refused, or with `allow_missing` coded −1."""
     array = as_label_array(labels, name=name)
+    if is_integer_array(array) and (counted := _code_by_counting(array)):
+        return counted
     try:
-        codes, distinct = pd.factorize(array)
+        codes, distinct = _factorize(array)
     except TypeError as error:
         raise InputError(f"{name} must be one hashable value per row ({error}).") from None
     try:
@@ -151,7 +170,37 @@ def as_labels(labels: Any, *, name: str = "labels", allow_missing: bool = False)
             f"{name} has no value at row {np.argmin(codes)}. Give every row a label, "
             "or leave such rows out."
         )
-    return Labels(rank[codes], np.asarray(distinct)[order])
+    return Labels(rank.take(codes), np.asarray(distinct)[order])
+
+
+def is_integer_array(labels: object) -> bool:
+    """Whether `labels` is a NumPy array of integers that all fit int64."""
+    return type(labels) is np.ndarray and labels.dtype.char in "bhilqBHI"
+
+
+def _code_by_counting(array: Array) -> Labels | None:
+    """Integers in a narrow range need no hashing or sorting."""
+    if len(array) == 0 or int(array.max()) - (low := int(array.min())) > 4 * len(array):
+        return None
+    offsets = np.subtract(array, low, dtype=np.int64)
+    present = np.bincount(offsets) > 0
+    values = (present.nonzero()[0] + low).astype(array.dtype)
+    gapless = len(values) == len(present)
+    return Labels(offsets if gapless else (present.cumsum() - 1).take(offsets), values)
+
+
+def _factorize(array: Any) -> tuple[Ints, Any]:
+    if isinstance(array, np.ndarray) and array.dtype.kind == "U" and len(array) > 500:
+        # pandas would first make a Python string of every row. A checked hash is much quicker.
+        letters = np.ascontiguousarray(array).view(np.uint32).reshape(len(array), -1)
+        weights = np.random.default_rng(0).integers(1 << 64, size=letters.shape[1], dtype=np.uint64)
+        codes, hashes = pd.factorize(np.einsum("ij,j->i", letters, weights))
+        examples = np.empty(len(hashes), np.int64)
+        examples[codes] = np.arange(len(array))
+        if np.array_equal(letters[examples].take(codes, axis=0), letters):
+            return codes, array[examples]
+    codes, distinct = pd.factorize(array)
+    return codes, distinct
 
 
 def check_aligned(**inputs: Any) -> None:

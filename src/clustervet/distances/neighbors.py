@@ -11,8 +11,9 @@ from clustervet.validation import Floats, Ints
 _TRIAL_QUERIES = 32
 # Opening a node of the tree takes about as long as screening this many rows.
 _ROWS_PER_NODE = 120
-# Past this many columns a tree costs more to build than it is likely to save.
+# Beyond these a tree costs more to build than it is likely to save.
 _MOST_TREE_COLUMNS = 64
+_FEWEST_TREE_QUERIES = 2048
 # Panels compare groups as float32.
 _MOST_PANEL_ROWS = 1 << 24
 _PRODUCTS_PER_TASK = 1 << 32
@@ -21,12 +22,13 @@ _PRODUCTS_PER_TASK = 1 << 32
 class NeighborSearch:
     """Searches among `points`, by a tree if a trial shows that it prunes well, else by panels.
 
-    `k` is about how many rows each query will want. `order` lists the rows with near ones together.
+    `k` is about how many rows each query will want, and `n_queries` how many will come, if not one
+    per row. `order` is the order in which the rows are best searched for.
     """
 
-    def __init__(self, points: Floats, k: int) -> None:
+    def __init__(self, points: Floats, k: int, *, n_queries: int | None = None) -> None:
         self.points = points
-        self._index = _best_index(points, k)
+        self._index = _best_index(points, k, n_queries or len(points))
         self.order = self._index.order
 
     def cheapest(
@@ -88,7 +90,7 @@ def nearest_neighbors(X: Floats, k: int, *, queries: Floats | None = None) -> tu
     """
     if not 1 <= k <= len(X) - (queries is None):
         raise InputError(f"Cannot find {k} neighbours among {len(X)} rows. Ask for fewer.")
-    search = NeighborSearch(X, k)
+    search = NeighborSearch(X, k, n_queries=len(X if queries is None else queries))
     if queries is not None:
         squared, found = search.around(queries, k)
         return np.sqrt(squared), found
@@ -102,11 +104,11 @@ def _open_places(count: int, k: int) -> tuple[Floats, Ints]:
     return np.full((count, k), np.inf), np.full((count, k), -1)
 
 
-def _best_index(points: Floats, k: int) -> Tree | Panels:
+def _best_index(points: Floats, k: int, n_queries: int) -> Tree | Panels:
     n, columns = points.shape
-    if columns <= 4 or n * n * columns < 1 << 21 or n >= _MOST_PANEL_ROWS:
+    if columns <= 4 or n * n_queries * columns < 1 << 21 or n >= _MOST_PANEL_ROWS:
         return Tree(points)
-    if columns > _MOST_TREE_COLUMNS:
+    if columns > _MOST_TREE_COLUMNS or n_queries < _FEWEST_TREE_QUERIES:
         return Panels(points)
     tree = Tree(points)
     trial = np.unique(np.arange(_TRIAL_QUERIES) * n // _TRIAL_QUERIES)

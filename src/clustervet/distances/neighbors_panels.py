@@ -46,6 +46,9 @@ class Panels:
 
         def search(queries: Floats, own: Ints, floor: Floats, costs: Floats, found: Ints) -> None:
             rough, norms = self._rough(queries)
+            # A query too far off for float32 is measured against every row.
+            too_far = norms > 1e30
+            rough[too_far], norms[too_far] = 0, -np.inf
             doubled = np.zeros((len(queries) + 3, queries.shape[1]), np.float32)
             doubled[: len(queries)] = -2 * rough
             exact = _whole_vectors(queries)

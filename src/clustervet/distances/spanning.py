@@ -3,6 +3,7 @@
 import numpy as np
 
 from clustervet.distances.neighbors import NeighborSearch
+from clustervet.distances.space import as_space
 from clustervet.distances.spanning_kernels import join_groups, offer_edges
 from clustervet.validation import Floats, Ints
 
@@ -22,7 +23,8 @@ def spanning_tree(X: Floats, *, core: Floats | None = None) -> tuple[Ints, Ints,
     >>> spanning_tree(np.array([[0.0], [1.0], [5.0]]))[2]
     array([1., 4.])
     """
-    n = len(X)
+    # Squares that overflow would leave every group without a way out.
+    n = as_space(X).n
     core = np.zeros(n) if core is None else core
     floors = np.square(core, dtype=float)
     search = NeighborSearch(X, _CANDIDATES)

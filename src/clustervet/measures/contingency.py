@@ -5,9 +5,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from clustervet.measures.contingency_kernels import extent, tally
+from clustervet.measures.contingency_kernels import extent, list_cells, tally
 from clustervet.parallel import each, thread_count
-from clustervet.validation import Array, Ints, as_label_array, as_labels, check_aligned
+from clustervet.validation import (
+    Array,
+    Ints,
+    as_label_array,
+    as_labels,
+    check_aligned,
+    is_integer_array,
+)
 
 # Rows are widened to int64 a cache-sized block at a time.
 _BLOCK = 1 << 15
@@ -32,18 +39,15 @@ class Contingency(NamedTuple):
 def cross_tabulate(labels: Any, truth: Any) -> Contingency:
     """Count the rows of each cluster and class. Rows with no class are left out."""
     first, second = as_label_array(labels), as_label_array(truth, name="truth")
-    check_aligned(labels=labels, truth=truth)
-    if _are_integers(first) and _are_integers(second) and (dense := _count_dense(first, second)):
-        table, first_low, second_low = dense
-        used_rows, used_columns = table.any(1).nonzero()[0], table.any(0).nonzero()[0]
-        if table.shape != (len(used_rows), len(used_columns)):
-            table = table[used_rows][:, used_columns]
-        return Contingency(used_rows + first_low, used_columns + second_low, *_cells(table))
+    if first is not labels or len(first) != len(second):
+        check_aligned(labels=labels, truth=truth)
+    integers = is_integer_array(first) and is_integer_array(second)
+    if integers and (table := _count_dense(first, second)):
+        return table
     clusters = as_labels(first)
     classes = as_labels(second, name="truth", allow_missing=True)
-    if dense := _count_dense(clusters.codes, classes.codes):
-        rows, columns, counts = _cells(dense[0])
-        columns += dense[2]
+    if table := _count_dense(clusters.codes, classes.codes):
+        rows, columns, counts = table.rows, table.classes[table.columns], table.counts
     else:
         keys = clusters.codes * (classes.k + 1) + (classes.codes + 1)
         keys, counts = np.unique(keys, return_counts=True)
@@ -84,17 +88,8 @@ def _recode(parts: list[tuple[Array, Ints]]) -> tuple[Array, Ints]:
     return union.values, union.codes[np.concatenate(codes)]
 
 
-def _are_integers(labels: Any) -> bool:
-    return type(labels) is np.ndarray and labels.dtype.char in "bhilqBHI"
-
-
-def _cells(table: Ints) -> tuple[Ints, Ints, Ints]:
-    rows, columns = table.nonzero()
-    return rows, columns, table[rows, columns]
-
-
-def _count_dense(first: Array, second: Array) -> tuple[Ints, int, int] | None:
-    """Counts by value, and the values at the table's corner. None if it would be mostly empty."""
+def _count_dense(first: Array, second: Array) -> Contingency | None:
+    """Count integers in a table indexed by their values, unless it would be mostly empty."""
     n = len(first)
     if n == 0:
         return None
@@ -106,7 +101,11 @@ def _count_dense(first: Array, second: Array) -> tuple[Ints, int, int] | None:
         if shape[0] * shape[1] > min(4 * n + 1024, _MOST_DENSE_CELLS):
             return None
         if (table := _tally(first, second, first_low, second_low, shape)) is not None:
-            return table, first_low, second_low
+            cells = np.empty((3, min(n, table.size) + 1), np.int64)
+            used = np.zeros((3, max(shape)), np.int64)
+            length, height, width = list_cells(table, cells, used)
+            values = used[0, :height] + first_low, used[1, :width] + second_low
+            return Contingency(*values, cells[0, :length], cells[1, :length], cells[2, :length])
     return None
 
 

@@ -29,6 +29,33 @@ def tally(first: Ints, second: Ints, first_low: int, second_low: int, table: Int
 
 
 @kernel
+def list_cells(table: Ints, cells: Ints, used: Ints) -> tuple[int, int, int]:
+    """Write the row, column and count of each non-empty cell, numbering only used rows and columns.
+
+    `used` gets the used rows, the used columns and scratch. Returns the three lengths.
+    """
+    n_cells = n_rows = n_columns = 0
+    for row in range(table.shape[0]):
+        for column in range(table.shape[1]):
+            used[2, column] |= table[row, column]
+    for column in range(table.shape[1]):
+        is_used = used[2, column] > 0
+        used[1, n_columns], used[2, column] = column, n_columns
+        n_columns += is_used
+    for row in range(table.shape[0]):
+        before = n_cells
+        for column in range(table.shape[1]):
+            # Written always and kept only if filled, since a branch here is often mispredicted.
+            cells[1, n_cells], cells[2, n_cells] = used[2, column], table[row, column]
+            n_cells += table[row, column] > 0
+        for cell in range(before, n_cells):
+            cells[0, cell] = n_rows
+        used[0, n_rows] = row
+        n_rows += n_cells > before
+    return n_cells, n_rows, n_columns
+
+
+@kernel
 def expected_cell_information(size: float, others: Floats, repeats: Floats, n: float) -> float:
     """Σ over the other groups of E[m·ln(n·m / (size·other))], m being their random overlap.
 

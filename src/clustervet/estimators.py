@@ -1,0 +1,68 @@
+"""k-means that chooses its own k, as a scikit-learn estimator."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+)
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from clustervet.clustering.kmeans import kmeans
+from clustervet.selection.choice import choose_k
+from clustervet.validation import Floats, Ints, Seed, as_count
+
+
+class AutoKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
+    """k-means with the number of clusters that `choose_k` finds, which is 1 if there are no groups.
+
+    `k_max` bounds the search and `n_init` is the number of k-means starts. Fitting sets
+    `n_clusters_`, `labels_` (0 is the largest cluster), `cluster_centers_`, `inertia_` (the WSS)
+    and `choice_`, which holds the evidence, and labels that can follow rings or bands.
+
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(300, 2)) + np.repeat([[0, 0], [10, 0], [0, 10]], 100, axis=0)
+    >>> AutoKMeans().fit(X).n_clusters_
+    3
+    """
+
+    def __init__(
+        self, k_max: int | None = None, *, n_init: int = 10, random_state: Seed = 0
+    ) -> None:
+        self.k_max = k_max
+        self.n_init = n_init
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        """Choose k and cluster the rows. `y` is ignored."""
+        n_init = as_count(self.n_init, "n_init")
+        X = validate_data(self, X, dtype=np.float64, order="C")
+        self.choice_ = choose_k(X, k_max=self.k_max, rng=self.random_state)
+        self._model = kmeans(X, self.choice_.k, n_init=n_init, rng=self.random_state)
+        self.labels_ = self._model.labels
+        self.cluster_centers_ = self._model.centers
+        self.inertia_ = self._model.wss
+        self.n_clusters_ = self._n_features_out = len(self.cluster_centers_)
+        return self
+
+    def predict(self, X: Any) -> Ints:
+        """The nearest centre of each row."""
+        rows = self._new_rows(X)
+        return self._model.predict(rows)
+
+    def transform(self, X: Any) -> Floats:
+        """Each row's distance to every centre."""
+        return np.asarray(cdist(self._new_rows(X), self.cluster_centers_))
+
+    def score(self, X: Any, y: object = None) -> float:
+        """Minus the sum of squared distances to the nearest centres, as for `KMeans`."""
+        squared = cdist(self._new_rows(X), self.cluster_centers_, "sqeuclidean")
+        return -float(squared.min(axis=1).sum())
+
+    def _new_rows(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return validate_data(self, X, dtype=np.float64, order="C", reset=False)

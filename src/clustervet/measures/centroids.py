@@ -1,0 +1,80 @@
+"""The indices that need only the clusters' centres, and so take linear time."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from clustervet.distances.space import Space
+from clustervet.measures.centroid_kernels import add_distances, add_offsets, worst_overlaps
+from clustervet.parallel import each
+from clustervet.validation import Floats, Labels, is_sparse
+
+_CELLS_PER_TASK = 1 << 20
+_RIVALS_PER_TASK = 32
+_MOST_DENSE_CELLS = 1 << 27
+
+
+class Scatter(NamedTuple):
+    """The clusters' centres and mean distances to them, and sums of squares within and between."""
+
+    n: int
+    centres: Floats
+    spreads: Floats
+    within: float
+    between: float
+
+    def calinski_harabasz(self) -> float:
+        k = len(self.centres)
+        if self.within == 0:
+            return math.inf if self.between and self.n > k else math.nan
+        return self.between / (k - 1) / (self.within / (self.n - k))
+
+    def davies_bouldin(self, shared_centre: float = math.inf) -> float:
+        """`shared_centre` is the ratio for two clusters whose centres coincide."""
+        worst = np.zeros(len(self.centres))
+
+        def fill(first: int) -> None:
+            part = worst[first : first + _RIVALS_PER_TASK]
+            worst_overlaps(first, self.centres, self.spreads, shared_centre, part)
+
+        each(fill, range(0, len(worst), _RIVALS_PER_TASK))
+        return float(worst.sum()) / len(worst)
+
+
+def coordinates(space: Space) -> Floats | None:
+    """The rows as dense Euclidean points. None under other metrics, or if too many are sparse."""
+    if space.metric != "euclidean":
+        return None
+    if not is_sparse(space.data):
+        return np.asarray(space.data)
+    fits = math.prod(space.data.shape) <= _MOST_DENSE_CELLS
+    return np.ascontiguousarray(space.data.toarray(), float) if fits else None
+
+
+def scatter(X: Floats, labels: Labels) -> Scatter:
+    """Two passes over the rows. Those coded −1 are left out."""
+    codes, k = labels.codes, labels.k
+    step = max(_CELLS_PER_TASK // X.shape[1], 64 * k)
+
+    def summed(add: Callable[..., None], points: Floats, width: int) -> Floats:
+        def task(start: int) -> Floats:
+            sums = np.zeros((k, width))
+            add(X[start : start + step], codes[start : start + step], points, sums)
+            return sums
+
+        first, *others = each(task, range(0, len(X), step))
+        return sum(others, first)
+
+    sizes = np.bincount(codes + 1, minlength=k + 1)[1:]
+    # Offsets from one of a cluster's own rows stay exact for duplicates and far from the origin.
+    members = np.empty(k + 1, np.int64)
+    members[codes] = np.arange(len(X))
+    anchors = X[members[:k]]
+    offsets = summed(add_offsets, anchors, X.shape[1]) / sizes[:, None]
+    squares, distances = summed(add_distances, anchors + offsets, 2).T
+    n, centres = int(sizes.sum()), anchors - anchors[0] + offsets
+    from_mean = centres - sizes @ centres / n
+    between = float(sizes @ np.einsum("ij,ij->i", from_mean, from_mean))
+    return Scatter(n, centres, distances / sizes, float(squares.sum()), between)

@@ -1,0 +1,159 @@
+"""Several clusterings of the same rows, in one ranked table."""
+
+import math
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from clustervet.distances.space import as_space
+from clustervet.errors import InputError
+from clustervet.measures.agreement import Agreement, agreement
+from clustervet.measures.catalogue import MEASURES
+from clustervet.measures.centroids import coordinates, scatter
+from clustervet.measures.silhouette import Silhouette, silhouettes
+from clustervet.results import Result
+from clustervet.validation import Labels, as_labels, check_aligned, check_choice, row_index
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_EXTERNAL = ("adjusted_rand", "ami", "purity", "entropy")
+_RANKINGS = ("silhouette", "adjusted_rand", "ami")
+# Scores that differ by rounding only are equal.
+_DIGITS = 9
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Result):
+    """`figures` holds each clustering's row of the table, best first, ranked `by` one measure.
+
+    `silhouettes` and `agreements` hold the full results. One cluster alone has no silhouette.
+    """
+
+    by: str
+    figures: dict[Hashable, dict[str, float]]
+    silhouettes: dict[Hashable, Silhouette]
+    agreements: dict[Hashable, Agreement]
+
+    @property
+    def best(self) -> Hashable:
+        """The name of the clustering ranked first."""
+        return next(iter(self.figures))
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """A row per clustering, best first. Equal scores share a rank."""
+        index = pd.Index(list(self.figures), name="name", tupleize_cols=False)
+        table = pd.DataFrame(list(self.figures.values()), index)
+        scores = table["score"].round(_DIGITS)
+        ranks = scores.rank(method="min", ascending=False, na_option="bottom")
+        table.insert(0, "rank", ranks.astype(int))
+        return table
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.table.copy()
+
+    def to_dict(self) -> dict[str, Any]:
+        return self._attributes("by", "best", "table")
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """One bar per clustering, best first."""
+        from clustervet import plots
+
+        measure = MEASURES[self.by].title
+        if (self.table["coverage"] < 1).any():
+            measure += ", weighed by coverage"
+        return plots.ranking(list(self.figures), self.table["score"], measure=measure, ax=ax)
+
+    def __repr__(self) -> str:
+        shown = self.table[["rank", "score", "k", "coverage"]]
+        table = shown.to_string(float_format="{:.3f}".format, max_rows=12, index_names=False)
+        return f"Comparison(best={self.best!r}, by={self.by!r})\n{table}"
+
+
+def compare(
+    X: Any,
+    labelings: Mapping[Any, Any] | pd.DataFrame,
+    *,
+    truth: Any = None,
+    by: str | None = None,
+    metric: Any = "euclidean",
+    noise: object = "auto",
+) -> Comparison:
+    """Rank clusterings of the same rows, given as {name: labels} or as columns of a table.
+
+    They are ranked `by` "silhouette", or with `truth` by "adjusted_rand" (or "ami"). The score is
+    coverage·measure − (1 − coverage): a noise row earns −1, the worst that a row can, so calling
+    hard rows noise does not pay. All the silhouettes come from one pass over the distances.
+
+    >>> X = [[0], [1], [5], [6]]
+    >>> compare(X, {"odd and even": [0, 1, 0, 1], "low and high": [0, 0, 1, 1]}).best
+    'low and high'
+    """
+    if not isinstance(labelings, Mapping | pd.DataFrame) or not len(labelings.keys()):
+        raise InputError('Give the clusterings by name, as in compare(X, {"ward": labels, …}).')
+    by, space = _ranking_measure(by, truth is not None), as_space(X, metric)
+    named = {repr(name): labels for name, labels in labelings.items()}
+    check_aligned(X=range(space.n) if row_index(X) is None else X, truth=truth, **named)
+    coded = {n: as_labels(each, name=repr(n)).without_noise(noise) for n, each in labelings.items()}
+    details = {n: {"k": c.k, "coverage": _covered(c) / space.n} for n, c in coded.items()}
+    scorable = [name for name, labels in coded.items() if 1 < labels.k < _covered(labels)]
+    if not scorable and by == "silhouette":
+        raise InputError(
+            "None of the clusterings has a silhouette, which needs at least two clusters and "
+            "more rows than clusters. Add one that does, or pass truth=."
+        )
+    scored = silhouettes(space, [labelings[name] for name in scorable], noise=noise)
+    if (points := coordinates(space)) is not None:
+        for name in scorable:
+            spread = scatter(points, coded[name])
+            details[name]["calinski_harabasz"] = spread.calinski_harabasz()
+            details[name]["davies_bouldin"] = spread.davies_bouldin()
+    judged = [] if truth is None else coded
+    agreements = {name: agreement(labelings[name], truth=truth, noise=noise) for name in judged}
+    return rank(dict(zip(scorable, scored, strict=True)), agreements, by, details=details)
+
+
+def rank(
+    widths: Mapping[Any, Any],
+    agreements: Mapping[Any, Agreement],
+    by: str | None = None,
+    *,
+    details: Mapping[Any, Mapping[str, float]] | None = None,
+) -> Comparison:
+    """Rank clusterings whose silhouettes, exact or estimated, are known already.
+
+    `details` holds more figures for each. It must give `k` and `coverage` of any with no silhouette.
+    """
+    by = _ranking_measure(by, bool(agreements))
+    details = details or {
+        name: {"k": len(result.by_cluster), "coverage": result.coverage}
+        for name, result in widths.items()
+    }
+    figures = {}
+    for name, known in details.items():
+        mean = widths[name].mean if name in widths else math.nan
+        row = {"k": known["k"], "coverage": known["coverage"], "silhouette": mean, **known}
+        if agreements:
+            row |= {measure: getattr(agreements[name], measure) for measure in _EXTERNAL}
+        figures[name] = {"score": row["coverage"] * row[by] - (1 - row["coverage"]), **row}
+    names = list(figures)
+    order = np.argsort([-round(row["score"], _DIGITS) for row in figures.values()], kind="stable")
+    ranked = {names[at]: figures[names[at]] for at in order}
+    return Comparison(by, ranked, dict(widths), dict(agreements))
+
+
+def _ranking_measure(by: str | None, has_truth: bool) -> str:
+    by = by or ("adjusted_rand" if has_truth else "silhouette")
+    check_choice(by, "ranking measure", _RANKINGS)
+    if not has_truth and by != "silhouette":
+        raise InputError(f"Ranking by {by} needs the known classes. Pass truth=.")
+    return by
+
+
+def _covered(labels: Labels) -> int:
+    return int(np.count_nonzero(labels.codes >= 0))

@@ -1,0 +1,101 @@
+"""The indices that follow neighbours, and so accept clusters of any shape."""
+
+import numpy as np
+
+from clustervet.distances.neighbors import NeighborSearch, nearest_neighbors
+from clustervet.distances.space import Space, as_space
+from clustervet.distances.spanning import spanning_tree
+from clustervet.measures.centroids import coordinates
+from clustervet.parallel import each, one_blas_thread
+from clustervet.progress import track
+from clustervet.validation import Floats, Ints
+
+_NEIGHBORS = 10
+_CELLS_PER_TASK = 1 << 18
+
+
+def connectivity(space: Space, codes: Ints) -> float:
+    """Σ 1/j over every row's j-th neighbour, j ≤ 10, that is in another cluster."""
+    count = min(_NEIGHBORS, len(codes) - 1)
+    points = coordinates(space)
+    neighbors = (
+        _neighbors_in(space, count) if points is None else nearest_neighbors(points, count)[1]
+    )
+    strangers = np.count_nonzero(codes[neighbors] != codes[:, None], axis=0)
+    return float(strangers @ (1 / np.arange(1, count + 1)))
+
+
+def _neighbors_in(space: Space, count: int) -> Ints:
+    everyone = np.arange(space.n)
+
+    def nearest(rows: Ints) -> Ints:
+        distances = space.between(rows, everyone)
+        distances[np.arange(len(rows)), rows] = np.inf
+        radius = np.partition(distances, count - 1)[:, count - 1, None]
+        row, other = np.nonzero(distances <= radius)
+        in_order = other[np.lexsort((distances[row, other], row))]
+        return in_order[row.searchsorted(np.arange(len(rows)))[:, None] + np.arange(count)]
+
+    with one_blas_thread():
+        return np.concatenate(each(nearest, _strips(space.n), label="Neighbours"))
+
+
+def dbcv(X: Floats, codes: Ints, n_rows: int) -> float:
+    """The size-weighted mean of (separation − sparseness) / the larger, over `n_rows`.
+
+    A one-row cluster has no density, and counts as noise.
+    """
+    sizes = np.bincount(codes)
+    members = np.split(codes.argsort(kind="stable"), sizes.cumsum()[:-1])
+    members = [rows for rows in members if len(rows) > 1]
+    if len(members) < 2:
+        return float("nan")
+    sparseness, inner_rows, inner_cores = np.empty(len(members)), [], []
+    for cluster, rows in enumerate(track(members, "DBCV", len(members))):
+        points = X[rows]
+        core = _core_distances(points)
+        first, second, lengths = spanning_tree(points, core=core)
+        # The tree's leaves are the cluster's fringe, and are ignored where anything else is left.
+        inner = np.bincount(np.concatenate([first, second])) > 1
+        inner_lengths = lengths[inner[first] & inner[second]]
+        sparseness[cluster] = inner_lengths[-1] if len(inner_lengths) else lengths[-1]
+        inner |= not inner.any()
+        inner_rows.append(rows[inner])
+        inner_cores.append(core[inner])
+    counts = np.array([len(rows) for rows in inner_rows])
+    separation = _separation(X[np.concatenate(inner_rows)], np.concatenate(inner_cores), counts)
+    larger = np.maximum(separation, sparseness)
+    validity = (separation - sparseness) / np.where(larger > 0, larger, 1)
+    return float(validity @ sizes[sizes > 1]) / n_rows
+
+
+def _core_distances(points: Floats) -> Floats:
+    """(mean of distance^−d over the other rows)^(−1/d). Duplicates add nothing to the sum."""
+    (n, columns), space = points.shape, as_space(points)
+    everyone = np.arange(n)
+
+    def core(rows: Ints) -> Floats:
+        distances = space.between(rows, everyone)
+        distances[distances == 0] = np.inf
+        nearest = distances.min(axis=1, keepdims=True)
+        alone = np.isinf(nearest)
+        nearest[alone] = 0
+        # Relative to the nearest row, powers of hundreds neither overflow nor all vanish.
+        ratios = np.divide(nearest, distances, out=distances)
+        sums = np.power(ratios, columns, out=ratios).sum(axis=1, keepdims=True) + alone
+        return np.ravel(nearest * (sums / (n - 1)) ** (-1 / columns))
+
+    with one_blas_thread():
+        return np.concatenate(each(core, _strips(n)))
+
+
+def _separation(points: Floats, core: Floats, counts: Ints) -> Floats:
+    """Each cluster's least mutual reachability to any other. Rows come cluster by cluster."""
+    groups = np.repeat(np.arange(len(counts)), counts)
+    costs, _ = NeighborSearch(points, 1).cheapest(1, np.arange(len(points)), groups, floors=core**2)
+    return np.sqrt(np.minimum.reduceat(costs[:, 0], counts.cumsum() - counts))
+
+
+def _strips(n: int) -> list[Ints]:
+    height = max(_CELLS_PER_TASK // n, 16)
+    return [np.arange(start, min(start + height, n)) for start in range(0, n, height)]

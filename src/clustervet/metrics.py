@@ -1,0 +1,270 @@
+"""scikit-learn's clustering metrics, with its signatures and values. Change one import:
+
+>>> from clustervet.metrics import adjusted_rand_score
+>>> adjusted_rand_score([0, 0, 1, 1], [1, 1, 0, 0])
+1.0
+
+As in scikit-learn, −1 is an ordinary label, rows match by position whatever their pandas index,
+the true labels come first, and information is in nats. Formulas are in `Agreement` and `Indices`.
+"""
+
+import math
+from collections.abc import Callable
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from clustervet.errors import InputError
+from clustervet.measures.agreement import Agreement
+from clustervet.measures.centroids import Scatter, scatter
+from clustervet.measures.contingency import Contingency, cross_tabulate
+from clustervet.measures.silhouette import silhouette
+from clustervet.validation import (
+    Array,
+    Labels,
+    as_count,
+    as_label_array,
+    as_labels,
+    as_matrix,
+    check_aligned,
+    check_choice,
+    is_sparse,
+)
+
+__all__ = [
+    "adjusted_mutual_info_score",
+    "adjusted_rand_score",
+    "calinski_harabasz_score",
+    "completeness_score",
+    "contingency_matrix",
+    "davies_bouldin_score",
+    "fowlkes_mallows_score",
+    "homogeneity_completeness_v_measure",
+    "homogeneity_score",
+    "mutual_info_score",
+    "normalized_mutual_info_score",
+    "pair_confusion_matrix",
+    "rand_score",
+    "silhouette_samples",
+    "silhouette_score",
+    "v_measure_score",
+]
+
+_AVERAGES: dict[str, Callable[[float, float], float]] = {
+    "arithmetic": lambda a, b: (a + b) / 2,
+    "geometric": lambda a, b: math.sqrt(a * b),
+    "min": min,
+    "max": max,
+}
+# The distances that we have kernels for, by scikit-learn's names.
+_OUR_METRICS = {
+    "euclidean": "euclidean",
+    "l2": "euclidean",
+    "sqeuclidean": "sqeuclidean",
+    "manhattan": "manhattan",
+    "cityblock": "manhattan",
+    "l1": "manhattan",
+    "cosine": "cosine",
+    "precomputed": "precomputed",
+}
+
+
+def silhouette_samples(X: Any, labels: Any, *, metric: Any = "euclidean", **kwds: Any) -> Array:
+    """Each row's silhouette. Distances that we have no kernel for are left to scikit-learn."""
+    options = kwds.keys() - {"n_jobs", "working_memory"}
+    if isinstance(metric, str) and metric in _OUR_METRICS and not options:
+        codes = _partition(X, labels).codes
+        try:
+            values = silhouette(X, codes, metric=_OUR_METRICS[metric], noise=None).values
+        except InputError:
+            # scikit-learn accepts lopsided or sparse distances, and cosines of all-zero rows.
+            if metric not in ("precomputed", "cosine"):
+                raise
+        else:
+            single = getattr(X, "dtype", None) == np.float32
+            return values.astype(np.float32 if single else np.float64)
+    from sklearn import metrics
+
+    return np.asarray(metrics.silhouette_samples(X, labels, metric=metric, **kwds))
+
+
+def silhouette_score(
+    X: Any,
+    labels: Any,
+    *,
+    metric: Any = "euclidean",
+    sample_size: int | None = None,
+    random_state: Any = None,
+    **kwds: Any,
+) -> float:
+    """The mean silhouette, of the very sample that scikit-learn draws if `sample_size` is given."""
+    if sample_size is not None:
+        from sklearn.utils import check_random_state
+
+        size, labels = as_count(sample_size, "sample_size"), as_label_array(labels)
+        X = X.tocsr() if is_sparse(X) else np.asarray(X)
+        check_aligned(X=X, labels=labels)
+        rows = check_random_state(random_state).permutation(len(labels))[:size]
+        X, labels = X[np.ix_(rows, rows)] if metric == "precomputed" else X[rows], labels[rows]
+    return float(silhouette_samples(X, labels, metric=metric, **kwds).mean(dtype=np.float64))
+
+
+def calinski_harabasz_score(X: Any, labels: Any) -> float:
+    """Variance between clusters over variance within them; 1 if there is none within."""
+    spread = _scatter(X, labels)
+    return spread.calinski_harabasz() if spread.within else 1.0
+
+
+def davies_bouldin_score(X: Any, labels: Any) -> float:
+    """Mean overlap of each cluster with its closest rival. Rivals on its centre are ignored."""
+    return _scatter(X, labels).davies_bouldin(shared_centre=0.0)
+
+
+def contingency_matrix(
+    labels_true: Any,
+    labels_pred: Any,
+    *,
+    eps: float | None = None,
+    sparse: bool = False,
+    dtype: Any = np.int64,
+) -> Any:
+    """Counts with a row per class and a column per cluster, plus `eps`."""
+    if eps is not None and sparse:
+        raise InputError("Cannot set 'eps' when sparse=True. Drop one of them.")
+    clusters, classes, rows, columns, counts, _ = _agreement(labels_true, labels_pred).table
+    shape = len(classes), len(clusters)
+    if sparse:
+        from scipy.sparse import csr_matrix
+
+        return csr_matrix((counts, (columns, rows)), shape, dtype)
+    matrix = np.zeros(shape, dtype)
+    matrix[columns, rows] = counts
+    return matrix if eps is None else matrix + eps
+
+
+def pair_confusion_matrix(labels_true: Any, labels_pred: Any) -> Array:
+    """Ordered pairs of rows: [[f00, f01], [f10, f11]], each doubled."""
+    f11, f10, f01, f00 = _agreement(labels_true, labels_pred).pairs
+    return np.array([[2 * f00, 2 * f01], [2 * f10, 2 * f11]], np.int64)
+
+
+def rand_score(labels_true: Any, labels_pred: Any) -> float:
+    """The share of pairs of rows on which the two labelings agree."""
+    return _agreement(labels_true, labels_pred).rand
+
+
+def adjusted_rand_score(labels_true: Any, labels_pred: Any) -> float:
+    """Rand with chance taken out: 0 for random labels, 1 for identical ones."""
+    return _agreement(labels_true, labels_pred).adjusted_rand
+
+
+def fowlkes_mallows_score(labels_true: Any, labels_pred: Any) -> float:
+    """The geometric mean of precision and recall over pairs of rows."""
+    return _agreement(labels_true, labels_pred).fowlkes_mallows
+
+
+def homogeneity_completeness_v_measure(
+    labels_true: Any, labels_pred: Any, *, beta: float = 1.0
+) -> tuple[float, float, float]:
+    """h, c and (1 + β)·h·c / (β·h + c)."""
+    if not isinstance(beta, Real) or not 0 <= beta < math.inf:
+        raise InputError(f"beta must be a number of at least 0, not {beta!r}.")
+    result = _agreement(labels_true, labels_pred)
+    h, c = (result.homogeneity, result.completeness) if result.n else (1.0, 1.0)
+    return h, c, float((1 + beta) * h * c / (beta * h + c)) if h * c else 0.0
+
+
+def homogeneity_score(labels_true: Any, labels_pred: Any) -> float:
+    """1 when no cluster mixes classes."""
+    return homogeneity_completeness_v_measure(labels_true, labels_pred)[0]
+
+
+def completeness_score(labels_true: Any, labels_pred: Any) -> float:
+    """1 when no class is split between clusters."""
+    return homogeneity_completeness_v_measure(labels_true, labels_pred)[1]
+
+
+def v_measure_score(labels_true: Any, labels_pred: Any, *, beta: float = 1.0) -> float:
+    """The harmonic mean of homogeneity and completeness; `beta` above 1 favours completeness."""
+    return homogeneity_completeness_v_measure(labels_true, labels_pred, beta=beta)[2]
+
+
+def mutual_info_score(labels_true: Any, labels_pred: Any, *, contingency: Any = None) -> float:
+    """Mutual information in nats, of the labels or of a table of counts."""
+    result = _agreement(labels_true, labels_pred) if contingency is None else _counted(contingency)
+    return result.mutual_information * math.log(2) if result.n else 0.0
+
+
+def normalized_mutual_info_score(
+    labels_true: Any, labels_pred: Any, *, average_method: str = "arithmetic"
+) -> float:
+    """Mutual information over an average of the two entropies."""
+    return _normalized(
+        labels_true,
+        labels_pred,
+        average_method,
+        lambda result, top: result.mutual_information / top,
+    )
+
+
+def adjusted_mutual_info_score(
+    labels_true: Any, labels_pred: Any, *, average_method: str = "arithmetic"
+) -> float:
+    """Normalised mutual information with chance taken out."""
+    return _normalized(labels_true, labels_pred, average_method, Agreement.adjusted_information)
+
+
+def _normalized(
+    labels_true: Any, labels_pred: Any, average: str, scale: Callable[[Agreement, float], float]
+) -> float:
+    check_choice(average, "average_method", _AVERAGES)
+    result = _agreement(labels_true, labels_pred)
+    fewer, more = sorted([len(result.table.clusters), len(result.table.classes)])
+    if fewer < 2:
+        return float(more < 2)
+    return scale(result, _AVERAGES[average](result.class_entropy, result.cluster_entropy))
+
+
+def _agreement(labels_true: Any, labels_pred: Any) -> Agreement:
+    truth = as_label_array(labels_true, name="labels_true")
+    table = cross_tabulate(as_label_array(labels_pred, name="labels_pred"), truth)
+    if table.unclassified:
+        raise InputError(
+            "labels_true holds missing values (NaN). Leave those rows out, "
+            "or call agreement(), which does."
+        )
+    return Agreement(table)
+
+
+def _counted(contingency: Any) -> Agreement:
+    if is_sparse(contingency):
+        from scipy.sparse import find
+
+        rows, columns, counts = find(contingency)
+    else:
+        matrix = as_matrix(contingency, name="contingency")
+        rows, columns = matrix.nonzero()
+        counts = matrix[rows, columns]
+    counts = counts.astype(np.int64)
+    filled = counts > 0
+    clusters, rows = np.unique(rows[filled], return_inverse=True)
+    classes, columns = np.unique(columns[filled], return_inverse=True)
+    return Agreement(Contingency(clusters, classes, rows, columns, counts[filled]))
+
+
+def _partition(X: Any, labels: Any) -> Labels:
+    if len(np.shape(X)) != 2:
+        raise InputError("Expected a 2-D array. Use X.reshape(-1, 1) for a single column.")
+    coded = as_labels(labels)
+    check_aligned(X=X, labels=coded.codes)
+    if not 1 < coded.k < len(coded.codes):
+        raise InputError(
+            f"Number of labels is {coded.k}. Valid values are 2 to n_samples - 1 (inclusive)"
+        )
+    return coded
+
+
+def _scatter(X: Any, labels: Any) -> Scatter:
+    coded = _partition(X, labels)
+    return scatter(as_matrix(X), coded)
