@@ -82,7 +82,8 @@ def silhouette_samples(X: Any, labels: Any, *, metric: Any = "euclidean", **kwds
             if metric not in ("precomputed", "cosine"):
                 raise
         else:
-            single = getattr(X, "dtype", None) == np.float32
+            dtypes = X.dtypes if hasattr(X, "dtypes") else [getattr(X, "dtype", None)]
+            single = all(dtype == np.dtype(np.float32) for dtype in dtypes)
             return values.astype(np.float32 if single else np.float64)
     from sklearn import metrics
 

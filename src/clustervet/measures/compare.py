@@ -127,7 +127,7 @@ def rank(
 ) -> Comparison:
     """Rank clusterings whose silhouettes, exact or estimated, are known already.
 
-    `details` holds more figures for each. It must give `k` and `coverage` of any with no silhouette.
+    `details`, if given, lists every clustering with its `k`, `coverage` and any other figures.
     """
     by = _ranking_measure(by, bool(agreements))
     details = details or {

@@ -1,0 +1,46 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import adjusted_rand_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import clustervet as cv
+
+TRUTH = np.repeat([0, 1, 2], [150, 100, 50])
+X = np.random.default_rng(0).normal(size=(300, 2)) + np.array([[0, 0], [10, 0], [0, 10]])[TRUTH]
+
+
+@parametrize_with_checks([cv.AutoKMeans()])
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+def test_in_a_pipeline():
+    table = pd.DataFrame(X * [1, 1000], columns=["small", "large"])
+    pipeline = make_pipeline(StandardScaler(), cv.AutoKMeans()).set_output(transform="pandas")
+    labels = pipeline.fit_predict(table)
+    assert pipeline[-1].n_clusters_ == 3
+    assert adjusted_rand_score(TRUTH, labels) == 1
+    np.testing.assert_array_equal(pipeline.predict(table), labels)
+    np.testing.assert_array_equal(pipeline.transform(table).to_numpy().argmin(axis=1), labels)
+    assert pipeline.score(table) == pytest.approx(-pipeline[-1].inertia_)
+
+
+@pytest.mark.parametrize("seed", [None, 1, np.random.RandomState(2)])
+def test_predict_reproduces_labels_where_groups_touch(seed):
+    touching = (X + np.random.default_rng(1).normal(size=X.shape) * 1.3).round()
+    model = cv.AutoKMeans(random_state=seed).fit(touching)
+    assert model.n_clusters_ > 1
+    np.testing.assert_array_equal(model.predict(touching), model.labels_)
+
+
+def test_no_groups_is_one_cluster():
+    model = cv.AutoKMeans().fit(X[:150])
+    assert model.n_clusters_ == 1
+    np.testing.assert_allclose(model.cluster_centers_, [X[:150].mean(axis=0)])
+
+
+def test_k_max_bounds_the_search():
+    assert cv.AutoKMeans(k_max=2).fit(X).n_clusters_ <= 2
