@@ -1,5 +1,6 @@
 """Tables and the names of their columns."""
 
+import itertools
 import re
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
@@ -119,3 +120,15 @@ def words_of(name: Hashable) -> list[str]:
     """
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", str(name))
     return re.findall(r"[^\W\d_]+|\d+|#", spaced.casefold())
+
+
+def free_output_names(taken: Iterable[Hashable]) -> list[str]:
+    """The output columns' names, with the first suffix that makes them all new.
+
+    >>> free_output_names(["x", "Cluster"])[:2]
+    ['cluster_2', 'silhouette_2']
+    """
+    folded = {fold(str(name)) for name in taken}
+    suffixes = (f"_{number}" if number > 1 else "" for number in itertools.count(1))
+    sets = ([column + suffix for column in OUTPUT_COLUMNS] for suffix in suffixes)
+    return next(names for names in sets if folded.isdisjoint(names))

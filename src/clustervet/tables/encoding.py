@@ -75,8 +75,12 @@ class Column:
         return values[None]
 
 
+def count_kept(part: pd.DataFrame, keep: Keep) -> int:
+    return len(part) if isinstance(keep, slice) else int(keep.sum())
+
+
 def encode(part: pd.DataFrame, keep: Keep, columns: list[Column]) -> Floats:
-    rows = len(part) if isinstance(keep, slice) else int(keep.sum())
+    rows = count_kept(part, keep)
     X = np.empty((rows, sum(len(column.features) for column in columns)))
     left = 0
     # A few columns at a time fill whole cache lines of X, with little memory on the side.

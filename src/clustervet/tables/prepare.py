@@ -15,7 +15,7 @@ from clustervet.blocks import Blocks, as_blocks
 from clustervet.errors import InputError
 from clustervet.tables import cautions, preparation_notes, scaling
 from clustervet.tables.columns import as_table, earlier_output, find_columns
-from clustervet.tables.encoding import ALL, Column, Keep, rows_to_keep
+from clustervet.tables.encoding import ALL, Column, Keep, count_kept, rows_to_keep
 from clustervet.tables.kinds import kind_of
 from clustervet.tables.moments import Moments
 from clustervet.tables.prepared import Prepared
@@ -65,7 +65,8 @@ def prepare(
 
     (parts,) = as_blocks(table=table)
     names = [name for name in table.columns if name not in unused]
-    surveys, lengths = survey(parts, names, categorical)
+    keep = given = labelled or parts.map(_all_rows)
+    surveys, lengths, offered = survey(parts, names, categorical, given)
     rows = sum(lengths)
     if rows < 2:
         raise InputError(f"The table has {counted(rows, 'row')}: too few to cluster.")
@@ -84,13 +85,11 @@ def prepare(
     gaps |= {c.name: rows - surveys[c.name].moments.count for c in used if not c.levels}
     gappy = [column for column in used if gaps[column.name]]
     most_gaps = len(used) // 2 if missing == "fill" else 0
-    keep = given = labelled or parts.map(_all_rows)
     if gappy:
         keep = parts.map(rows_to_keep, given, gappy, most_gaps)
-    if gappy or labelled or any(column.levels for column in used):
-        moments, lengths, offered = _measure(parts, keep, used, given)
-    else:
-        moments, offered = [surveys[column.name].moments for column in used], rows
+    moments = [surveys[column.name].moments for column in used]
+    if gappy or offered < rows or any(column.levels for column in used):
+        moments, lengths = _measure(parts, keep, used)
     if missing == "error" and sum(lengths) < offered:
         raise _missing_error(gappy, gaps)
     _require_rows(used, moments, sum(lengths), rows)
@@ -127,7 +126,7 @@ def prepare(
         rows=rows,
         lengths=lengths,
         columns=used,
-        describing=roles.described,
+        describing=[_by_level(column, surveys[column.name]) for column in roles.described],
         unused={name: unused[name] for name in table.columns if name in unused},
         kinds={name: kind.name for name, kind in kinds.items()},
         gaps=gaps,
@@ -190,21 +189,18 @@ def _all_rows(_: pd.DataFrame) -> Keep:
     return ALL
 
 
-def _measure(
-    parts: Blocks, keep: Blocks, columns: list[Column], given: Blocks
-) -> tuple[list[Moments], list[int], int]:
-    """Each column's moments over the rows kept, those rows per block, and all the rows given."""
-    found = parts.collect(_measure_block, keep, columns, given)
-    by_column = zip(*(moments for moments, _, _ in found), strict=True)
-    merged = [Moments.merged(blocks) for blocks in by_column]
-    return merged, [kept for _, kept, _ in found], sum(offered for _, _, offered in found)
+def _measure(parts: Blocks, keep: Blocks, columns: list[Column]) -> tuple[list[Moments], list[int]]:
+    """Each column's moments over the rows kept, and how many those are in each block."""
+    found = parts.collect(_measure_block, keep, columns)
+    by_column = zip(*(moments for moments, _ in found), strict=True)
+    return [Moments.merged(blocks) for blocks in by_column], [kept for _, kept in found]
 
 
 def _measure_block(
-    part: pd.DataFrame, keep: Keep, columns: list[Column], given: Keep
-) -> tuple[list[Moments], int, int]:
-    kept, offered = (len(part) if isinstance(k, slice) else int(k.sum()) for k in (keep, given))
-    return [Moments.of(column.read_logged(part, keep)) for column in columns], kept, offered
+    part: pd.DataFrame, keep: Keep, columns: list[Column]
+) -> tuple[list[Moments], int]:
+    moments = [Moments.of(column.read_logged(part, keep)) for column in columns]
+    return moments, count_kept(part, keep)
 
 
 def _take_logs(
@@ -227,7 +223,7 @@ def _take_logs(
     if names := list(dict.fromkeys(asked + skewed)):
         before = [state[name][1] for name in names]
         tried = scaling.with_logs(parts, keep, [state[name][0] for name in names], before)
-        after, _, _ = _measure(parts, keep, tried, keep)
+        after, _ = _measure(parts, keep, tried)
         for column, raw, logged in zip(tried, before, after, strict=True):
             if column.name in asked or scaling.logs_help(raw, logged):
                 state[column.name] = column, logged
@@ -281,6 +277,11 @@ def _fill_and_scale(
             scaling.scaled(replace(column, fill=fill), summary, scale, quartiles, auto=auto)
         )
     return finished
+
+
+def _by_level(column: Column, found: Survey) -> Column:
+    """Codes that only describe are shown as shares of each, since their mean may mean nothing."""
+    return Column(column.name, "category", column.levels or tuple(count_levels(found.counts or {})))
 
 
 def _level_counts(found: Survey) -> list[int]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clustervet.blocks import Blocks
+from clustervet.blocks import Blocks, as_blocks, constant
 from clustervet.errors import InputError
 from clustervet.results import plain
 from clustervet.tables.cautions import Finding
@@ -105,6 +105,17 @@ class Prepared:
                 for part, length in zip(blocks.parts, self.lengths, strict=True)
             ]
         )
+
+    def in_blocks(self, per_row: Any) -> Blocks:
+        """An array with one entry per row of `X`, cut to match `parts`."""
+        if not self.distributed:
+            return Blocks([per_row], False)
+        _, blocks = as_blocks(X=self.X, per_row=per_row)
+        if len(blocks.parts) == len(self.lengths):
+            return blocks
+        # Dask drops the empty blocks of an array.
+        filled, nothing = iter(blocks.parts), constant(np.empty(0, per_row.dtype))
+        return Blocks([next(filled) if length else nothing for length in self.lengths], True)
 
     @cached_property
     def kept(self) -> Any:

@@ -38,7 +38,7 @@ def assign_roles(
         elif asked and kind.name not in ("constant", "empty"):
             raise InputError(
                 f"Column {str(name)!r} cannot be a feature: {kind.objection}. Features are "
-                f"numbers, or categories of up to {MOST_TEXTS:,} levels. Convert it or leave it out."
+                f"numbers, or categories of up to {MOST_TEXTS:,} levels. Convert or ignore it."
             )
         else:
             skipped[name] = str(kind.objection)

@@ -13,6 +13,7 @@ import pandas as pd
 
 from clustervet.blocks import Blocks
 from clustervet.parallel import checkpoint
+from clustervet.tables.encoding import Keep, count_kept
 from clustervet.tables.moments import Moments
 from clustervet.tables.values import (
     as_text,
@@ -55,26 +56,27 @@ class Survey:
 
 
 def survey(
-    parts: Blocks, names: Sequence[Hashable], categorical: Collection[Hashable] = ()
-) -> tuple[dict[Hashable, Survey], list[int]]:
-    """The survey of each named column, and the rows in each block, from one pass."""
-    found = parts.collect(_survey_block, list(names), set(categorical))
-    lengths = [length for length, _ in found]
+    parts: Blocks, names: Sequence[Hashable], categorical: Collection[Hashable], given: Blocks
+) -> tuple[dict[Hashable, Survey], list[int], int]:
+    """In one pass: each named column's survey, the rows per block, and how many are `given`."""
+    found = parts.collect(_survey_block, list(names), set(categorical), given)
+    lengths = [length for length, _, _ in found]
     starts = [0, *accumulate(lengths)]
     surveys = {
-        name: _merged([columns[place] for _, columns in found], starts, name in categorical)
+        name: _merged([columns[place] for _, _, columns in found], starts, name in categorical)
         for place, name in enumerate(names)
     }
-    return surveys, lengths
+    return surveys, lengths, sum(offered for _, offered, _ in found)
 
 
 def _survey_block(
-    part: pd.DataFrame, names: list[Hashable], categorical: set[Hashable]
-) -> tuple[int, list[Survey]]:
-    return len(part), [survey_column(part[name], name in categorical) for name in names]
+    part: pd.DataFrame, names: list[Hashable], categorical: set[Hashable], given: Keep
+) -> tuple[int, int, list[Survey]]:
+    surveys = [_survey_column(part[name], name in categorical) for name in names]
+    return len(part), count_kept(part, given), surveys
 
 
-def survey_column(column: pd.Series, categorical: bool = False) -> Survey:
+def _survey_column(column: pd.Series, categorical: bool) -> Survey:
     checkpoint()
     if holds_numbers(column) or column.dtype.kind == "m":
         return _survey_numbers(column, _most_counts("number", categorical))

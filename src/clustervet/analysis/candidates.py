@@ -1,0 +1,98 @@
+"""Partitions of the prepared rows with their scores: the one shown, and its rivals."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from clustervet.analysis.geometry import AnySilhouette, Geometry
+from clustervet.analysis.grouping import Grouping, cut, fit
+from clustervet.clustering.kmeans import kmeans_sweep
+from clustervet.measures.agreement import Agreement, agreement
+from clustervet.profiles import MOST_CLUSTERS, Profiles, profiles
+from clustervet.selection.choice import Choice
+from clustervet.validation import Ints
+
+_USUAL_KS = range(2, 9)
+_SWEPT_ROWS = 20_000
+_SWEPT_ROWS_IF_SLOW = 2_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Candidate:
+    """One partition. It is `credible` if its k is `choose_k`'s answer or an alternative."""
+
+    name: str
+    k: int
+    clusters: Any
+    silhouette: AnySilhouette | None
+    agreement: Agreement | None
+    shown: bool
+    credible: bool
+    _geometry: Geometry
+
+    @cached_property
+    def profiles(self) -> Profiles | None:
+        if self.silhouette is None or self.k > MOST_CLUSTERS:
+            return None
+        sizes = self.silhouette.by_cluster["size"]
+        return profiles(
+            self._geometry.data, self.clusters, sizes.index.to_numpy(), sizes.to_numpy(np.int64)
+        )
+
+    def __repr__(self) -> str:
+        mean = "" if self.silhouette is None else f", silhouette={self.silhouette.mean:.3f}"
+        return f"Candidate({self.name!r}{mean})"
+
+
+def candidate(
+    geometry: Geometry,
+    clusters: Any,
+    silhouette: AnySilhouette | None,
+    truth: Any,
+    *,
+    name: str | None = None,
+    shown: bool = False,
+    choice: Choice | None = None,
+) -> Candidate:
+    k = int(clusters.max()) + 1 if silhouette is None else len(silhouette.by_cluster)
+    matched = None if truth is None else agreement(clusters, truth=truth, noise=geometry.noise)
+    credible = choice is not None and k in (choice.k, *choice.alternatives)
+    return Candidate(
+        name or f"k = {k}", k, clusters, silhouette, matched, shown, credible, geometry
+    )
+
+
+def rivals(
+    geometry: Geometry, grouping: Grouping, shown: Candidate, choice: Choice, truth: Any
+) -> list[Candidate]:
+    """The partition shown among those for other k: `choose_k`'s own, and the method's."""
+    others: dict[int, Ints] = {}
+    if grouping.method in ("choose_k", "kmeans", "hdbscan"):
+        others = {k: labels for k, labels in choice.partitions.items() if k > 1}
+    ks = {shown.k - 1, shown.k + 1, choice.k, *choice.alternatives}
+    quick = grouping.method in ("choose_k", "kmeans", "ward")
+    if geometry.data.rows_used <= (_SWEPT_ROWS if quick else _SWEPT_ROWS_IF_SLOW):
+        ks.update(_USUAL_KS)
+    ks = {k for k in ks - {shown.k, *others} if 1 < k < geometry.data.rows_used}
+    others |= _sweep(geometry, grouping, sorted(ks))
+    # A method may find fewer clusters than it was asked for.
+    by_k = {int(labels.max()) + 1: labels for labels in others.values()}
+    partitions = [labels for k, labels in by_k.items() if k not in (0, 1, shown.k)]
+    scored = zip(partitions, geometry.score(partitions), strict=True)
+    found = [candidate(geometry, labels, score, truth, choice=choice) for labels, score in scored]
+    return sorted([shown, *found], key=lambda rival: rival.k)
+
+
+def _sweep(geometry: Geometry, grouping: Grouping, ks: list[int]) -> Mapping[int, Ints]:
+    clusterer = grouping.clusterer
+    if clusterer is None or not clusterer.takes_k:
+        return {}
+    if grouping.linkage is not None:
+        return {k: cut(grouping.linkage, k) for k in ks}
+    if clusterer.name != "kmeans":
+        return {k: fit(geometry, clusterer, k).clusters for k in ks}
+    fits = kmeans_sweep(geometry.points, ks, rng=geometry.seed)
+    return {k: means.labels for k, means in zip(ks, fits, strict=True)}

@@ -1,0 +1,111 @@
+"""The per-row results, laid out over all the rows of the input."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clustervet.analysis.geometry import AnySilhouette
+from clustervet.blocks import Blocks
+from clustervet.measures.estimate import SilhouetteEstimate
+from clustervet.tables.columns import OUTPUT_COLUMNS, free_output_names
+from clustervet.tables.encoding import Keep
+from clustervet.tables.prepared import Prepared
+from clustervet.validation import Array, Ints
+
+# The scored rows of a block, counted among those kept, and their silhouette, a, b and neighbour.
+Scores = tuple[Ints | None, Array, Array, Array, Array]
+
+
+def over_input_rows(keep: Keep, clusters: Array) -> Array:
+    """`clusters` with an entry for each row left out: −1 among integers, else missing."""
+    if isinstance(keep, slice):
+        return clusters
+    kind = clusters.dtype.kind
+    gap, dtype = {"i": (-1, np.int64), "f": (np.nan, np.float64)}.get(kind, (None, object))
+    labels = np.full(len(keep), gap, dtype)
+    labels[keep] = clusters
+    return labels
+
+
+def input_labels(data: Prepared, clusters: Any) -> Any:
+    if data.rows_used == data.rows:
+        return clusters
+    blocks = data.keep.map(over_input_rows, data.in_blocks(clusters))
+    lengths = data.parts.collect(len)
+    return blocks.to_array(lengths, over_input_rows(np.zeros(0, bool), _none_of(clusters)).dtype)
+
+
+def _none_of(array: Any) -> Array:
+    return np.empty(0, array.dtype)
+
+
+def output_columns(
+    data: Prepared, clusters: Any, silhouette: AnySilhouette | None, *, with_table: bool = False
+) -> Any:
+    """The columns that `--output` adds, with the table's index; on Dask, a Dask DataFrame."""
+    frames = data.parts.map(
+        _block_output, data.keep, data.in_blocks(clusters), _scores(data, silhouette), with_table
+    )
+    if not data.distributed:
+        return frames.parts[0]
+    import dask.dataframe
+
+    meta = _block_output(data.table._meta, slice(None), _none_of(clusters), None, with_table)
+    return dask.dataframe.from_delayed(frames.parts, meta=meta, verify_meta=False)
+
+
+def _scores(data: Prepared, silhouette: AnySilhouette | None) -> Blocks | None:
+    if silhouette is None:
+        return None
+    fields = (silhouette.values, silhouette.a, silhouette.b, silhouette.neighbor)
+    if not isinstance(silhouette, SilhouetteEstimate) or len(silhouette.rows) == data.rows_used:
+        first, *others = (data.in_blocks(field) for field in fields)
+        return first.map(lambda *arrays: (None, *arrays), *others)
+    rows, pieces = silhouette.rows, []
+    for start, stop in pairwise(np.cumsum([0, *data.lengths])):
+        inside = slice(*np.searchsorted(rows, [start, stop]))
+        pieces.append((rows[inside] - start, *(field[inside] for field in fields)))
+    return Blocks(pieces, data.distributed)
+
+
+def _block_output(
+    part: pd.DataFrame, keep: Keep, clusters: Array, scores: Scores | None, with_table: bool
+) -> pd.DataFrame:
+    kept = np.arange(len(part))[keep]
+    scored, *figures, neighbor = scores or (kept[:0], *[np.empty(0)] * 3, clusters[:0])
+    scored = kept if scored is None else kept[scored]
+    # Noise has no neighbour, so its place may hold anything.
+    clustered = ~np.isnan(figures[0])
+    added = [
+        _placed(clusters, kept, len(part)),
+        *(_placed(values, scored, len(part)) for values in figures),
+        _placed(neighbor[clustered].astype(clusters.dtype), scored[clustered], len(part)),
+    ]
+    if not with_table:
+        return pd.DataFrame(dict(zip(OUTPUT_COLUMNS, added, strict=True)), part.index, copy=False)
+    return part.assign(**dict(zip(free_output_names(part.columns), added, strict=True)))
+
+
+def _placed(values: Array, rows: Ints, length: int) -> Any:
+    """`values` at these rows, and missing elsewhere. Integers stay integers."""
+    source = np.full(length, -1)
+    source[rows] = np.arange(len(rows))
+    array = pd.array(values, dtype="Int64") if values.dtype.kind in "iu" else values
+    return pd.api.extensions.take(array, source, allow_fill=True)
+
+
+def worst_rows(
+    data: Prepared, silhouette: AnySilhouette | None, truth: Any, count: int
+) -> pd.DataFrame:
+    names = ["position", "row", "cluster", "silhouette", "neighbor"]
+    if silhouette is None or data.distributed:
+        return pd.DataFrame(columns=names)
+    worst = np.argsort(silhouette.values, kind="stable")[:count]
+    worst = worst[~np.isnan(silhouette.values[worst])]
+    positions = silhouette.rows[worst] if isinstance(silhouette, SilhouetteEstimate) else worst
+    figures = (silhouette.labels, silhouette.values, silhouette.neighbor)
+    cells = [positions, data.name_rows(positions), *(field[worst] for field in figures)]
+    frame = pd.DataFrame(dict(zip(names, cells, strict=True)))
+    return frame if truth is None else frame.assign(**{"class": truth[positions]})

@@ -1,0 +1,163 @@
+"""The result in words: are there groups, how many, and how good is this clustering?"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from clustervet.tables.wording import counted, listed
+
+if TYPE_CHECKING:
+    from clustervet.analysis.geometry import AnySilhouette
+    from clustervet.analysis.result import Analysis
+    from clustervet.measures.agreement import Agreement
+    from clustervet.selection.gap import Gap
+
+# The customary bands of the mean silhouette.
+_SILHOUETTE_BANDS = (
+    (0.7, "good", "are compact and far apart"),
+    (0.5, "good", "are reasonably compact and apart"),
+    (0.25, "fair", "lie close together, with rows in between"),
+    (-2.0, "poor", "overlap heavily"),
+)
+_AGREEMENT_BANDS = (
+    (0.995, "match {} all but exactly"),
+    (0.8, "match {} closely"),
+    (0.5, "match {} fairly well"),
+    (0.2, "match {} in part"),
+    (0.05, "are only loosely related to {}"),
+    (-2.0, "match {} no better than chance"),
+)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`tone` is good, fair or poor. A sentence with nothing to say is empty."""
+
+    headline: str
+    quality: str
+    agreement: str
+    tone: str
+
+    @property
+    def sentences(self) -> list[str]:
+        return [sentence for sentence in (self.headline, self.quality, self.agreement) if sentence]
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+    def __str__(self) -> str:
+        return " ".join(self.sentences)
+
+
+def verdict_on(analysis: "Analysis") -> Verdict:
+    separation = analysis.separation
+    parts = "segments" if analysis.is_segmentation else "clusters"
+    apart = separation is not None and separation.all_separated and not analysis.is_segmentation
+    quality, tone = _quality(analysis.silhouette, parts, apart=apart)
+    if analysis.scalings:
+        quality += (
+            f" That is on the numbers as given; standardised it is "
+            f"{analysis.scalings['standard']:.2f}, and min-max scaled "
+            f"{analysis.scalings['minmax']:.2f}."
+        )
+    doubts = {"no_groups", "one_group_cut", "unstable_cluster", "restates_column", "much_noise"}
+    doubted = analysis.is_segmentation or doubts & {found.code for found in analysis.findings}
+    return Verdict(
+        _headline(analysis),
+        quality,
+        _agreement(analysis.agreement, analysis.truth_name, parts),
+        "fair" if tone == "good" and doubted else tone,
+    )
+
+
+def _headline(analysis: "Analysis") -> str:
+    choice, shown = analysis.choice, counted(analysis.k, "cluster")
+    if choice is None:
+        return _given_headline(analysis)
+    thin = " The evidence is thin." if choice.thin else ""
+    if choice.k == 1:
+        none = f"There are no distinct groups.{thin}"
+        if analysis.k < 2:
+            return none
+        if analysis.is_segmentation:
+            return (
+                f"{none} Shown is a segmentation: one cloud of rows, cut into {analysis.k} parts."
+            )
+        return f"{none} The {shown} shown are a segmentation of one cloud of rows."
+    groups = f"There are {choice.k} distinct groups.{thin}"
+    if analysis.k != choice.k:
+        asked = ", as asked" if "k" in analysis.options else ""
+        return f"{groups} The result shown has {shown}{asked}."
+    if others := [k for k in choice.alternatives if k > 1]:
+        return f"{groups} Also credible: {listed(others)}."
+    return groups
+
+
+def _given_headline(analysis: "Analysis") -> str:
+    shown, name = counted(analysis.k, "cluster"), analysis.labels_name
+    if name is None:
+        return f"The rows are split into {shown}, as asked."
+    if analysis.comparison is None:
+        opening = f"{'The labels hold' if name == 'labels' else f'{name!r} holds'} {shown}"
+    else:
+        count = len(analysis.comparison.table)
+        opening = f"Of {count} clusterings, {name!r} ranks first. It holds {shown}"
+    separation = analysis.separation
+    if separation is not None and separation.all_separated:
+        return f"{opening}, with a real valley between every two."
+    if separation is not None and separation.joined:
+        every = len(separation.joined) == analysis.k * (analysis.k - 1) // 2
+        return f"{opening}, {'with no valley between them' if every else 'not all distinct'}."
+    return f"{opening}."
+
+
+def _quality(silhouette: "AnySilhouette | None", parts: str, *, apart: bool) -> tuple[str, str]:
+    if silhouette is None:
+        return "", "poor"
+    tone, words = next(band[1:] for band in _SILHOUETTE_BANDS if silhouette.mean >= band[0])
+    estimated = "estimated " if hasattr(silhouette, "interval") else ""
+    measured = f"{estimated}mean silhouette {silhouette.mean:.2f}"
+    if apart and tone != "good":
+        return (
+            f"The {parts} have real valleys between them, but are wide beside the distances "
+            f"that part them ({measured}).",
+            "good" if tone == "fair" else "fair",
+        )
+    return f"The {parts} {words} ({measured}).", tone
+
+
+def _agreement(agreement: "Agreement | None", name: str | None, parts: str) -> str:
+    if agreement is None:
+        return ""
+    score = agreement.adjusted_rand
+    words = next((words for least, words in _AGREEMENT_BANDS if score >= least), "")
+    if not words:
+        return ""
+    if score == 1:
+        words = "match {} exactly"
+    classes = "the known classes" if name == "truth" else repr(name)
+    return (
+        f"The {parts} {words.format(classes)} (adjusted Rand {score:.2f}, "
+        f"purity {agreement.purity:.0%})."
+    )
+
+
+def verdict_on_gaps(
+    gaps: Mapping[str, "Gap"], deciding: str, silhouette: "AnySilhouette | None"
+) -> Verdict:
+    gap = gaps[deciding]
+    if not gap.clear:
+        headline = f"The gap statistic gives no clear k: it still climbs at k = {len(gap.gap)}."
+    elif gap.k == 1:
+        headline = "The gap statistic finds no distinct groups: k = 1."
+    else:
+        headline = f"The gap statistic chooses k = {gap.k}."
+    answers = {
+        name: f"k = {other.k}" if other.clear else "no clear k" for name, other in gaps.items()
+    }
+    agreed = len(set(answers.values())) == 1
+    if not agreed:
+        each = listed(f"{name} gives {answer}" for name, answer in answers.items())
+        headline += f" The references disagree: {each}."
+    quality, tone = _quality(silhouette, "clusters", apart=False)
+    return Verdict(headline, quality, "", "poor" if not gap.clear else tone if agreed else "fair")
