@@ -17,6 +17,16 @@ INTERNAL = [
     "davies_bouldin_score",
 ]
 EXTERNAL = sorted(set(ours.__all__) - set(INTERNAL))
+SCIPY_METRICS = ["braycurtis", "canberra", "chebyshev", "correlation", "hamming", "mahalanobis", "minkowski", "seuclidean"]
+    "braycurtis",
+    "canberra",
+    "chebyshev",
+    "correlation",
+    "hamming",
+    "mahalanobis",
+    "minkowski",
+    "seuclidean",
+]
 X, LABELS = direct.groups(np.random.default_rng(0), 90, 5, 4, 1.5)
 OTHER = np.random.default_rng(1).integers(-1, 3, 90)
 PAIRS = {
@@ -98,7 +108,8 @@ def test_internal_values(name, data):
 @pytest.mark.parametrize(
     ("rows", "options"),
     [
-        *[(X, {"metric": name}) for name in ("l1", "cosine", "sqeuclidean", "chebyshev")],
+        *[(X, {"metric": name}) for name in ("l1", "l2", "cosine", "sqeuclidean", "jaccard")],
+        *[(X.round(1), {"metric": name}) for name in SCIPY_METRICS],
         (X, {"metric": "minkowski", "p": 3}),
         (X, {"metric": lambda a, b: abs(a - b).max()}),
         (X, {"n_jobs": 1}),
@@ -109,6 +120,7 @@ def test_internal_values(name, data):
         (csr_matrix(cdist(X, X)), {"metric": "precomputed"}),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Data was converted")
 def test_silhouette_options(rows, options):
     assert_same("silhouette_samples", rows, LABELS, tolerance=1e-6, **options)
     sample = {"sample_size": 40, "random_state": 3}

@@ -57,34 +57,29 @@ _AVERAGES: dict[str, Callable[[float, float], float]] = {
     "min": min,
     "max": max,
 }
-# The distances that we have kernels for, by scikit-learn's names.
-_OUR_METRICS = {
-    "euclidean": "euclidean",
-    "l2": "euclidean",
-    "sqeuclidean": "sqeuclidean",
-    "manhattan": "manhattan",
-    "cityblock": "manhattan",
-    "l1": "manhattan",
-    "cosine": "cosine",
-    "precomputed": "precomputed",
-}
+# The distances on which scikit-learn and SciPy agree. It turns rows to booleans for the others.
+_SHARED_METRICS = (
+    *("euclidean", "l2", "sqeuclidean", "manhattan", "cityblock", "l1", "cosine", "precomputed"),
+    *("braycurtis", "canberra", "chebyshev", "correlation", "hamming", "mahalanobis"),
+    *("minkowski", "seuclidean"),
+)
 
 
 def silhouette_samples(X: Any, labels: Any, *, metric: Any = "euclidean", **kwds: Any) -> Array:
-    """Each row's silhouette. Distances that we have no kernel for are left to scikit-learn."""
+    """Each row's silhouette. Distances with options or of its own are left to scikit-learn."""
     options = kwds.keys() - {"n_jobs", "working_memory"}
-    if isinstance(metric, str) and metric in _OUR_METRICS and not options:
+    if metric in _SHARED_METRICS and not options:
         codes = _partition(X, labels).codes
         try:
-            values = silhouette(X, codes, metric=_OUR_METRICS[metric], noise=None).values
+            values = silhouette(X, codes, metric=metric, noise=None).values
         except InputError:
-            # scikit-learn accepts lopsided or sparse distances, and cosines of all-zero rows.
-            if metric not in ("precomputed", "cosine"):
+            # scikit-learn accepts some distances that we refuse, such as lopsided or sparse ones.
+            if metric == "euclidean":
                 raise
         else:
             dtypes = X.dtypes if hasattr(X, "dtypes") else [getattr(X, "dtype", None)]
             single = all(dtype == np.dtype(np.float32) for dtype in dtypes)
-            return values.astype(np.float32 if single else np.float64)
+            return np.asarray(values, np.float32 if single else np.float64)
     from sklearn import metrics
 
     return np.asarray(metrics.silhouette_samples(X, labels, metric=metric, **kwds))

@@ -106,11 +106,13 @@ def _open_places(count: int, k: int) -> tuple[Floats, Ints]:
 
 def _best_index(points: Floats, k: int, n_queries: int) -> Tree | Panels:
     n, columns = points.shape
-    if columns <= 4 or n * n_queries * columns < 1 << 21 or n >= _MOST_PANEL_ROWS:
+    if n * n_queries * columns < 1 << 21 or n >= _MOST_PANEL_ROWS:
         return Tree(points)
-    if columns > _MOST_TREE_COLUMNS or n_queries < _FEWEST_TREE_QUERIES:
+    if columns > _MOST_TREE_COLUMNS or n_queries < min(n, _FEWEST_TREE_QUERIES):
         return Panels(points)
     tree = Tree(points)
+    if columns <= 4:
+        return tree
     trial = np.unique(np.arange(_TRIAL_QUERIES) * n // _TRIAL_QUERIES)
     search = tree.searcher(np.arange(n), np.zeros(n), 0.0)
     opened = search(points[trial], trial, np.zeros(len(trial)), *_open_places(len(trial), k))

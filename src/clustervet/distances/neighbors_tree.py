@@ -25,12 +25,12 @@ class Tree:
         n_leaves = 1 << depth
         size = -(-n // n_leaves)
         slots = np.arange(n_leaves * size) * n // (n_leaves * size)
-        values = np.ascontiguousarray(points.T)
+        block = points.T.take(slots, axis=1)
         self._boxes = np.empty((n_leaves, columns, 4))
         for level in range(depth + 1):
             checkpoint()
             slots = slots.reshape(1 << level, -1)
-            block = values.take(slots, axis=1)
+            block = block.reshape(columns, *slots.shape)
             low, high = block.min(axis=2), block.max(axis=2)
             if level > 0:
                 # A node holds the boxes of both its children.
@@ -39,7 +39,9 @@ class Tree:
             if level < depth:
                 nodes = np.arange(len(slots))
                 keys = block[(high - low).argmax(axis=0), nodes]
-                slots = slots[nodes[:, None], keys.argpartition(keys.shape[1] // 2)]
+                moves = keys.argpartition(keys.shape[1] // 2)
+                moves += nodes[:, None] * keys.shape[1]
+                slots, block = slots.take(moves), block.reshape(columns, -1).take(moves, axis=1)
         lanes = REGISTER_BYTES // 8
         self._slots = slots[:, np.arange(-(-size // lanes) * lanes) % size]
         self._leaves = np.ascontiguousarray(points[self._slots].transpose(0, 2, 1))

@@ -9,18 +9,31 @@ from clustervet.validation import Floats, Ints
 
 @inlined
 def _squared_distance(first: Floats, row: int, second: Floats, other: int) -> float:
-    columns = first.shape[1]
-    whole, squared = columns - columns % lanes(first), 0.0
+    columns, step = first.shape[1], lanes(first)
+    whole, squared = columns - columns % (2 * step), 0.0
     if whole:
-        sums = splat(first, 0)
-        for column in range(0, whole, lanes(first)):
-            gaps = load(first, row * columns + column) - load(second, other * columns + column)
-            sums = fma(gaps, gaps, sums)
-        squared = total(sums)
+        # Two sums, since each addition waits for the last one.
+        even = odd = splat(first, 0)
+        for column in range(0, whole, 2 * step):
+            here, there = row * columns + column, other * columns + column
+            gaps = load(first, here) - load(second, there)
+            even = fma(gaps, gaps, even)
+            gaps = load(first, here + step) - load(second, there + step)
+            odd = fma(gaps, gaps, odd)
+        squared = total(even + odd)
     for column in range(whole, columns):
         gap = first[row, column] - second[other, column]
         squared += gap * gap
     return squared
+
+
+@kernel
+def count_members(codes: Ints, sizes: Ints, members: Ints) -> None:
+    """Each cluster's size, and one of its rows."""
+    for row in range(len(codes)):
+        if codes[row] >= 0:
+            sizes[codes[row]] += 1
+            members[codes[row]] = row
 
 
 @kernel
@@ -45,11 +58,16 @@ def add_distances(X: Floats, codes: Ints, centres: Floats, sums: Floats) -> None
 
 
 @kernel
-def worst_overlaps(first: int, centres: Floats, spreads: Floats, tied: float, out: Floats) -> None:
-    """Each cluster's largest (spread + rival's spread) / distance; `tied` for a shared centre."""
-    for rival in range(len(centres)):
-        for at in range(len(out)):
-            if first + at != rival:
-                distance = np.sqrt(_squared_distance(centres, first + at, centres, rival))
-                ratio = (spreads[first + at] + spreads[rival]) / distance if distance else tied
-                out[at] = ratio if ratio > out[at] else out[at]
+def worst_overlaps(
+    first: int, last: int, centres: Floats, spreads: Floats, tied: float, worst: Floats
+) -> None:
+    """Raise `worst` to (spread + spread) / distance, for these clusters and each later rival.
+
+    The ratio is `tied` where two centres coincide.
+    """
+    for rival in range(first + 1, len(centres)):
+        for cluster in range(first, min(last, rival)):
+            distance = np.sqrt(_squared_distance(centres, cluster, centres, rival))
+            ratio = (spreads[cluster] + spreads[rival]) / distance if distance else tied
+            worst[cluster] = ratio if ratio > worst[cluster] else worst[cluster]
+            worst[rival] = ratio if ratio > worst[rival] else worst[rival]

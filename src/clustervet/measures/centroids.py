@@ -2,17 +2,24 @@
 
 import math
 from collections.abc import Callable
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from clustervet.distances.space import Space
-from clustervet.measures.centroid_kernels import add_distances, add_offsets, worst_overlaps
-from clustervet.parallel import each
+from clustervet.measures.centroid_kernels import (
+    add_distances,
+    add_offsets,
+    count_members,
+    worst_overlaps,
+)
+from clustervet.parallel import checkpoint, each
 from clustervet.validation import Floats, Labels, is_sparse
 
 _CELLS_PER_TASK = 1 << 20
-_RIVALS_PER_TASK = 32
+_CLUSTERS_PER_STEP = 32
+_MOST_TASKS = 16
 _MOST_DENSE_CELLS = 1 << 27
 
 
@@ -33,14 +40,20 @@ class Scatter(NamedTuple):
 
     def davies_bouldin(self, shared_centre: float = math.inf) -> float:
         """`shared_centre` is the ratio for two clusters whose centres coincide."""
-        worst = np.zeros(len(self.centres))
+        k = len(self.centres)
+        starts = range(0, k, _CLUSTERS_PER_STEP)
 
-        def fill(first: int) -> None:
-            part = worst[first : first + _RIVALS_PER_TASK]
-            worst_overlaps(first, self.centres, self.spreads, shared_centre, part)
+        def share(task: int) -> Floats:
+            worst = np.zeros(k)
+            for first in starts[task::_MOST_TASKS]:
+                checkpoint()
+                last = first + _CLUSTERS_PER_STEP
+                worst_overlaps(first, last, self.centres, self.spreads, shared_centre, worst)
+            return worst
 
-        each(fill, range(0, len(worst), _RIVALS_PER_TASK))
-        return float(worst.sum()) / len(worst)
+        return (
+            float(reduce(np.maximum, each(share, range(min(len(starts), _MOST_TASKS)))).sum()) / k
+        )
 
 
 def coordinates(space: Space) -> Floats | None:
@@ -64,14 +77,12 @@ def scatter(X: Floats, labels: Labels) -> Scatter:
             add(X[start : start + step], codes[start : start + step], points, sums)
             return sums
 
-        first, *others = each(task, range(0, len(X), step))
-        return sum(others, first)
+        return reduce(np.add, each(task, range(0, len(X), step))) if len(X) > step else task(0)
 
-    sizes = np.bincount(codes + 1, minlength=k + 1)[1:]
+    sizes, members = np.zeros(k, np.int64), np.empty(k, np.int64)
+    count_members(codes, sizes, members)
     # Offsets from one of a cluster's own rows stay exact for duplicates and far from the origin.
-    members = np.empty(k + 1, np.int64)
-    members[codes] = np.arange(len(X))
-    anchors = X[members[:k]]
+    anchors = X.take(members, axis=0)
     offsets = summed(add_offsets, anchors, X.shape[1]) / sizes[:, None]
     squares, distances = summed(add_distances, anchors + offsets, 2).T
     n, centres = int(sizes.sum()), anchors - anchors[0] + offsets

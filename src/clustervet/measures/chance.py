@@ -35,7 +35,9 @@ def expected_purity(cluster_sizes: Ints, class_sizes: Ints) -> float:
     if len(sizes) > _MOST_SIZES:
         sizes = np.unique(np.geomspace(sizes[0], sizes[-1], _MOST_SIZES).round().astype(np.int64))
     classes = np.sort(class_sizes)
-    draws = int(np.clip(_DRAWN_CELLS // (len(sizes) * len(classes)), 1, _MOST_DRAWS))
+    # Large clusters vary little from draw to draw.
+    needed = 16 + 4_000_000 * len(cluster_sizes) // n
+    draws = max(1, min(needed, _MOST_DRAWS, _DRAWN_CELLS // (len(sizes) * len(classes))))
     generator = np.random.default_rng(0)
 
     def largest_class(size: int) -> float:

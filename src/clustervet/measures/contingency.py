@@ -1,6 +1,7 @@
 """The cluster × class table, kept as its non-empty cells. Every external measure comes from it."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -134,4 +135,5 @@ def _tally(
     # Counts are exact, so here the cut may depend on the threads.
     threads = min(most, thread_count())
     tables = each(count, [starts[thread::threads] for thread in range(threads)])
-    return None if any(table is None for table in tables) else np.sum(tables, axis=0)
+    counted = [table for table in tables if table is not None]
+    return reduce(np.add, counted) if len(counted) == threads else None

@@ -34,7 +34,8 @@ def _neighbors_in(space: Space, count: int) -> Ints:
         radius = np.partition(distances, count - 1)[:, count - 1, None]
         row, other = np.nonzero(distances <= radius)
         in_order = other[np.lexsort((distances[row, other], row))]
-        return in_order[row.searchsorted(np.arange(len(rows)))[:, None] + np.arange(count)]
+        starts = row.searchsorted(np.arange(len(rows)))
+        return np.asarray(in_order[starts[:, None] + np.arange(count)])
 
     with one_blas_thread():
         return np.concatenate(each(nearest, _strips(space.n), label="Neighbours"))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from clustervet.measures.matching_kernels import match_rows
+from clustervet.parallel import checkpoint
 from clustervet.validation import Ints
 
 _ROWS_PER_CALL = 64
@@ -25,8 +26,9 @@ def matched_rows(rows: Ints, columns: Ints, counts: Ints) -> int:
     cell_of_row, row_of_column = np.full(height, -1), np.full(width, -1)
     prices, scratch = np.zeros(width, np.int64), np.full((3, width), -1)
     heap = np.empty((2, len(counts) + 1), np.int64)
-    table = starts, *(np.array(values) for values in (rows, columns, counts))
+    table = starts, rows, columns, counts
     for first in range(0, height, _ROWS_PER_CALL):
+        checkpoint()
         last = min(first + _ROWS_PER_CALL, height)
         match_rows(first, last, *table, cell_of_row, row_of_column, prices, scratch, heap)
     return int(counts[cell_of_row[cell_of_row >= 0]].sum())
