@@ -1,6 +1,7 @@
 """Which pairs of clusters have a real valley between them, and which are one group cut in two."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
@@ -8,11 +9,18 @@ import numpy as np
 import pandas as pd
 
 from clustervet.errors import InputError
-from clustervet.measures.valleys import valley_between
+from clustervet.measures.lines import Valley
+from clustervet.measures.merging import CLEAR, Judge, merge, open_valley, rows_by_label
+from clustervet.measures.moats import moat_between
+from clustervet.measures.smoothing import distinct_rows
+from clustervet.measures.views import landscape, leading_components, rows_to_examine
+from clustervet.progress import track
 from clustervet.results import Result, plain
 from clustervet.validation import (
     Array,
     Floats,
+    Ints,
+    Labels,
     Seed,
     as_generator,
     as_labels,
@@ -25,6 +33,9 @@ if TYPE_CHECKING:
 
 MAX_CLUSTERS = 200
 FEWEST_ROWS = 5
+# Less than a search must find, since given clusters have had only one try.
+ACCEPTED = 2.5
+_FEWEST_SAMPLED = 50
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -88,21 +99,89 @@ class Separation(Result):
 
 
 def separation(X: Any, labels: Any, *, noise: object = "auto", rng: Seed = 0) -> Separation:
-    """For each pair of clusters, whether a real valley lies between them."""
+    """For each pair of clusters: does a real valley lie between them, or are they one group?
+
+    A pair is separated if the rows thin out along a straight line from one to the other, or in a
+    moat of any shape, by at least 2.5 standard errors. Clusters that are linked through others,
+    like the first and third slices of one cloud, are not. Neither are those that differ only in a
+    discrete column or two. Large tables are sampled, cluster by cluster.
+
+    >>> X = np.random.default_rng(0).normal(size=(300, 2))
+    >>> X[200:] += 9
+    >>> labels = np.where(X[:, 0] < 0, "left", np.where(X[:, 0] < 4.5, "right", "far"))
+    >>> separation(X, labels).joined
+    [('left', 'right')]
+    """
     check_aligned(X=X, labels=labels)
     matrix, coded = as_matrix(X), as_labels(labels).without_noise(noise)
-    generator, k = as_generator(rng), coded.k
-    if not 2 <= k <= MAX_CLUSTERS:
-        raise InputError(f"Separation needs 2 to {MAX_CLUSTERS} clusters, but labels has {k}.")
-    parts = [
-        matrix[generator.permutation(np.flatnonzero(coded.codes == code))[:2000]]
-        for code in range(k)
-    ]
-    separated = np.zeros((k, k), bool)
-    depth, evidence = np.full((2, k, k), np.nan)
-    for i, j in combinations([c for c in range(k) if len(parts[c]) >= FEWEST_ROWS], 2):
-        valley = valley_between(parts[i], parts[j])
-        separated[i, j] = separated[j, i] = valley.real
-        depth[i, j] = depth[j, i] = valley.depth
-        evidence[i, j] = evidence[j, i] = valley.evidence
-    return Separation(coded.values, separated, depth, evidence)
+    if coded.k < 2:
+        raise InputError(
+            "Separation compares clusters, but labels has fewer than two. "
+            "To ask whether there are groups at all, call choose_k()."
+        )
+    if coded.k > MAX_CLUSTERS:
+        raise InputError(
+            f"Separation tests every pair of up to {MAX_CLUSTERS} clusters, but labels has "
+            f"{coded.k}. Pass the rows of the clusters that matter most."
+        )
+    rows = _sample(coded.codes, rows_to_examine(matrix), as_generator(rng))
+    rows = rows[distinct_rows(matrix[rows])[0]]
+    return separation_in(landscape(matrix[rows]), Labels(coded.codes[rows], coded.values))
+
+
+def _sample(codes: Ints, most: int, rng: np.random.Generator) -> Ints:
+    """The same share of each cluster, as densities are compared, but enough of the small ones."""
+    sizes = np.bincount(codes + 1)[1:]
+    if sizes.sum() <= most:
+        return np.flatnonzero(codes >= 0)
+    shares = np.maximum(most / sizes.sum(), _FEWEST_SAMPLED / sizes)
+    return np.flatnonzero((codes >= 0) & (rng.random(len(codes)) < shares[codes]))
+
+
+def separation_in(land: Floats, labels: Labels) -> Separation:
+    """`separation` of rows that are already sampled and smoothed."""
+    cells = {c: rows for c, rows in rows_by_label(labels.codes).items() if len(rows) >= FEWEST_ROWS}
+    depth, evidence = np.full((2, labels.k, labels.k), np.nan)
+    group = np.arange(labels.k)
+    judge = _remembering(partial(any_valley, land))
+    for a, b in track(combinations(cells, 2), "Valleys", len(cells) * (len(cells) - 1) // 2):
+        valley = judge(cells[a], cells[b])
+        depth[a, b] = depth[b, a] = valley.depth
+        evidence[a, b] = evidence[b, a] = valley.evidence
+    if (evidence < ACCEPTED).any():
+        for code, rows in merge(land, cells, judge, FEWEST_ROWS, ACCEPTED).groups.items():
+            group[labels.codes[rows]] = code
+    linked = (group[:, None] == group) & (evidence >= ACCEPTED)
+    depth[linked] = evidence[linked] = 0.0
+    return Separation(labels.values, evidence >= ACCEPTED, depth, evidence)
+
+
+def any_valley(land: Floats, first: Ints, second: Ints) -> Valley:
+    """A straight valley between two sets of rows or, failing that, a moat."""
+    if not land.size:
+        return Valley(0.0, 0.0, np.zeros(0, bool))
+    valley = open_valley(land, land, first, second)
+    if valley.evidence < CLEAR and land.shape[1] > 6:
+        pair = leading_components(land[np.concatenate([first, second])])
+        sides = np.split(np.arange(len(pair)), [len(first)])
+        valley = max(valley, open_valley(pair, pair, *sides), key=_strength)
+    if valley.evidence < CLEAR:
+        valley = max(valley, moat_between(land[first], land[second]), key=_strength)
+    return valley
+
+
+def _strength(valley: Valley) -> float:
+    return valley.evidence
+
+
+def _remembering(judge: Judge) -> Judge:
+    """Merging only ever appends rows to a set, so its first row and its size identify it."""
+    known: dict[tuple[int, ...], Valley] = {}
+
+    def remembered(first: Ints, second: Ints) -> Valley:
+        key = (first[0], len(first), second[0], len(second))
+        if key not in known:
+            known[key] = judge(first, second)
+        return known[key]
+
+    return remembered

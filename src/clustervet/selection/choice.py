@@ -7,44 +7,97 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from clustervet.measures.separation import Separation, separation
+from clustervet.clustering.numbering import largest_first
+from clustervet.errors import InputError
+from clustervet.measures.merging import BELIEVED, CLEAR
+from clustervet.measures.separation import Separation, separation_in
+from clustervet.measures.smoothing import distinct_rows
+from clustervet.measures.views import landscape, rows_to_examine
+from clustervet.parallel import one_blas_thread
 from clustervet.results import Result
-from clustervet.validation import Floats, Ints, Seed, as_count, as_generator, as_matrix
+from clustervet.selection.assignment import NearestRow, Rule, assign, fit_rule
+from clustervet.selection.ladder import Rung, coarser, finer
+from clustervet.selection.search import find_groups
+from clustervet.selection.segments import segment
+from clustervet.validation import Floats, Ints, Labels, Seed, as_count, as_generator, as_matrix
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_FEW_ROWS = 50
+_MOST_ALTERNATIVES = 3
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Choice(Result):
-    """The number of distinct groups, `k`, which is 1 when there are none."""
+    """The number of distinct groups, `k`, which is 1 when there are none.
+
+    labels: each row's group, numbered from 0, largest first.
+    alternatives: other credible values of k, nearest first.
+    partitions: the labels for k and for each alternative.
+    segmentation: when k is 1, the most stable cut into usefully large parts; otherwise None.
+    thin: whether the evidence is thin: few rows, or a valley close to the threshold.
+    rows_examined: how many rows were searched; fewer than all in a large table.
+    """
 
     k: int
     labels: Ints
     alternatives: tuple[int, ...]
     partitions: dict[int, Ints]
     segmentation: Ints | None
-    separation: Separation | None
     thin: bool
     rows_examined: int
-    _support: dict[int, float]
-    _stability: dict[int, float]
-    _centers: Floats
+    _found: int
+    _valleys: dict[int, float]
+    _stabilities: dict[int, float]
+    _examined: tuple[Floats, Ints]
+    _rule: Rule
+    _numbers: Ints
+    _columns: int
 
     @property
     def verdict(self) -> str:
-        if self.k == 1:
-            return "There are no distinct groups: the rows form one continuous cloud."
-        return f"There are {self.k} distinct groups, with a real valley between every two."
+        """The answer in words."""
+        if self._found > self.k:
+            text = f"There are {self._found} distinct groups, merged here into {self.k} (k_max)."
+        elif self.k > 1:
+            text = f"There are {self.k} distinct groups: the rows thin out between every two."
+        else:
+            text = "There are no distinct groups: no valley divides the rows."
+        if self.segmentation is not None:
+            parts = self.segmentation.max() + 1
+            text += f" The most stable segmentation has {parts} parts, with borders of convenience."
+        if self.thin:
+            text += " The evidence is thin."
+        if self.alternatives:
+            text += f" Also credible: k = {', '.join(map(str, self.alternatives))}."
+        return text
+
+    @cached_property
+    def separation(self) -> Separation | None:
+        """The valleys between the groups, or the lack of them between the segments."""
+        land, codes = self._examined
+        count = len(self._numbers[self._numbers >= 0])
+        if count < 2:
+            return None
+        with one_blas_thread():
+            return separation_in(land, Labels(codes, np.arange(count)))
 
     @cached_property
     def evidence(self) -> pd.DataFrame:
-        frame = pd.DataFrame({"support": self._support, "stability": self._stability}, dtype=float)
-        return frame.fillna({"support": 0.0}).sort_index().rename_axis("k")
+        """By k: the weakest `valley`, in standard errors, and the segmentation's `stability`."""
+        frame = pd.DataFrame({"valley": self._valleys, "stability": self._stabilities}, dtype=float)
+        return frame.sort_index().rename_axis("k")
 
     def predict(self, X: Any) -> Ints:
         """The group of each new row, or its segment when there are no groups."""
-        return _nearest(as_matrix(X), self._centers)
+        rows = as_matrix(X, allow_empty=True)
+        if len(rows) and rows.shape[1] != self._columns:
+            raise InputError(
+                f"X has {rows.shape[1]} columns, but the groups were found in {self._columns}. "
+                "Give a table of rows with the same columns; write a single row as [[1, 2]]."
+            )
+        return self._numbers[assign(self._rule, rows)]
 
     def to_frame(self) -> pd.DataFrame:
         return self.evidence
@@ -55,40 +108,88 @@ class Choice(Result):
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         from clustervet import plots
 
-        ks, support = self.evidence.index, self.evidence["support"]
         return plots.curve(
-            ks, support, name="support", k=self.k, alternatives=self.alternatives, ax=ax
+            self.evidence.index,
+            self.evidence["valley"].fillna(0),
+            name="weakest valley (standard errors)",
+            k=self.k,
+            alternatives=self.alternatives,
+            threshold=BELIEVED,
+            ax=ax,
         )
 
     def __repr__(self) -> str:
-        return f"Choice(k={self.k}, alternatives={self.alternatives})"
-
-
-def _nearest(X: Floats, centers: Floats) -> Ints:
-    nearest: Ints = ((centers**2).sum(axis=1) - 2 * X @ centers.T).argmin(axis=1)
-    return nearest
+        meaning = "" if self.k > 1 else " (no distinct groups)"
+        return f"Choice(k={self.k}{meaning}, alternatives={self.alternatives})"
 
 
 def choose_k(X: Any, *, k_max: int | None = None, rng: Seed = 0) -> Choice:
-    """The largest Ward partition with a valley between every two clusters."""
-    from scipy.cluster.hierarchy import fcluster, ward
+    """How many distinct groups the rows form, of any shape, and which row is in which.
 
+    Groups are distinct if the rows thin out between them. The answer is the finest partition found
+    with such a valley between every two groups, by at least 2.9 standard errors. Skew, outliers,
+    and the gaps between the values of a discrete column do not count. With no valley k is 1, and
+    a `segmentation` is offered. Past 10,000 rows a sample is searched and all rows are assigned.
+    More groups than `k_max` are merged, nearest first.
+
+    >>> X = np.random.default_rng(0).normal(size=(300, 2))
+    >>> choose_k(X).k
+    1
+    >>> X[:100] += 6
+    >>> choice = choose_k(X)
+    >>> choice.k, np.bincount(choice.labels).tolist()
+    (2, [200, 100])
+    """
     matrix, generator = as_matrix(X), as_generator(rng)
-    sample = matrix[generator.permutation(len(matrix))[:2000]]
-    most = min(10 if k_max is None else as_count(k_max, "k_max"), len(np.unique(sample, axis=0)))
-    k, centers, valleys = 1, sample[:1], None
-    tree = ward(sample) if most > 1 else None
-    for count in range(2, most + 1):
-        cut = fcluster(tree, count, "maxclust") - 1
-        found = separation(sample, cut)
-        if found.all_separated or count == 2:
-            order = np.argsort(-np.bincount(cut))
-            centers, valleys = np.array([sample[cut == c].mean(axis=0) for c in order]), found
-            k = count if found.all_separated else 1
-    shown = _nearest(matrix, centers)
-    labels = shown if k > 1 else np.zeros_like(shown)
-    segmentation = shown if k == 1 and most > 1 else None
-    thin = len(matrix) < 50
+    most = len(matrix) if k_max is None else as_count(k_max, "k_max")
+    sample = matrix
+    if len(matrix) > rows_to_examine(matrix):
+        sample = matrix[generator.choice(len(matrix), rows_to_examine(matrix), replace=False)]
+    distinct = sample[distinct_rows(sample)[0]]
+    with one_blas_thread():
+        land = landscape(distinct)
+        found, rungs = _ladder(land, generator)
+        k = min(found, most)
+        others = [other for other, rung in rungs.items() if rung.credible and k != other <= most]
+        others = sorted(others, key=lambda other: abs(other - k))[:_MOST_ALTERNATIVES]
+        rules = {count: fit_rule(distinct, rungs[count].labels) for count in (k, *others)}
+        segments = segment(sample, most, generator) if k == 1 else None
+    partitions = {count: _numbered(rule, matrix, count) for count, rule in rules.items()}
+    rule, (shown, numbers) = rules[k], partitions[k]
+    if segments is not None:
+        rule = NearestRow(segments.centers, np.arange(len(segments.centers)))
+        shown, numbers = _numbered(rule, matrix, len(segments.centers))
+    doubtful = rungs[k].evidence < CLEAR if k > 1 else 2 in others
     return Choice(
-        k, labels, (), {k: labels}, segmentation, valleys, thin, len(sample), {k: 1.0}, {}, centers
+        k=k,
+        labels=partitions[k][0],
+        alternatives=tuple(others),
+        partitions={count: labels for count, (labels, _) in partitions.items()},
+        segmentation=None if segments is None else shown,
+        thin=doubtful or len(matrix) < _FEW_ROWS,
+        rows_examined=len(sample),
+        _found=found,
+        _valleys={count: rung.evidence for count, rung in rungs.items()},
+        _stabilities={} if segments is None else segments.stabilities,
+        _examined=(land, numbers[assign(rule, distinct)]),
+        _rule=rule,
+        _numbers=numbers,
+        _columns=matrix.shape[1],
     )
+
+
+def _ladder(land: Floats, rng: np.random.Generator) -> tuple[int, dict[int, Rung]]:
+    """The number of groups found, and the partitions around it."""
+    groups, evidence = find_groups(land, rng)
+    labels = np.empty(len(land), np.int64)
+    for code, group in enumerate(groups):
+        labels[group.rows] = code
+    return len(groups), coarser(land, labels, evidence) | finer(labels, groups)
+
+
+def _numbered(rule: Rule, X: Floats, k: int) -> tuple[Ints, Ints]:
+    """The rule's labels renumbered by falling size, and the new number of each old one."""
+    labels, order = largest_first(assign(rule, X), k)
+    numbers = np.full(k, -1)
+    numbers[order] = np.arange(len(order))
+    return labels, numbers

@@ -1,0 +1,21 @@
+# Rscript peers.R ROWS.csv LABELS.csv: one column of labels per method, NA where it fails.
+suppressPackageStartupMessages({library(cluster); library(mclust); library(fpc)})
+paths <- commandArgs(TRUE)
+x <- as.matrix(read.csv(paths[1], header = FALSE))
+set.seed(1)
+most <- min(as.integer(paths[3]), nrow(unique(x)) %/% 3)
+fit <- function(x, k) kmeans(x, k, nstart = 5, iter.max = 30)
+cut_into <- function(k) if (k == 1) rep(1, nrow(x)) else fit(x, k)$cluster
+methods <- list(
+  clusGap = function() {
+    table <- clusGap(x, fit, most, B = 20, verbose = FALSE)$Tab
+    cut_into(maxSE(table[, "gap"], table[, "SE.sim"]))
+  },
+  mclust = function() {
+    models <- if (ncol(x) > 20) c("EII", "VII", "EEI", "VVI") else c("EII", "VII", "EEI", "VVI", "EEE", "VVV")
+    Mclust(x, 1:most, models, verbose = FALSE)$classification
+  },
+  strength = function() cut_into(prediction.strength(x, 2, most, M = 10)$optimalk)
+)
+answer <- function(method) tryCatch(suppressWarnings(method()), error = function(e) rep(NA, nrow(x)))
+write.csv(sapply(methods, answer), paths[2], row.names = FALSE)

@@ -1,0 +1,100 @@
+"""Cells are merged, nearest first, until a valley lies between every two that remain."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from clustervet.measures.lines import Valley, runs_on, straight_valley
+from clustervet.parallel import checkpoint
+from clustervet.validation import Floats, Ints
+
+# Standard errors of evidence at which a search suspects a valley, believes it, and is sure of it.
+SUSPECTED, BELIEVED, CLEAR = 2.2, 2.9, 3.6
+# A cell with valleys towards this many nearer cells is taken to be apart from the rest.
+_NEAREST = 8
+
+Judge: TypeAlias = Callable[[Ints, Ints], Valley]
+
+
+class Merged(NamedTuple):
+    """The rows of each group, and the valleys between groups.
+
+    If one group is left, `last` holds the evidence against its last merge, and one side's rows.
+    """
+
+    groups: dict[int, Ints]
+    valleys: dict[tuple[int, int], Valley]
+    last: tuple[float, Ints]
+
+    @property
+    def weakest(self) -> float:
+        return min((valley.evidence for valley in self.valleys.values()), default=0.0)
+
+
+def open_valley(view: Floats, X: Floats, first: Ints, second: Ints) -> Valley:
+    """The straight valley between two sets of rows in `view`, unless in `X` it is only a bend."""
+    valley = straight_valley(view[first], view[second])
+    if valley.evidence >= SUSPECTED and runs_on(X[first], X[second]):
+        return Valley(0.0, 0.0, valley.beyond)
+    return valley
+
+
+def rows_by_label(labels: Ints) -> dict[int, Ints]:
+    return {code: np.flatnonzero(labels == code) for code in np.unique(labels).tolist()}
+
+
+def merge_and_recut(view: Floats, X: Floats, cells: Ints, smallest: int, needed: float) -> Merged:
+    """Merge cells, move the borders into the valleys, and repeat until little moves."""
+    for _ in range(3):
+        merged = merge(view, rows_by_label(cells), partial(open_valley, view, X), smallest, needed)
+        before = np.empty(len(X), np.int64)
+        for code, rows in merged.groups.items():
+            before[rows] = code
+        cells = before.copy()
+        for (a, b), valley in merged.valleys.items():
+            rows = np.concatenate([merged.groups[a], merged.groups[b]])
+            sides = np.where(valley.beyond, b, a)
+            moved = sides != before[rows]
+            cells[rows[moved]] = sides[moved]
+        if (cells == before).mean() > 0.995:
+            break
+    return merged
+
+
+def merge(X: Floats, cells: dict[int, Ints], judge: Judge, smallest: int, needed: float) -> Merged:
+    """Merge the nearest pair with too little evidence of a valley, or too few rows, and repeat."""
+    groups, count = dict(cells), max(cells) + 1
+    centers, apart = np.zeros((count, X.shape[1])), np.full((count, count), np.inf)
+    valleys: dict[tuple[int, int], Valley] = {}
+    last = (0.0, np.zeros(0, np.int64))
+
+    def place(code: int, others: list[int]) -> None:
+        centers[code] = X[groups[code]].mean(axis=0)
+        squares = ((centers[others] - centers[code]) ** 2).sum(axis=1)
+        apart[code, others] = apart[others, code] = squares
+
+    for position, code in enumerate(groups):
+        place(code, list(groups)[:position])
+    passed = np.zeros((count, count), bool)
+    while apart.flat[nearest := int(apart.argmin())] < np.inf:
+        checkpoint()
+        a, b = divmod(nearest, count)
+        apart[a, b] = apart[b, a] = np.inf
+        last = (0.0, groups[b])
+        if min(len(groups[a]), len(groups[b])) >= smallest:
+            if min(passed[a].sum(), passed[b].sum()) >= _NEAREST:
+                continue
+            valley = judge(groups[a], groups[b])
+            if valley.evidence >= needed:
+                valleys[a, b] = valley
+                passed[a, b] = passed[b, a] = True
+                continue
+            last = (valley.evidence, groups[b])
+        groups[a] = np.concatenate([groups[a], groups.pop(b)])
+        valleys = {pair: found for pair, found in valleys.items() if not {a, b} & {*pair}}
+        passed[[a, b]] = passed[:, [a, b]] = False
+        apart[b] = apart[:, b] = np.inf
+        place(a, [code for code in groups if code != a])
+    return Merged(groups, valleys, last)

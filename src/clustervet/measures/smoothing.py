@@ -1,0 +1,130 @@
+"""The rows as the valley tests see them: without the valleys that repeated values make."""
+
+import numpy as np
+
+from clustervet.validation import Array, Floats, Ints
+
+MOST_LEVELS = 11
+# A column's ties are spread by this many times the distance to as many other rows.
+BLUR = 0.5
+STEP = 0.5
+
+
+def distinct_rows(X: Floats) -> tuple[Ints, Ints]:
+    """The rows that count as evidence, and for every row the one of them that stands for it.
+
+    Copies of a row count once, unless the values are so coarse that rows coincide by chance.
+    """
+    keys = np.ascontiguousarray(X + 0.0).view(f"V{X.itemsize * X.shape[1]}").ravel()
+    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    if MOST_LEVELS < len(first) < len(X):
+        ordered = np.sort(X[first], axis=0)
+        if (ordered[1:] != ordered[:-1]).sum(axis=0).max() >= 0.5 * len(first):
+            return first, inverse
+    return np.arange(len(X)), np.arange(len(X))
+
+
+def smoothed(X: Floats) -> Floats:
+    """Measurements with their ties spread out, beside what the discrete columns have in common."""
+    # The dither is part of the method, so that the seed cannot change the verdict through it.
+    dither = np.random.default_rng(0)
+    measured, discrete = [], []
+    for column in X.T:
+        values, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
+        if len(values) == len(X):
+            measured.append(column)
+        elif len(values) > 1 and _is_discrete(values, len(X)):
+            discrete.append(column)
+        elif len(values) > 1:
+            widths = BLUR * _tie_widths(values, counts)[codes]
+            measured.append(column + widths * dither.normal(size=len(X)))
+    if len(discrete) > 2:
+        measured.extend(_shared_part(np.column_stack(discrete), dither).T)
+    return np.column_stack(measured) if measured else np.zeros((len(X), 0))
+
+
+def _is_discrete(values: Floats, n: int) -> bool:
+    if len(values) > max(2, min(MOST_LEVELS, n // 3)):
+        return False
+    steps = np.diff(values)
+    # Runs of values on both sides of a wide hole are rounded measurements, not codes.
+    return not (len(values) >= 6 and steps[2:-2].max() >= 3 * np.median(steps))
+
+
+def _tie_widths(values: Floats, counts: Ints) -> Floats:
+    """For each value, how far one must go to meet half as many other rows as share it."""
+    ends = np.cumsum(counts)
+    wanted = np.minimum(counts // 2, (ends[-1] - counts + 1) // 2)
+    reach = np.full(len(values), np.inf)
+    for ranks in (ends - counts - wanted, ends - 1 + wanted):
+        exists = (ranks >= 0) & (ranks < ends[-1])
+        other = values[np.searchsorted(ends, ranks[exists], "right")]
+        reach[exists] = np.minimum(reach[exists], np.abs(other - values[exists]))
+    return np.where(np.isfinite(reach), reach, 0)
+
+
+def _shared_part(columns: Floats, dither: np.random.Generator) -> Floats:
+    """Scores on the components along which more than two discrete variables move together.
+
+    This is multiple correspondence analysis: an eigenvalue counts the variables behind it.
+    """
+    n = len(columns)
+    centered = columns - columns.mean(axis=0)
+    steps = np.array([np.diff(np.unique(column)).max() for column in columns.T])
+    variables = _variables(columns)
+    whitenings, white, rank = [], np.empty_like(centered), 0
+    for variable in variables:
+        block = centered[:, variable] / steps[variable]
+        spreads, axes = np.linalg.eigh(block.T @ block / n)
+        # The floor keeps a rare level from counting as much as a common one.
+        scales = np.maximum(spreads, 0.05) ** -0.5
+        whitenings.append(axes * scales)
+        white[:, variable] = block @ whitenings[-1]
+        rank += (spreads > 1e-9).sum()
+    strengths, axes = principal_axes(white)
+    chance = (1 + np.sqrt(rank / n)) ** 2
+    if strengths[0] < max(2 + 1 / np.sqrt(n), 1.1 * chance):
+        return np.zeros((n, 0))
+    kept = strengths > min(chance, 2.0) if rank < n / 8 else strengths > chance
+    weights = axes[:, kept] / np.sqrt(strengths[kept])
+    # Back to the table's own units: each score is as long as the part of the table it explains.
+    weights *= np.linalg.norm(centered.T @ (white @ weights) / n, axis=0)
+    # No single answer may make a valley, so scores are blurred by half of the most it can move them.
+    moves = (turn @ weights[v] for v, turn in zip(variables, whitenings, strict=True))
+    blur = STEP * np.max(
+        [move.max(axis=0).clip(0) - move.min(axis=0).clip(None, 0) for move in moves], axis=0
+    )
+    scores: Floats = white @ weights + blur * dither.normal(size=(n, len(blur)))
+    return scores
+
+
+def principal_axes(centered: Floats) -> tuple[Floats, Floats]:
+    """The variances along the principal axes, largest first, and the axes as columns."""
+    n, d = centered.shape
+    if d > n:
+        _, lengths, axes = np.linalg.svd(centered, full_matrices=False)
+        return lengths**2 / n, axes.T
+    variances, axes = np.linalg.eigh(centered.T @ centered / n)
+    return variances[::-1], axes[:, ::-1]
+
+
+def _variables(columns: Floats) -> list[list[int]]:
+    """The columns of each variable: a one-hot block, or a column and its copies, is one."""
+    high = (columns > columns.min(axis=0)).astype(np.float32)
+    both = high.T @ high
+    sizes = both.diagonal()
+    related: Array = both == 0
+    alike = (both == sizes) & (both == sizes[:, None])
+    binary = ((columns == columns.min(axis=0)) | (columns == columns.max(axis=0))).all(axis=0)
+    related |= alike & binary & binary[:, None]
+    variables: list[list[int]] = []
+    admits = np.zeros_like(related)
+    for column in range(columns.shape[1]):
+        homes = np.flatnonzero(admits[: len(variables), column])
+        if len(homes):
+            variables[homes[-1]].append(column)
+            admits[homes[-1]] &= related[column]
+        else:
+            admits[len(variables)] = related[column]
+            variables.append([column])
+    return variables

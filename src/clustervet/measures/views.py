@@ -1,0 +1,82 @@
+"""The few directions in which to look for valleys: in many columns, noise drowns them."""
+
+import numpy as np
+
+from clustervet.measures.merging import BELIEVED, merge_and_recut
+from clustervet.measures.smoothing import principal_axes, smoothed
+from clustervet.validation import Floats
+
+_MOST_COLUMNS = 24
+_MOST_COMPONENTS = 50
+_COLUMNS_TRIED = 4
+
+
+def rows_to_examine(X: Floats) -> int:
+    """Valleys are looked for in a sample of at most this many rows."""
+    return int(np.clip(5_000_000 // X.shape[1], 2_000, 10_000))
+
+
+def smallest_group(n: int) -> int:
+    """Fewer rows than this are a handful of outliers, not a group."""
+    return max(6, int(np.sqrt(n) / 2))
+
+
+def landscape(X: Floats) -> Floats:
+    """The smoothed rows, centred, of about unit size, and in at most some fifty columns."""
+    rows = smoothed(X / max(np.abs(X).max(), 1e-300))
+    if not rows.size:
+        return rows
+    rows -= rows.mean(axis=0)
+    rows /= max(np.abs(rows).max(), 1e-300)
+    if rows.shape[1] <= _MOST_COLUMNS:
+        return rows
+    return np.hstack([leading_components(rows, 12), rows[:, columns_with_valleys(rows)]])
+
+
+def leading_components(X: Floats, fewest: int = 6) -> Floats:
+    """Principal components that stand out from the rest, and at least `fewest`."""
+    n, d = X.shape
+    centered: Floats = X - X.mean(axis=0)
+    if d <= fewest:
+        return centered
+    variances, axes = principal_axes(centered)
+    # Marchenko and Pastur's bound on what noise gives, with the median standing for the noise.
+    edge = np.median(variances) * (1 + 1.1 * np.sqrt(min(n, d) / max(n, d))) ** 2
+    count = min(max((variances > edge).sum() + 1, fewest), _MOST_COMPONENTS, max(4, n // 12))
+    return centered @ axes[:, :count]
+
+
+def whitened(X: Floats) -> Floats | None:
+    """The rows with equal spread in all directions, or None if they nearly have it already."""
+    centered = X - X.mean(axis=0)
+    variances, axes = principal_axes(centered)
+    kept = variances > 1e-9 * variances[0]
+    if kept.sum() < 2 or variances[0] < 3 * variances[kept][-1] or len(X) < 10 * kept.sum():
+        return None
+    even: Floats = centered @ (axes[:, kept] / np.sqrt(variances[kept]))
+    return even
+
+
+def columns_with_valleys(X: Floats) -> list[int]:
+    """Columns that have a valley on their own. The most two-humped few are tested."""
+    n, d = X.shape
+    centered = X - X.mean(axis=0)
+    squares = centered**2
+    variance = np.maximum(squares.mean(axis=0), 1e-60)
+    skew = (squares * centered).mean(axis=0) / variance**1.5
+    # Kurtosis less squared skew is 1 for two spikes, 1.8 for an even spread and 3 for a bell.
+    humped = (squares**2).mean(axis=0) / variance**2 - skew**2
+    needed = BELIEVED + 0.25 * np.log(d)
+    found = []
+    for column in np.argsort(humped)[:_COLUMNS_TRIED].tolist():
+        if humped[column] < 2.4:
+            values = centered[:, column]
+            cells = (
+                values[:, None] > np.linspace(*np.sort(values)[[n // 50, -1 - n // 50]], 7)[1:-1]
+            ).sum(axis=1)
+            if (
+                len(merge_and_recut(values[:, None], X, cells, smallest_group(n), needed).groups)
+                > 1
+            ):
+                found.append(column)
+    return found

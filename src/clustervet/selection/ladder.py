@@ -1,0 +1,51 @@
+"""The partitions around the one found: coarser by merging groups, finer by cutting them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clustervet.measures.lines import distances_between
+from clustervet.measures.merging import CLEAR, SUSPECTED
+from clustervet.selection.search import Group
+from clustervet.validation import Floats, Ints
+
+# Groups form families if the next merge spans this many times the distance of the last.
+_FAMILY_STEP = 2.0
+
+
+class Rung(NamedTuple):
+    """A partition, the evidence for its weakest valley, and whether it is a credible answer."""
+
+    labels: Ints
+    evidence: float
+    credible: bool
+
+
+def coarser(land: Floats, labels: Ints, evidence: Floats) -> dict[int, Rung]:
+    """The partition itself and those down to k = 1: doubtful valleys close first, then near pairs."""
+    k = len(evidence)
+    centers = np.array([land[labels == code].mean(axis=0) for code in range(k)])
+    apart = distances_between(centers, centers)
+    order = np.where(evidence < CLEAR, evidence - CLEAR, apart)
+    family = np.arange(k)
+    rungs, credible, spanned = {}, True, np.inf
+    for count in range(k, 1, -1):
+        across = family[:, None] != family
+        a, b = divmod(int(np.where(across, order, np.inf).argmin()), k)
+        credible = credible or apart[a, b] >= _FAMILY_STEP * spanned
+        codes = np.unique(family, return_inverse=True)[1]
+        rungs[count] = Rung(codes[labels], float(evidence[across].min()), bool(credible))
+        family[family == family[b]] = family[a]
+        credible, spanned = evidence[a, b] < CLEAR, apart[a, b]
+    return rungs | {1: Rung(np.zeros_like(labels), np.nan, bool(credible))}
+
+
+def finer(labels: Ints, groups: list[Group]) -> dict[int, Rung]:
+    """Up to two more cuts, of those that came nearest to being believed."""
+    rungs = {}
+    doubted = sorted((group for group in groups if group.doubt > 0), key=lambda group: -group.doubt)
+    for k, group in enumerate(doubted[:2], len(groups) + 1):
+        labels = labels.copy()
+        labels[group.part] = k - 1
+        rungs[k] = Rung(labels, group.doubt, group.doubt >= SUSPECTED)
+    return rungs
