@@ -120,28 +120,29 @@ def transfer_rows(
 
 
 @kernel
-def measure_clusters(
-    X: Floats, labels: Array, anchors: Floats, sums: Floats, sizes: Floats
-) -> float:
-    """The WSS of a partition. The arrays, given as zeros, get each cluster's first row, the sum
-    of its rows' offsets from that row, and its size.
+def measure_clusters(X: Floats, labels: Array, sums: Floats, means: Floats, sizes: Floats) -> float:
+    """The WSS of a partition. `means` and `sizes`, given as zeros, are filled in.
 
-    Offsets from a member lose nothing to the cluster's position, and are 0 for duplicates.
+    Rows are measured from the first row of their cluster. That loses nothing to the cluster's
+    position, and gives exactly 0 for duplicates.
     """
-    columns, squares = X.shape[1], splat(X, 0)
+    columns, width, squares = X.shape[1], sums.shape[1], splat(X, 0)
     for row in range(len(X)):
-        cluster = labels[row]
+        cluster = int(labels[row])
         for column in range(0, columns, lanes(X)):
             x = load_first(X, row * columns + column, columns - column)
-            at = cluster * sums.shape[1] + column
+            at = cluster * width + column
             if sizes[cluster] == 0:
-                store(anchors, at, x)
-            x -= load(anchors, at)
+                store(means, at, x)
+                store(sums, at, splat(X, 0))
+            x -= load(means, at)
             store(sums, at, load(sums, at) + x)
             squares = fma(x, x, squares)
         sizes[cluster] += 1
-    wss = total(squares)
     for cluster in range(len(sizes)):
-        for column in range(columns * (sizes[cluster] > 0)):
-            wss -= sums[cluster, column] * (sums[cluster, column] / sizes[cluster])
-    return float(wss)
+        if sizes[cluster] > 0:
+            for at in range(cluster * width, (cluster + 1) * width, lanes(X)):
+                shift = load(sums, at) / splat(X, sizes[cluster])
+                squares -= shift * load(sums, at)
+                store(means, at, load(means, at) + shift)
+    return max(float(total(squares)), 0.0)

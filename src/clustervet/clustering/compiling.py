@@ -9,6 +9,7 @@ from typing import Any
 from numba.extending import typeof_impl
 
 from clustervet.parallel import checkpoint, each, thread_count
+from clustervet.validation import Array
 
 # Multiply-adds in one task: enough to be worth a thread, few enough to answer Ctrl-C.
 _LEAST_TASK = 4_000_000
@@ -36,6 +37,11 @@ class Split:
             return
         edges = [first + (last - first) * task // tasks for task in range(tasks + 1)]
         each(lambda span: self.kernel(*shared, *span), list(pairwise(edges)))
+
+
+def work_of_centers(tiles: Array, _centers: Array, k: int, *_: object) -> int:
+    """The work per tile of a kernel that measures it against k centres."""
+    return int((tiles.shape[1] + 2) * tiles.shape[2] * (k + 4))
 
 
 @typeof_impl.register(Split)

@@ -20,7 +20,9 @@ from clustervet.simd import (
     wide_load,
     wide_splat,
 )
-from clustervet.validation import Array, Floats
+from clustervet.validation import Array, Floats, Ints
+
+_CACHED_TILES = 32
 
 
 @kernel
@@ -30,10 +32,12 @@ def fill_tiles(
     width = wide_lanes(tiles)
     for tile in range(first, last):
         rows = min(width, len(X) - tile * width)
-        for column in range(X.shape[1]):
-            shift = origin[column]
-            for lane in range(rows):
-                tiles[tile, column, lane] = (X[tile * width + lane, column] - shift) * scale
+        # A few rows at a time: long rows share cache sets, and would evict each other.
+        for start in range(0, rows, 8):
+            for column in range(X.shape[1]):
+                for lane in range(start, min(start + 8, rows)):
+                    value = X[tile * width + lane, column] - origin[column]
+                    tiles[tile, column, lane] = value * scale
 
 
 @inlined
@@ -68,7 +72,7 @@ def find_nearest(
     width = wide_lanes(tiles)
     for tile in range(first, last):
         best = wide_load(ceiling, width * (tile == len(tiles) - 1))
-        nearest = wide_splat(tiles, 0)
+        nearest = wide_splat(tiles, -1)
         for center in range(0, k, 2):
             a, b = _to_two_centers(tiles, tile, centers, center, center + (center + 1 < k))
             nearest, best = where(a < best, wide_splat(tiles, center), nearest), minimum(a, best)
@@ -80,24 +84,54 @@ def find_nearest(
 
 
 @kernel
+def sum_clusters(
+    tiles: Array, labels: Array, k: int, scale: float, sums: Floats, sizes: Floats
+) -> None:
+    """Each cluster's size and sum, without branches. Pays when clusters and columns are few."""
+    width, columns = wide_lanes(tiles), tiles.shape[1]
+    zero, one, unscale = wide_splat(tiles, 0), wide_splat(tiles, 1), 1 / scale
+    for first in range(0, len(tiles), _CACHED_TILES):
+        for cluster in range(k):
+            label = wide_splat(tiles, cluster)
+            for column in range(0, columns, 2):
+                other = column + (column + 1 < columns)
+                size = a = b = zero
+                for tile in range(first, min(first + _CACHED_TILES, len(tiles))):
+                    inside = wide_load(labels, tile * width) == label
+                    size = where(inside, size + one, size)
+                    a = where(inside, a + wide_load(tiles, (tile * columns + column) * width), a)
+                    b = where(inside, b + wide_load(tiles, (tile * columns + other) * width), b)
+                sum_a, sum_b = total(a) * unscale, total(b) * unscale
+                if first > 0:
+                    sum_a, sum_b = sum_a + sums[cluster, column], sum_b + sums[cluster, other]
+                sums[cluster, column], sums[cluster, other] = sum_a, sum_b
+                if column == 0:
+                    sizes[cluster] = total(size) + (sizes[cluster] if first > 0 else 0)
+
+
+@kernel
 def try_seeds(
     tiles: Array,
     centers: Array,
-    trials: int,
-    current: int,
+    count: int,
+    sources: Ints,
+    targets: Ints,
     distances: Array,
     totals: Array,
     first: int,
     last: int,
 ) -> None:
-    """What `distances[current]` would become with each trial centre, written to the other rows."""
+    """What row `sources[c]` of `distances` would become with centre c, written to `targets[c]`.
+
+    Centres come in pairs that share their source.
+    """
     width, length = wide_lanes(tiles), distances.shape[1]
     for tile in range(first, last):
-        closest = wide_load(distances, current * length + tile * width)
-        for trial in range(0, trials, 2):
-            a, b = _to_two_centers(tiles, tile, centers, trial, trial + 1)
+        for center in range(0, count, 2):
+            closest = wide_load(distances, sources[center] * length + tile * width)
+            a, b = _to_two_centers(tiles, tile, centers, center, center + 1)
             a, b = minimum(a, closest), minimum(b, closest)
-            one, other = trial + (trial >= current), trial + 1 + (trial + 1 >= current)
+            one, other = targets[center], targets[center + 1]
             store(distances, one * length + tile * width, a)
             store(distances, other * length + tile * width, b)
             totals[one, tile], totals[other, tile] = total(a), total(b)

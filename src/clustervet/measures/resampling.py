@@ -11,7 +11,7 @@ from clustervet.clustering.fitting import nearest_centers
 from clustervet.validation import Array, Floats, Ints, as_labels
 
 # Rows refitted in one task: small resamples travel together.
-_TASK_ROWS = 10_000
+_TASK_ROWS = 40_000
 
 
 @dataclass(frozen=True, eq=False)
