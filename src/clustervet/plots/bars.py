@@ -29,6 +29,7 @@ def stability(jaccard: Any, clusters: Any, *, ax: Axes | None = None) -> Axes:
         ax,
         "Stability",
         x=f"bootstrap Jaccard (stable from {_STABLE})",
+        y="cluster",
         note=canvas.left_out(len(shown), len(jaccard), "clusters, the least stable"),
     )
     return ax
@@ -42,7 +43,7 @@ def sizes(sizes: Any, clusters: Any, *, ax: Axes | None = None) -> Axes:
     ax.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     note = canvas.left_out(len(shown), len(sizes), "clusters, the largest")
-    canvas.describe(ax, "Cluster sizes", x="rows", note=note)
+    canvas.describe(ax, "Cluster sizes", x="rows", y="cluster", note=note)
     return ax
 
 
@@ -111,7 +112,7 @@ def _cluster_bars(
 
 def _bars(ax: Axes | None, values: Any, names: list[str], texts: list[str], color: Any) -> Axes:
     rows = range(len(values))
-    ax = canvas.prepared(ax, height=1.0 + max(min(0.36 * len(rows), 3), canvas.LINE * len(rows)))
+    ax = canvas.prepared(ax, height=1.0 + max(min(0.45 * len(rows), 2.4), canvas.LINE * len(rows)))
     ax.barh(rows, np.where(np.isfinite(values), values, 0), height=0.7, color=color)
     ax.set_ylim(len(rows) - 0.4, -0.6)
     ax.locator_params(axis="x", nbins=6)

@@ -12,9 +12,9 @@ from clustervet.plots.colors import MUTED
 from clustervet.validation import Ints
 
 # Inches. At this width the text can still be read on a phone.
-WIDTH, HEIGHT = 5.4, 3.6
+WIDTH, HEIGHT = 5.0, 3.5
 LINE = 0.17
-FONT, SMALL_FONT = 9.0, 8.0
+FONT, SMALL_FONT = 9.5, 8.5
 SMALLEST_FONT = 5.5
 MOST_CLUSTERS = 60
 # Without these, a name with two dollar signs is read as a formula.
@@ -42,7 +42,7 @@ def prepared(ax: Axes | None, width: float = WIDTH, height: float = HEIGHT) -> A
 def describe(ax: Axes, title: str, *, x: str = "", y: str = "", note: str = "") -> None:
     """Set the title, the axis labels, and a note under the title on what was left out."""
     # A given y spares matplotlib a costly search for the title's place.
-    ax.set_title(title, loc="left", y=1, pad=19 if note else 8, size=10.5, weight="bold", **LITERAL)
+    ax.set_title(title, loc="left", y=1, pad=19 if note else 8, size=11, weight="bold", **LITERAL)
     ax.set_xlabel(x, size=FONT, **LITERAL)
     ax.set_ylabel(y, size=FONT, **LITERAL)
     if note:
@@ -64,12 +64,13 @@ def add_legend(ax: Axes, handles: Sequence[Any], names: Sequence[str], **style: 
 def short_names(values: Iterable[Any], limit: int = 24) -> list[str]:
     """The values as one-line names of at most `limit` characters, kept distinct where possible."""
     names = [_one_line(value) for value in values]
-    short = [_elided(name, limit) for name in names]
-    if len(set(short)) < len(set(names)):
-        start = max(len(commonprefix(names)) - 1, 0)  # noqa: RUF071 (these are not paths)
-        short = ["…" * (start > 0) + name[start:] for name in names]
-        short = [name if len(name) <= limit else name[: limit - 1] + "…" for name in short]
-    return short
+    start = max(len(commonprefix(names)) - 1, 0)  # noqa: RUF071 (these are not paths)
+    ways = (
+        [cut_short(name, limit) for name in names],
+        [_elided(name, limit) for name in names],
+        [cut_short("…" * (start > 0) + name[start:], limit) for name in names],
+    )
+    return max(ways, key=lambda short: len(set(short)))
 
 
 def short_name(value: Any, limit: int) -> str:
@@ -80,6 +81,10 @@ def _one_line(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return "".join(letter if letter.isprintable() else " " for letter in str(value))
+
+
+def cut_short(name: str, limit: int) -> str:
+    return name if len(name) <= limit else name[: limit - 1].rstrip() + "…"
 
 
 def _elided(name: str, limit: int) -> str:
@@ -116,7 +121,7 @@ def name_ticks(
     """Name the positions on one side: smaller, slanted or at last fewer, until they fit."""
     room, size, step = _fitted(ax, side, np.multiply(positions, shrink))
     style: dict[str, Any] = {}
-    if side == "x" and max(map(len, names), default=0) * 0.62 * size > 0.8 * room:
+    if side == "x" and max(map(len, names), default=0) * 0.58 * size > 0.9 * room:
         slanted = room > 2.5 * size
         style = {"rotation": 40 if slanted else 90, "rotation_mode": "anchor", "ha": "right"}
         style["va"] = "top" if slanted else "center"

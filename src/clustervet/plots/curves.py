@@ -26,14 +26,15 @@ def curve(
 ) -> Axes:
     """Any score over k, with the chosen `k` and its `alternatives` marked."""
     ks, values = np.asarray(ks), np.asarray(values, dtype=float)
-    ax = canvas.prepared(ax, height=3.3)
+    ax = canvas.prepared(ax, height=3.2)
     _line(ax, ks, values, color=NEUTRAL)
     if errors is not None:
         ax.errorbar(ks, values, np.asarray(errors), fmt="none", ecolor=NEUTRAL, lw=1, capsize=2.5)
     if threshold is not None:
         ax.axhline(threshold, color=MUTED, lw=1, ls=":")
-    for other in alternatives:
-        ax.axvline(other, color=MUTED, lw=0.8, ls=":")
+    credible = np.isin(ks, list(alternatives))
+    if credible.any():
+        ax.plot(ks[credible], values[credible], "o", ms=10, mfc="none", mec=MUTED, mew=0.8)
     if k is not None:
         ax.axvline(k, color=NEUTRAL, lw=1, ls=(0, (4, 3)))
         ax.plot(ks[ks == k], values[ks == k], "o", ms=12, mfc="none", mec=NEUTRAL, mew=1.5)

@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from matplotlib import style
 from matplotlib.axes import Axes
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from clustervet.plots.canvas import Sheet
 
@@ -27,8 +28,9 @@ def render(drawing: Drawing, format: str, *, salt: str = "") -> tuple[bytes, Axe
             # The viewer's fonts draw the letters, not matplotlib's.
             warnings.filterwarnings("ignore", "Glyph .* missing from font")
         sheet = Sheet()
-        sheet.set_layout_engine("constrained", w_pad=0.08, h_pad=0.08)
         ax = drawing(ax=sheet.add_subplot())
+        # Left to `savefig`, the layout would cost one more drawing of the whole figure.
+        ConstrainedLayoutEngine(w_pad=0.08, h_pad=0.08).execute(sheet)
         metadata = {"Date": None} if format == "svg" else None
         sheet.savefig(file, format=format, dpi=150, metadata=metadata)
     return file.getvalue(), ax

@@ -12,7 +12,7 @@ from clustervet.plots import canvas
 from clustervet.plots.colors import FAINT, NEUTRAL, cluster_colors, ink_on
 from clustervet.validation import Floats, Ints, is_sparse
 
-_MOST_FEATURES, _MOST_TEXTS = 14, 600
+_MOST_FEATURES, _MOST_TEXTS = 12, 600
 # Purple and brown are no early cluster's colour, and differ under every colour blindness.
 _BELOW_ABOVE = LinearSegmentedColormap.from_list(
     "below_above", ["#54428e", "#b2abd2", "#f7f7f7", "#e5b57a", "#94500a"]
@@ -142,9 +142,14 @@ def _grid(
     rows, columns = fills.shape[:2]
     margins = 0.5 + beside + 0.075 * max(map(len, row_names), default=0)
     width = max(canvas.WIDTH, margins + max(min(0.5 * columns, 6), canvas.LINE * columns))
+    # Level names read better than slanted ones, if enough of each is left.
+    room = int((width - margins) / max(columns, 1) / 0.095)
+    cut = [canvas.cut_short(name, room) for name in column_names]
+    if room >= 9 and len(set(cut)) == columns:
+        column_names = cut
     longest = max(map(len, column_names), default=0)
     below = 0.07 * longest if longest * columns * 0.09 > width - margins else 0
-    ax = canvas.prepared(ax, width, 1.2 + below + max(min(0.45 * rows, 3.2), 0.2 * rows))
+    ax = canvas.prepared(ax, width, 1.2 + below + max(min(0.6 * rows, 2.6), 0.2 * rows))
     ax.set(xlim=(-0.5, max(columns, 1) - 0.5), ylim=(max(rows, 1) - 0.5, -0.5), frame_on=False)
     if not fills.size:
         return ax

@@ -53,7 +53,7 @@ def placed_clusters(
 ) -> Axes:
     """`clusters`, for rows that are already chosen and placed."""
     crowded = groups.k > _MOST_IN_LEGEND
-    ax = canvas.prepared(ax, *((7.2, 6.0) if crowded else (canvas.WIDTH, 4.4)))
+    ax = canvas.prepared(ax, *((7.2, 6.0) if crowded else (canvas.WIDTH, 4.2)))
     codes = groups.codes[rows]
     sizes = np.bincount(groups.codes + 1, minlength=groups.k + 1)[1:]
     named = canvas.largest(sizes)
@@ -84,22 +84,19 @@ def shuffled(
     table, copy = as_table(X), as_table(X_shuffled)
     plane = plane_of(table, column_names(X) if columns is None else columns)
     ax = canvas.prepared(ax, height=3.2)
-    ax.set_axis_off()
+    ax.set(xticks=[], yticks=[], frame_on=False)
     left = canvas.prepared(ax.inset_axes((0, 0, 0.48, 1)))
     right = canvas.prepared(ax.inset_axes((0.52, 0, 0.48, 1), sharex=left, sharey=left))
     right.tick_params(labelleft=False)
-    note = _sample_note(len(rows_to_draw(table.shape[0])), table.shape[0])
+    note = canvas.left_out(len(rows_to_draw(table.shape[0])), table.shape[0], "rows")
     for panel, data, title in ((left, table, "The data"), (right, copy, "Columns shuffled")):
         rows = rows_to_draw(data.shape[0])
         _dots(panel, plane.place(data, rows), 4 * len(rows), NEUTRAL if panel is left else MUTED)
-        panel.locator_params(nbins=4)
-        canvas.describe(
-            panel,
-            title,
-            x=canvas.short_names(plane.names, 30)[0],
-            y=plane.names[1] if panel is left else "",
-            note=note,
-        )
+        panel.locator_params(nbins=4, steps=[1, 2, 5, 10])
+        x, y = (canvas.short_name(plane.names[0], 26), plane.names[1])
+        if panel is right:
+            x, y = x if plane.directions is None else "the data's PC1", ""
+        canvas.describe(panel, title, x=x, y=y, note=note)
     return ax
 
 
@@ -116,7 +113,7 @@ def _dots(ax: Axes, points: Floats, crowd: int, color: str, code: int = 0) -> No
 
 
 def _frame(ax: Axes, plane: Plane, title: str, note: str) -> None:
-    ax.locator_params(nbins=6)
+    ax.locator_params(nbins=7, steps=[1, 2, 5, 10])
     canvas.describe(ax, title, x=plane.names[0], y=plane.names[1], note=note)
 
 

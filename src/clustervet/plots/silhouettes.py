@@ -49,7 +49,7 @@ def silhouette(
     width = canvas.WIDTH + 0.07 * max(0, max(map(len, names)) - 12)
     ax = canvas.prepared(ax, width, slots.sum() + 1.2)
 
-    colors = cluster_colors(groups.values, shown)
+    colors = cluster_colors(groups.values[present], kept)
     for code, middle, band, color in zip(shown, middles, bands, colors, strict=True):
         steps = _outline(values[codes == code], max(20, int(_STEPS_PER_INCH * band)))
         edges = middle + band * np.linspace(-0.5, 0.5, len(steps) + 1)
@@ -73,7 +73,7 @@ def silhouette(
         canvas.left_out(len(shown), len(present), "clusters, the largest"),
     )
     title = f"Silhouette, mean {canvas.figure_text(mean)}"
-    canvas.describe(ax, title, x="silhouette of each row (dashed: the mean)", note=note)
+    canvas.describe(ax, title, x="silhouette of each row (dashed: mean)", y="cluster", note=note)
     return ax
 
 

@@ -34,7 +34,7 @@ def splits(labelings: Sequence[Any], *, k: int | None = None, ax: Axes | None = 
     rows = rows_to_draw(n, [levels[marked]])
     hues = levels[marked].codes[rows]
     finest = max(level.k for level in levels)
-    ax = canvas.prepared(ax, height=3.8 if finest <= 20 else 6)
+    ax = canvas.prepared(ax, height=3.2 if finest <= 20 else 6)
 
     places, hue_order = _stacked([levels[i].codes[rows] for i in kept], hues)
     between = _SPACING * len(rows) / max(finest - 1, 1)

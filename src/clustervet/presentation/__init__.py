@@ -44,8 +44,7 @@ def write_report(
         else:
             offered = clusters.offered(analysis)
             scene = Scene(analysis, offered)
-            sections = [clusters.section(analysis, offered, scene)]
-            sections += evidence.sections(analysis, scene)
+            sections = evidence.sections(analysis, offered, scene)
         page = Page(
             opening.opening(analysis, source),
             [s for s in sections if s.blocks] + closing.sections(analysis, scene, command),

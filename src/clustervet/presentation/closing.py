@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from clustervet.measures.catalogue import MEASURES
 from clustervet.presentation import cells
 from clustervet.presentation.scene import Scene, is_gap
 from clustervet.report.blocks import Block, Bullets, Code, Column, Section, Table, Text
@@ -14,6 +16,16 @@ from clustervet.tables.wording import listed
 
 if TYPE_CHECKING:
     from clustervet.analysis import Analysis, GapAnalysis
+
+_METHODS = {
+    "given": "came with the table",
+    "choose_k": "are the groups found by the search for valleys",
+    "kmeans": "were made by k-means",
+    "pam": "were made by PAM (k-medoids)",
+    "ward": "were made by Ward's method",
+    "gmm": "were made by a Gaussian mixture",
+    "hdbscan": "were made by HDBSCAN",
+}
 
 
 def sections(analysis: Analysis | GapAnalysis, scene: Scene, command: str | None) -> list[Section]:
@@ -25,14 +37,11 @@ def sections(analysis: Analysis | GapAnalysis, scene: Scene, command: str | None
         Column("missing", cells.numbers(frame["missing"].replace(0, np.nan)), "number"),
     ]
     done: list[Block] = [
-        Bullets([*analysis.data.notes, *_shortcuts(analysis, scene)]),
+        Bullets([*analysis.data.notes, _method(analysis), *_shortcuts(analysis, scene)]),
         Table(columns, folded=f"All {len(frame):,} columns" * (len(frame) > 20)),
     ]
-    if analysis.seed is None:
-        seed = "No whole number was given as the seed, so a new run may differ."
-    else:
-        seed = f"The seed is {analysis.seed}. The same table and seed give the same result."
-    repeat = [Code(command or _python_call(analysis)), Text(seed)]
+    seed = f"The seed is {analysis.seed}. The same table and seed give the same result."
+    repeat: list[Block] = [Code(command or _python_call(analysis)), Text(seed)]
     return [Section("What was done to the data", done), Section("To repeat this", repeat)]
 
 
@@ -50,17 +59,35 @@ def _shortcuts(analysis: Analysis | GapAnalysis, scene: Scene) -> list[str]:
             f"The scatter plots draw a random sample of {len(scene.rows):,} of the {rows:,} rows, "
             "with small clusters topped up so that they show."
         )
+    if analysis.estimated:
+        lines.append(f"Estimated from a sample of rows: {listed(map(_title, analysis.estimated))}.")
     if is_gap(analysis):
         return lines
-    if analysis.estimated:
-        lines.append(f"Estimated from a sample of rows: {listed(analysis.estimated)}.")
     if analysis.gap is not None and analysis.gap_rows < rows:
         lines.append(f"The gap and elbow curves are of a sample of {analysis.gap_rows:,} rows.")
-    return lines + [f"Left out, {what}: {why}" for what, why in analysis.left_out.items()]
+    by_reason = defaultdict(list)
+    for name, reason in analysis.left_out.items():
+        by_reason[reason].append(_title(name))
+    return lines + [f"Left out: {listed(names)} ({why})." for why, names in by_reason.items()]
+
+
+def _title(name: str) -> str:
+    return MEASURES[name].title if name in MEASURES else name.replace("choice", "the choice of k")
+
+
+def _method(analysis: Analysis | GapAnalysis) -> str:
+    if is_gap(analysis):
+        gap = analysis.gap[analysis.deciding]
+        return (
+            f"The rows were clustered by k-means for k = 1 to {gap.k_max}. The {gap.reference} "
+            f"reference decides k, by the rule {gap.rule}."
+        )
+    origin = _METHODS.get(analysis.method, f"were made by {analysis.method}")
+    return f"The clusters {origin}. The silhouette uses the {analysis.metric} distance."
 
 
 def _python_call(analysis: Analysis | GapAnalysis) -> str:
-    options = dict(analysis.options) | ({} if analysis.seed is None else {"rng": analysis.seed})
+    options = analysis.options | {"rng": analysis.seed}
     arguments = [f"{name}={_literal(value) or name}" for name, value in options.items()]
     if is_gap(analysis):
         start = "from clustervet.analysis import analyze_gap\n\nresult = analyze_gap"

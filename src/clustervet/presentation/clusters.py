@@ -8,10 +8,9 @@ import numpy as np
 
 from clustervet.measures.catalogue import EXTERNAL
 from clustervet.plots.canvas import MOST_CLUSTERS, figure_text, left_out
-from clustervet.plots.colors import color_of
-from clustervet.plots.rows import coded
+from clustervet.plots.colors import NO_CLUSTER, cluster_colors, color_of
 from clustervet.presentation import cells, pictures
-from clustervet.presentation.scene import Partition, Scene
+from clustervet.presentation.scene import Partition, Scene, groups_of
 from clustervet.progress import track
 from clustervet.report.blocks import (
     Block,
@@ -33,13 +32,14 @@ if TYPE_CHECKING:
 
 _WORST_ROWS = 200
 _BYTES_FOR_WORST_ROWS = 60_000
+_BRACKETS = "In brackets, the cluster's mean or share against that of all rows."
 _MAIN_EXTERNAL = ("adjusted_rand", "purity", "entropy", "rand", "jaccard")
 
 
 def offered(analysis: Analysis) -> list[Candidate]:
     """The candidates that the reader can switch to: few enough to keep the page light."""
     candidates = analysis.candidates
-    most = 6 if max((candidate.k for candidate in candidates), default=0) <= 20 else 3
+    most = 5 if max((candidate.k for candidate in candidates), default=0) <= 20 else 3
     if analysis.method == "given":
         return candidates[:most]
     nearest = sorted(candidates, key=lambda c: (not c.shown, not c.credible, abs(c.k - analysis.k)))
@@ -74,7 +74,7 @@ def _blocks(analysis: Analysis, candidate: Candidate | None, scene: Scene) -> li
         blocks.append(Text(f"This section shows {candidate.name}. The verdict is about {judged}."))
     blocks += first_look(partition, scene)
     if partition.profiles is not None:
-        blocks += [Text(heading="What sets them apart"), *cards(partition)]
+        blocks += [Text(_BRACKETS, "What sets them apart"), *cards(partition)]
         blocks += scene.pictures(pictures.profiles(partition))
     if partition.agreement is not None:
         name = analysis.truth_name
@@ -98,17 +98,16 @@ def cards(partition: Analysis | Candidate) -> list[Block]:
         return []
     table = partition.profiles.by_cluster
     shown = table.head(MOST_CLUSTERS)
+    colors, names = cluster_colors(table.index, range(len(shown))), cells.names(shown.index)
     found = [
         Card(
             f"Cluster {name}" if len(name) < 4 else name,
-            color_of(code),
+            color,
             f"{counted(row['size'], 'row')}, {_percent(row['share'])}",
             row["summary"],
             ", ".join(cells.names(partition.profiles.typical.get(label, ()))),
         )
-        for code, (name, (label, row)) in enumerate(
-            zip(cells.names(shown.index), shown.iterrows(), strict=True)
-        )
+        for color, name, (label, row) in zip(colors, names, shown.iterrows(), strict=True)
     ]
     note = left_out(len(shown), len(table), "clusters are described.")
     return [Cards(found), *([Text(note)] if note else [])]
@@ -143,11 +142,13 @@ def _worst_rows(analysis: Analysis, candidate: Candidate | None) -> Table:
     partition: Any = analysis if candidate is None else candidate
     worst = analysis.worst_rows(_WORST_ROWS, candidate)
     positions = worst["position"].to_numpy()
-    groups = coded(partition.clusters)
+    groups = groups_of(partition)
     colors = {label: color_of(code) for code, label in enumerate(groups.values.tolist())}
 
     def cluster_column(heading: str, labels: Any) -> Column:
-        return Column(heading, cells.names(labels), colors=[colors[label] for label in labels])
+        return Column(
+            heading, cells.names(labels), colors=[colors.get(label, NO_CLUSTER) for label in labels]
+        )
 
     columns = [
         Column("row", cells.names(worst["row"])),

@@ -13,16 +13,17 @@ from clustervet.presentation.scene import Scene
 from clustervet.report.blocks import Block, Column, Reading, Readings, Section, Table, Text
 
 if TYPE_CHECKING:
-    from clustervet.analysis import Analysis, GapAnalysis
+    from clustervet.analysis import Analysis, Candidate, GapAnalysis
     from clustervet.selection.gap import Gap
 
 _SCALINGS = {"none": "numbers as given", "standard": "standardised", "minmax": "scaled to 0…1"}
 
 
-def sections(analysis: Analysis, scene: Scene) -> list[Section]:
-    judged = analysis.labels_name if analysis.comparison is not None else f"k = {analysis.k}"
+def sections(analysis: Analysis, offered: list[Candidate], scene: Scene) -> list[Section]:
+    judged = cells.names([analysis.labels_name or f"k = {analysis.k}"])[0]
     return [
         Section("Which clustering is best?", _comparison(analysis, scene)),
+        clusters.section(analysis, offered, scene),
         Section(f"How good is {judged}?", _trust(analysis, scene)),
         Section("Are there groups, and how many?", _how_many(analysis, scene)),
     ]
@@ -40,7 +41,10 @@ def _comparison(analysis: Analysis, scene: Scene) -> list[Block]:
         Column("coverage", [f"{share:.0%}" for share in table["coverage"]], "number"),
         *(Column(MEASURES[m].title, cells.scores(table[m], 3), "number") for m in measures),
     ]
-    caption = "Best first, by score. Coverage is the share of rows that are not noise."
+    caption = (
+        f"Best first. The score is {MEASURES[analysis.comparison.by].title} weighed by coverage, "
+        "the share of rows that are not noise."
+    )
     return [Table(columns, caption, marked_row=0), *scene.pictures(pictures.comparison(analysis))]
 
 
@@ -96,13 +100,14 @@ def _candidates(analysis: Analysis) -> Table:
         Column(f"silhouette{estimated}", cells.scores(means, 3), "number"),
         Column("rows in smallest", cells.scores(sizes, 0), "number"),
     ]
-    if analysis.agreement is not None:
-        matches = [c.agreement.adjusted_rand if c.agreement else np.nan for c in candidates]
-        columns.append(Column("adjusted Rand", cells.scores(matches, 3), "number"))
     caption = (
         "The silhouette favours few, round clusters, so its highest value need not be the answer."
     )
-    return Table(columns, caption, marked_row=[c.shown for c in candidates].index(True))
+    if analysis.agreement is not None:
+        matches = [c.agreement.adjusted_rand if c.agreement else np.nan for c in candidates]
+        columns.append(Column("adjusted Rand", cells.scores(matches, 3), "number"))
+    shown = [candidate.shown for candidate in candidates].index(True)
+    return Table(columns, caption, marked_row=shown, beside_picture=True)
 
 
 def gap_sections(analysis: GapAnalysis, scene: Scene) -> list[Section]:
@@ -121,7 +126,7 @@ def gap_sections(analysis: GapAnalysis, scene: Scene) -> list[Section]:
         )
         for name, gap in analysis.gap.items()
     ]
-    title = "The clusters" if analysis.k > 1 else "The rows"
+    title = "The clusters" if analysis.silhouette else "The rows"
     return [
         Section(title, clusters.first_look(analysis, scene)),
         Section("The data and its elbow", data),
@@ -132,11 +137,7 @@ def gap_sections(analysis: GapAnalysis, scene: Scene) -> list[Section]:
 def _gap_table(gap: Gap) -> Table:
     columns = [
         Column("k", [str(k) for k in range(1, len(gap.wss) + 1)]),
-        Column(
-            "WSS",
-            cells.scores(gap.wss) if gap.wss[0] > 100 else cells.numbers(gap.wss, 4),
-            "number",
-        ),
+        Column("WSS", [f"{wss:#.6g}" for wss in gap.wss], "number"),
         Column("expected ln WSS", cells.scores(gap.expected_log_wss, 4), "number"),
         Column("gap", cells.scores(gap.gap, 4), "number"),
         Column("sd", cells.scores(gap.sd, 4), "number"),
@@ -145,4 +146,4 @@ def _gap_table(gap: Gap) -> Table:
         f"WSS at k = 1 is the total sum of squares. The expected value and sd are over "
         f"{len(gap.reference_wss)} reference sets."
     )
-    return Table(columns, caption, marked_row=gap.k - 1 if gap.clear else None)
+    return Table(columns, caption, marked_row=gap.k - 1 if gap.k else None)

@@ -35,10 +35,10 @@ def _tiles(analysis: Analysis) -> list[Reading]:
     if analysis.stability is not None:
         weakest = analysis.stability.by_cluster["jaccard"].min()
         value = "≈ " * ("stability" in analysis.estimated) + figure_text(weakest)
-        tiles.append(Reading("Stability", value, "of the weakest cluster; stable from 0.75"))
+        tiles.append(Reading("Stability", value, "weakest cluster; good from 0.75"))
     if analysis.agreement is not None:
         value = figure_text(analysis.agreement.adjusted_rand)
-        tiles.append(Reading("Match with classes", value, "adjusted Rand: chance 0, perfect 1"))
+        tiles.append(Reading("Match with classes", value, "adjusted Rand; 0 is chance"))
     return tiles
 
 
@@ -63,7 +63,7 @@ def _silhouette(analysis: Analysis | GapAnalysis) -> list[Reading]:
 def _gap_tiles(analysis: GapAnalysis) -> list[Reading]:
     tiles = [
         Reading(f"k, {name} reference", str(gap.k), f"gap {figure_text(gap.gap[gap.k - 1])}")
-        if gap.clear
+        if gap.k
         else Reading(f"k, {name} reference", "unclear", "the curve is still climbing")
         for name, gap in analysis.gap.items()
     ]

@@ -70,12 +70,18 @@ def profiles(partition: Analysis | Candidate) -> list[Plot]:
 def comparison(analysis: Analysis) -> list[Plot]:
     if analysis.comparison is None:
         return []
-    caption = "The silhouette times the share of rows clustered, so that calling rows noise costs."
+    caption = "Each score is weighed by coverage, so calling hard rows noise does not win."
     return [Plot("comparison", analysis.comparison.plot, caption)]
 
 
 def how_many(analysis: Analysis, scene: Scene) -> list[Plot]:
     found = [scene.shuffled()] if len(scene.rows) else []
+    if analysis.choice is not None and len(analysis.choice.evidence) > 1:
+        caption = (
+            "For each k, how surely the rows thin out between the two least separated groups. "
+            "The answer is the largest k above the dotted line, or 1 if there is none."
+        )
+        found.insert(0, Plot("choice", analysis.choice.plot, caption))
     if len(analysis.candidates) > 1 and analysis.method != "given":
         labelings = [candidate.clusters for candidate in analysis.candidates]
         caption = (
@@ -115,7 +121,7 @@ def trust(analysis: Analysis) -> list[Plot]:
 
 
 def gap_elbow(analysis: GapAnalysis) -> list[Plot]:
-    return [_elbow(next(iter(analysis.gap.values())), marked=analysis.k)]
+    return [_elbow(analysis.gap[analysis.deciding], analysis.k)]
 
 
 def gap_curves(analysis: GapAnalysis) -> list[Plot]:
@@ -131,12 +137,12 @@ def reference_plots(analysis: GapAnalysis, name: str) -> list[Plot]:
     return [_log_wss(gap, f"log-wss-{name}"), _gap(gap, f"gap-{name}")]
 
 
-def _elbow(gap: Gap, marked: int | None = None) -> Plot:
+def _elbow(gap: Gap, k: int | None = None) -> Plot:
     caption = (
         "The spread left inside k-means clusters always falls as k grows. "
         "Look for a bend, past which one more cluster gains little."
     )
-    return Plot("elbow", partial(plots.elbow, gap.wss, k=marked if gap.clear else None), caption)
+    return Plot("elbow", partial(plots.elbow, gap.wss, k=k), caption)
 
 
 def _gap(gap: Gap, name: str) -> Plot:
@@ -148,7 +154,7 @@ def _gap(gap: Gap, name: str) -> Plot:
 
 
 def _log_wss(gap: Gap, name: str) -> Plot:
-    drawing = partial(plots.log_wss, gap.wss, gap.expected_log_wss, k=gap.k if gap.clear else None)
+    drawing = partial(plots.log_wss, gap.wss, gap.expected_log_wss, k=gap.k)
     caption = (
         "The within-cluster sum of squares (WSS) of the data and of the reference, in logs. "
         "The distance between the curves is the gap."

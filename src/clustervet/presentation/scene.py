@@ -17,7 +17,7 @@ from clustervet.presentation import cells
 from clustervet.report.blocks import Block, Picture, Points, Rows
 from clustervet.report.svg import inline_svg
 from clustervet.selection.references import shuffle_columns
-from clustervet.validation import Floats, Ints
+from clustervet.validation import Floats, Ints, Labels
 
 if TYPE_CHECKING:
     from typing_extensions import TypeIs
@@ -32,6 +32,16 @@ _BYTES_FOR_POINTS = 700_000
 
 def is_gap(analysis: Analysis | GapAnalysis) -> TypeIs[GapAnalysis]:
     return not hasattr(analysis, "choice")
+
+
+def groups_of(partition: Partition) -> Labels:
+    """The rows' clusters. A label with no silhouette is the one that was named as noise."""
+    groups = coded(partition.clusters)
+    if partition.silhouette is not None:
+        scored = set(partition.silhouette.by_cluster.index)
+        for label in set(groups.values.tolist()) - scored:
+            groups = groups.without_noise(label)
+    return groups
 
 
 @dataclass(frozen=True)
@@ -54,7 +64,7 @@ class Scene:
         """Positions in the features. Distributed rows are never gathered, so none is drawn."""
         if self._data.distributed:
             return np.arange(0)
-        return rows_to_draw(self._data.rows_used, [coded(p.clusters) for p in self._partitions])
+        return rows_to_draw(self._data.rows_used, [groups_of(p) for p in self._partitions])
 
     @cached_property
     def _table(self) -> tuple[Floats, list[str]]:
@@ -75,7 +85,7 @@ class Scene:
 
     def scatter(self, partition: Partition) -> Plot:
         drawing = partial(
-            placed_clusters, self._plane, self._points, self.rows, coded(partition.clusters)
+            placed_clusters, self._plane, self._points, self.rows, groups_of(partition)
         )
         caption = "Each dot is a row."
         if self._plane.directions is not None:
@@ -87,12 +97,12 @@ class Scene:
 
     def shuffled(self) -> Plot:
         X, names = self._table
-        copy = shuffle_columns(X[rows_to_draw(len(X))], rng=self._analysis.seed or 0)
+        copy = shuffle_columns(X[rows_to_draw(len(X))], rng=self._analysis.seed)
         return Plot(
             "shuffled",
             partial(plots.shuffled, X, copy, columns=names),
             "Shuffling each column on its own keeps its values and breaks the links between "
-            "columns. Groups show as gaps that only the data has.",
+            "columns. Any pattern seen only on the left comes from columns that move together.",
         )
 
     def pictures(self, plots: Iterable[Plot]) -> list[Block]:
@@ -111,7 +121,7 @@ class Scene:
         )
 
     def _facts(self, partition: Partition) -> dict[str, list[str]]:
-        groups = coded(partition.clusters)
+        groups = groups_of(partition)
         names = np.array([*cells.names(groups.values), "none"], dtype=object)
         facts = {"cluster": names[groups.codes[self.rows]].tolist()}
         silhouette: Any = partition.silhouette

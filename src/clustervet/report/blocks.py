@@ -69,6 +69,7 @@ class Table:
     search: bool = False
     folded: str = ""
     marked_row: int | None = None
+    beside_picture: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,11 @@
 """Fill the templates."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from clustervet.report.blocks import Block, Opening, Page
 
@@ -28,4 +30,12 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    environment.filters["options_as_code"] = _options_as_code
     return environment
+
+
+def _options_as_code(text: str) -> Markup:
+    """Set `--scale` apart, which also keeps a line from breaking inside it."""
+    parts = re.split(r"(?<!\S)(--[a-z][a-z-]{2,20})\b", text)
+    code = Markup("<code>%s</code>")
+    return Markup().join(code % part if i % 2 else part for i, part in enumerate(parts))
