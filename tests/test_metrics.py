@@ -17,7 +17,7 @@ INTERNAL = [
     "davies_bouldin_score",
 ]
 EXTERNAL = sorted(set(ours.__all__) - set(INTERNAL))
-SCIPY_METRICS = ["braycurtis", "canberra", "chebyshev", "correlation", "hamming", "mahalanobis", "minkowski", "seuclidean"]
+SCIPY_METRICS = [
     "braycurtis",
     "canberra",
     "chebyshev",

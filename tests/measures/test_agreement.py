@@ -74,6 +74,16 @@ def test_accuracy_is_the_best_assignment():
         assert cv.agreement(labels, truth=truth).accuracy == best / len(labels)
 
 
+@pytest.mark.parametrize(("rows", "classes"), [(3000, 1200), (9000, 1500), (60_000, 300)])
+def test_accuracy_among_many_small_clusters(rows, classes):
+    rng = np.random.default_rng(rows)
+    labels, truth = rng.integers(1500, size=rows), rng.integers(classes, size=rows)
+    labels, truth = (np.repeat(part, np.arange(rows) % 7 // 5 + 1) for part in (labels, truth))
+    table = metrics.cluster.contingency_matrix(labels, truth)
+    best = table[linear_sum_assignment(table, maximize=True)].sum()
+    assert cv.agreement(labels, truth=truth).accuracy == best / len(labels)
+
+
 @pytest.mark.parametrize("labels", [[0, 0, 0, 1, 1, 2, 2], [0, 0, 0, 1, 1, -1, -1]])
 def test_chance_is_the_mean_over_all_shuffles(labels):
     truth = list("aaaabbc")

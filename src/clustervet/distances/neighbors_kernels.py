@@ -98,8 +98,9 @@ def search_tree(
                     right += gap * gap
                 left = _cost(left, floor, floors[2 * node], tie)
                 right = _cost(right, floor, floors[2 * node + 1], tie)
-                stack[depth], bounds[depth] = 2 * node + (left <= right), max(left, right)
-                stack[depth + 1], bounds[depth + 1] = 2 * node + (left > right), min(left, right)
+                near = (right < left) | ((right == left) & (rows[2 * node + 1] < rows[2 * node]))
+                stack[depth], bounds[depth] = 2 * node + 1 - near, max(left, right)
+                stack[depth + 1], bounds[depth + 1] = 2 * node + near, min(left, right)
                 depth += 2
                 continue
             first_slot, beyond = 2 * n_leaves + (node - n_leaves) * width, 0

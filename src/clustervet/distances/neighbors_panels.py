@@ -17,7 +17,8 @@ class Panels:
     def __init__(self, points: Floats) -> None:
         n, columns = points.shape
         self._points = _whole_vectors(points)
-        self._centre = points.mean(axis=0)
+        # A median, since one far row would otherwise take the precision from all the others.
+        self._centre = np.median(points[:: n // 31 + 1], axis=0)
         self._scale = 1 / (float(np.ptp(points, axis=0).max()) or 1.0)
         # Twice the worst relative error of a float32 sum of this many rounded products.
         self._shrink = 1 - (columns + 8) * 2.0**-22

@@ -13,7 +13,7 @@ _LEAF = 32
 
 
 class Tree:
-    """Halves the rows along their widest column until at most 32 are left.
+    """Halves the rows along their most spread column until at most 32 are left.
 
     A few rows are repeated so that all nodes of a level are equally large, and a level is built
     by one array operation. The repeats get an infinite floor, and so are never found.
@@ -38,7 +38,13 @@ class Tree:
                 self._boxes[len(slots) // 2 : len(slots)] = sides.transpose(1, 0, 2)
             if level < depth:
                 nodes = np.arange(len(slots))
-                keys = block[(high - low).argmax(axis=0), nodes]
+                # Not the range, which a few stray rows keep wide after every split.
+                sample = block[:, :, :: slots.shape[1] // 16]
+                spread = np.abs(sample - sample.mean(axis=2, keepdims=True)).sum(axis=2)
+                keys = block[(spread + 1e-3 * (high - low)).argmax(axis=0), nodes]
+                # Equal rows are halved by position, the order in which searches want them.
+                alike = (high == low).all(axis=0)
+                keys[alike] = slots[alike]
                 moves = keys.argpartition(keys.shape[1] // 2)
                 moves += nodes[:, None] * keys.shape[1]
                 slots, block = slots.take(moves), block.reshape(columns, -1).take(moves, axis=1)

@@ -4,9 +4,10 @@ import numpy as np
 
 from clustervet.measures.matching_kernels import match_rows
 from clustervet.parallel import checkpoint
-from clustervet.validation import Ints
+from clustervet.validation import Array, Ints
 
 _ROWS_PER_CALL = 64
+_MOST_ROWS_FROM_SCRATCH = 1000
 
 
 def matched_rows(rows: Ints, columns: Ints, counts: Ints) -> int:
@@ -20,15 +21,30 @@ def matched_rows(rows: Ints, columns: Ints, counts: Ints) -> int:
     starts = np.searchsorted(rows, np.arange(height + 1))
     best = np.maximum.reduceat(counts, starts[:-1])
     # No pairing beats every cluster taking its commonest class, so where that works it is best.
-    wanted = columns[counts == best[rows]]
-    if len(wanted) == height and np.bincount(wanted).max() == 1:
+    wanted = np.flatnonzero(counts == best[rows])
+    if len(wanted) == height and np.bincount(columns[wanted]).max() == 1:
         return int(best.sum())
     cell_of_row, row_of_column = np.full(height, -1), np.full(width, -1)
+    if height > _MOST_ROWS_FROM_SCRATCH:
+        held = wanted[_most_disjoint(rows[wanted], columns[wanted])]
+        cell_of_row[rows[held]], row_of_column[columns[held]] = held, rows[held]
     prices, scratch = np.zeros(width, np.int64), np.full((3, width), -1)
     heap = np.empty((2, len(counts) + 1), np.int64)
-    table = starts, rows, columns, counts
-    for first in range(0, height, _ROWS_PER_CALL):
+    table, waiting = (starts, rows, columns, counts), np.flatnonzero(cell_of_row < 0)
+    for first in range(0, len(waiting), _ROWS_PER_CALL):
         checkpoint()
-        last = min(first + _ROWS_PER_CALL, height)
-        match_rows(first, last, *table, cell_of_row, row_of_column, prices, scratch, heap)
+        new = waiting[first : first + _ROWS_PER_CALL]
+        match_rows(new, *table, cell_of_row, row_of_column, prices, scratch, heap)
     return int(counts[cell_of_row[cell_of_row >= 0]].sum())
+
+
+def _most_disjoint(rows: Ints, columns: Ints) -> Array:
+    """A largest set of cells that share no row or column, as a mask.
+
+    It settles at once the ties among very many small clusters, which are slow one by one.
+    """
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import maximum_bipartite_matching
+
+    graph = csr_array((np.ones(len(rows), bool), (rows, columns)))
+    return np.asarray(maximum_bipartite_matching(graph, perm_type="column")[rows] == columns)

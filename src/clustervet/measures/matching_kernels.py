@@ -27,8 +27,7 @@ def _drop_least(heap: Ints, size: int) -> None:
 
 @kernel
 def match_rows(
-    first: int,
-    last: int,
+    new_rows: Ints,
     starts: Ints,
     rows: Ints,
     columns: Ints,
@@ -39,14 +38,14 @@ def match_rows(
     scratch: Ints,
     heap: Ints,
 ) -> None:
-    """Add rows `first` to `last` to a heaviest matching.
+    """Add the new rows to a heaviest matching.
 
     A row holds the column with the most count − price. A new row starts a chain of rows moving
     on, which ends at a free column or with one row going without; Dijkstra's search finds the
     chain that loses least. It touches only the columns it reaches, and resets only those.
     """
     loss, reached_by, touched = scratch[0], scratch[1], scratch[2]
-    for new in range(first, last):
+    for new in new_rows:
         size = n_touched = 0
         # `least` is the loss of the best ending so far, at `end_column` or else `end_row`.
         row, base, least, end_row, end_column = new, 0, 0, new, -1
