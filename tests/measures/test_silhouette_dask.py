@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from direct_silhouette import direct_silhouette, groups
+from distributed import get_task_stream
 from numpy.testing import assert_allclose, assert_array_equal
 
 import clustervet as cv
@@ -30,7 +31,7 @@ def test_arrays_give_the_in_memory_result(client, rows, metric):
     expected = cv.silhouette(X, labels, metric=metric, sample_weight=weights)
     lazy = da.from_array(X, (CHUNKS, 2)), da.from_array(labels, 3000)
     result = cv.silhouette(*lazy, metric=metric, sample_weight=weights)
-    assert result.values.chunks == (CHUNKS,)
+    assert result.values.chunks == (tuple(filter(None, CHUNKS)),)
     values, neighbor, given = dask.compute(result.values, result.neighbor, result.labels)
     assert_allclose(values, expected.values, atol=1e-6)
     assert_array_equal(neighbor, expected.neighbor)
@@ -89,7 +90,7 @@ def test_many_small_partitions_make_a_small_graph():
 
 def test_tiles_spread_over_a_client(client, rows):
     expected = cv.silhouette(*rows).values
-    with cv.use_workers(client), dask.distributed.get_task_stream(client) as stream:
+    with cv.use_workers(client), get_task_stream(client) as stream:
         assert_array_equal(cv.silhouette(*rows).values, expected)
     assert len({task["worker"] for task in stream.data}) == 2
 

@@ -1,7 +1,7 @@
 """Which clusters each row is in, for one partition or several."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -18,7 +18,7 @@ class Groups:
 
     @cached_property
     def sizes(self) -> Floats:
-        return np.sum([np.bincount(codes, self.weights, self.k) for codes in self.codes], axis=0)
+        return reduce(np.add, [np.bincount(codes, self.weights, self.k) for codes in self.codes])
 
     def take(self, rows: Ints | slice) -> "Groups":
         return Groups(np.ascontiguousarray(self.codes[:, rows]), self.weights[rows], self.k)
@@ -31,6 +31,7 @@ class Groups:
         # NumPy sorts 16-bit keys by radix, in linear time.
         keys = self.codes.astype(np.int16) if self.k < 2**15 else self.codes
         order = np.lexsort(keys[::-1])
-        ordered = keys[:, order]
-        changes = np.flatnonzero((ordered[:, 1:] != ordered[:, :-1]).any(axis=0)) + 1
-        return order, np.concatenate([[0], changes])
+        ordered = keys.take(order, axis=1)
+        is_start = np.ones(len(order), bool)
+        is_start[1:] = (ordered[:, 1:] != ordered[:, :-1]).any(axis=0)
+        return order, is_start.nonzero()[0]

@@ -13,8 +13,10 @@ from clustervet.compiled import inlined, kernel
 from clustervet.distances.fold_kernels import Fold, fold_tile
 from clustervet.validation import Array, Floats
 
-# NumPy integers, since Numba compiles a function anew for each Python literal passed to it.
-EUCLIDEAN, SQUARED, MANHATTAN, PRODUCT = np.arange(4)
+# NumPy values, since Numba compiles a function anew for each Python literal passed to it.
+_CODES: Array = np.arange(4)
+EUCLIDEAN, SQUARED, MANHATTAN, PRODUCT = _CODES
+_NO_ROOT: Any = np.False_
 STRIP = 6
 # Columns summed at a time: they stay in the first-level cache, and float32 sums stay accurate.
 DEPTH = 64
@@ -45,11 +47,12 @@ def _add_term(term: int, source: Any, targets: Any, total: Any) -> Any:
 
 
 @inlined
-def _sum_terms(term: int, block: Array, panel: Array, tile: Array) -> None:
+def _sum_terms(term: int, root: bool, block: Array, panel: Array, tile: Array) -> None:
     """Sum a term over the columns, for six sources by one wide vector of targets at a time."""
     columns, width, lanes = panel.shape[1], tile.shape[1], simd.wide_lanes(panel)
     step = block.shape[1]
     for begin in range(0, columns, DEPTH):
+        ends = root and begin + DEPTH >= columns
         for group in range(len(panel)):
             for row in range(0, len(tile), STRIP):
                 s0 = s1 = s2 = s3 = s4 = s5 = simd.wide_splat(tile, 0)
@@ -63,24 +66,23 @@ def _sum_terms(term: int, block: Array, panel: Array, tile: Array) -> None:
                     s4 = _add_term(term, simd.wide_broadcast(block, at + 4 * step), targets, s4)
                     s5 = _add_term(term, simd.wide_broadcast(block, at + 5 * step), targets, s5)
                 at = row * width + group * lanes
-                _deposit(tile, at, s0, begin)
-                _deposit(tile, at + width, s1, begin)
-                _deposit(tile, at + 2 * width, s2, begin)
-                _deposit(tile, at + 3 * width, s3, begin)
-                _deposit(tile, at + 4 * width, s4, begin)
-                _deposit(tile, at + 5 * width, s5, begin)
+                _deposit(tile, at, s0, begin > 0, ends)
+                _deposit(tile, at + width, s1, begin > 0, ends)
+                _deposit(tile, at + 2 * width, s2, begin > 0, ends)
+                _deposit(tile, at + 3 * width, s3, begin > 0, ends)
+                _deposit(tile, at + 4 * width, s4, begin > 0, ends)
+                _deposit(tile, at + 5 * width, s5, begin > 0, ends)
 
 
 @inlined
-def _deposit(tile: Array, at: int, total: Any, begin: int) -> None:
-    if begin == 0:
-        simd.store(tile, at, total)
-    else:
-        simd.add_to(tile, at, total)
+def _deposit(tile: Array, at: int, total: Any, add: bool, root: bool) -> None:
+    if add:
+        total += simd.wide_load(tile, at)
+    simd.store(tile, at, simd.sqrt(total) if root else total)
 
 
 @inlined
-def _squares_from_products(block: Array, norms: Array, tile: Array) -> bool:
+def _distances_from_products(root: bool, block: Array, norms: Array, tile: Array) -> bool:
     """|u − v|² = |u|² + |v|² − 2u·v. False if that lost over two bits for any pair."""
     lost = 0
     for row in range(len(tile)):
@@ -94,7 +96,7 @@ def _squares_from_products(block: Array, norms: Array, tile: Array) -> bool:
             both = own + simd.load(norms, target)
             square = simd.fma(simd.splat(tile, -2), simd.load(tile, at), both)
             lost |= simd.bits(square < both * simd.splat(tile, 0.25))
-            simd.store(tile, at, square)
+            simd.store(tile, at, simd.sqrt(square) if root else square)
     return lost == 0
 
 
@@ -118,18 +120,16 @@ def fill_tile(
         source = min(first + row, len(sources) - 1)
         for column in range(sources.shape[1]):
             block[row, column] = sources[source, column] - centre[column]
+    root = metric == EUCLIDEAN
     if metric == MANHATTAN:
-        _sum_terms(MANHATTAN, block, panel, tile)
+        _sum_terms(MANHATTAN, root, block, panel, tile)
         return False
     if try_products:
-        _sum_terms(PRODUCT, block, panel, tile)
-        try_products = _squares_from_products(block, norms, tile)
-    if not try_products:
-        _sum_terms(SQUARED, block, panel, tile)
-    if metric == EUCLIDEAN:
-        for at in range(0, tile.size, simd.wide_lanes(tile)):
-            simd.store(tile, at, simd.sqrt(simd.wide_load(tile, at)))
-    return try_products
+        _sum_terms(PRODUCT, _NO_ROOT, block, panel, tile)
+        if _distances_from_products(root, block, norms, tile):
+            return True
+    _sum_terms(SQUARED, root, block, panel, tile)
+    return False
 
 
 @kernel

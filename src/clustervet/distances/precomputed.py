@@ -116,5 +116,6 @@ def _gather(
         i = sources[source]
         for target in range(len(targets)):
             j = targets[target]
-            at = starts[i] + j if is_square or i < j else starts[j] + i
+            # Unsigned, which spares the test for an index from the end.
+            at = np.uint64(starts[i] + j if is_square or i < j else starts[j] + i)
             out[source, target] = 0.0 if i == j else max(values[at], 0.0)

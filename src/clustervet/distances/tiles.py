@@ -56,12 +56,22 @@ class Sources:
     def sort(cls, space: Space, groups: Groups, *, with_extremes: bool = False) -> "Sources":
         order, starts = groups.cells()
         space, groups = space.take(order), groups.take(order)
-        cells = np.repeat(np.arange(len(starts)), np.diff(starts, append=space.n))
+        cells = np.zeros(space.n, np.int64)
+        cells[starts[1:]] = 1
+        cells = cells.cumsum()
         clusters = groups.codes[:, starts].T.copy()
         # Extremes rest on single distances, and small jobs gain nothing: both stay in float64.
         quick = not with_extremes and isinstance(space, Points) and space.metric != "sqeuclidean"
         quick = quick and space.n**2 * max(12, space.data.shape[1]) > 5e7
         return cls(space, groups, order, starts, cells, clusters, with_extremes, quick)
+
+    def sizes_from(self, first: int) -> Floats:
+        """The clusters' sizes, counting the positions from `first` on."""
+        if first == 0:
+            return self.groups.sizes
+        cell = self.cells[first]
+        weights = np.add.reduceat(self.groups.weights, np.maximum(self.starts[cell:], first))
+        return Groups(self.clusters[cell:].T, weights, self.groups.k).sizes
 
     def positions(self) -> Ints:
         """Where each original row is."""
@@ -120,9 +130,8 @@ def _new_fold(
 
 
 def _is_accurate(sources: Sources, first: int, panel: Panel, fold: Fold) -> bool:
-    groups = sources.groups.take(slice(first, None)) if first else sources.groups
-    present = groups.sizes > 0
-    means = fold.sums[present] / groups.sizes[present, None]
+    sizes = sources.sizes_from(first)
+    means = fold.sums[sizes > 0] / sizes[sizes > 0, None]
     # A Manhattan radius is at most √d Euclidean ones, but its errors add up as Euclidean ones do.
     least = np.maximum(np.sqrt(panel.squared_radii) * _LEAST_MEAN_PER_RADIUS, _LEAST_MEAN)
     return bool(np.isfinite(fold.sums).all() and (means >= least).all())

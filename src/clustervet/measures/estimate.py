@@ -173,7 +173,7 @@ def _result(
     estimate: Estimate, sample: _Sample, names: Array, coverage: float, metric: str
 ) -> SilhouetteEstimate:
     order = np.argsort(sample.rows)
-    rows, clusters, values, a, b, neighbor = (field[order] for field in sample)
+    rows, clusters, values, a, b, neighbor = _Sample._make(field[order] for field in sample)
     by_cluster = pd.DataFrame(
         {
             "size": estimate.sizes,

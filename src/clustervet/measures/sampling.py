@@ -25,7 +25,7 @@ class Estimate(NamedTuple):
 def sample_until(
     measure: Callable[[Ints, Ints], Floats], sizes: Ints, tolerance: float, rng: np.random.Generator
 ) -> Estimate:
-    """Sample clusters in proportion to size. `measure(clusters, ranks)` gives those rows' values."""
+    """Sample clusters in proportion to size. `measure(clusters, ranks)` gives rows' values."""
     taken = [np.zeros(0, np.int64) for _ in sizes]
     clusters, values = np.zeros(0, np.int64), np.zeros(0)
     least_per_cluster = np.clip(10_000 // len(sizes), 10, 100)

@@ -114,7 +114,7 @@ class DistributedRows:
         codes = np.where(merged.codes < 0, self.k, merged.codes)
         self.recodes = np.split(codes, np.cumsum([len(s.names) for s in surveys])[:-1])
         self.surveys = surveys
-        sizes = np.bincount(codes, np.concatenate([s.sizes for s in surveys]), self.k + 1)
+        sizes: Array = np.bincount(codes, np.concatenate([s.sizes for s in surveys]), self.k + 1)
         self.sizes, self.coverage = sizes[:-1], float(1 - sizes[-1] / sizes.sum())
         scoring.check_two_clusters(self.sizes)
         self.is_linear = any(survey.moments is not None for survey in surveys)
@@ -233,4 +233,5 @@ def _add_tallies(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
 
 
 def _column(scored: _Scored, field: int, names: Array | None) -> Any:
-    return scored[field] if names is None else names[scored[field]]
+    column: Array = scored[field]
+    return column if names is None else names[column]

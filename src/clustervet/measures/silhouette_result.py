@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
+from clustervet.blocks import Blocks
 from clustervet.results import Result
 from clustervet.validation import is_dask
 
@@ -50,8 +53,12 @@ class Silhouette(Result):
             return pd.DataFrame(columns, index=self._index)
         import dask.dataframe
 
-        series = [dask.dataframe.from_dask_array(part, name) for name, part in columns.items()]
-        return dask.dataframe.concat(series, axis=1)
+        # `from_dask_array` would let go of the computed parts that the workers hold.
+        arrays = [Blocks(list(array.to_delayed(False)), True) for array in columns.values()]
+        starts = Blocks(list(accumulate(self.values.chunks[0], initial=0))[:-1], True)
+        frames = starts.map(_frame, list(columns), *arrays)
+        empty = _frame(0, list(columns), *(np.zeros(0, a.dtype) for a in columns.values()))
+        return dask.dataframe.from_delayed(frames.parts, empty, verify_meta=False)
 
     def to_dict(self) -> dict[str, Any]:
         return self._attributes("mean", "coverage", "metric", "by_cluster")
@@ -65,6 +72,11 @@ class Silhouette(Result):
     def __repr__(self) -> str:
         noise = f", coverage={self.coverage:.3f}" if self.coverage < 1 else ""
         return f"Silhouette(mean={self.mean:.4f}, k={self.k}, rows={len(self.values):,}{noise})"
+
+
+def _frame(start: int, names: list[str], *columns: Any) -> pd.DataFrame:
+    index = range(start, start + len(columns[0]))
+    return pd.DataFrame(dict(zip(names, columns, strict=True)), index)
 
 
 def plot_silhouette(result: Any, ax: "Axes | None") -> "Axes":
