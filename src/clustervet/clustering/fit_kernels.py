@@ -20,8 +20,6 @@ from clustervet.compiled import kernel
 from clustervet.validation import Array, Floats, Ints
 
 MAX_ITERATIONS = 300
-# A start ends once an iteration gains less than this share of the WSS, or than half a row's.
-TOLERANCE = 1e-4
 _MAX_ROUNDS = 1000
 _MAX_SWEEPS = 30
 # Wider than the error of a float32 distance, so that no row that should move is missed.
@@ -30,6 +28,11 @@ _LEAST_SLACK = 1e-3
 
 nearest = Split(find_nearest, work_of_centers)
 _rivals = Split(find_rivals, work_of_centers)
+
+
+def start_tolerance(rows: int) -> float:
+    """A start ends when an iteration gains less than this share of the WSS. The best runs on."""
+    return max(1e-4, 0.5 / rows)
 
 
 @kernel
@@ -55,6 +58,7 @@ def run_starts(
     members: Array,
     ks: Ints,
     seeds: Ints,
+    tolerance: float,
     costs: Floats,
     best: Array,
 ) -> None:
@@ -67,7 +71,6 @@ def run_starts(
     # Sums that once held a far-off row have lost the digits that float64 tiles are there for.
     always_afresh = tiles.itemsize == 8
     by_lanes = ks[-1] * (X.shape[1] + 1) <= tiles.shape[2]
-    tolerance = max(TOLERANCE, 0.5 / len(X))
     for start in range(len(seeds)):
         slot = start % len(costs)
         afresh, offset = zero + 1, slot * (len(best) // len(costs))

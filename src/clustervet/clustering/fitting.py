@@ -30,14 +30,16 @@ def draw_chances(rng: np.random.Generator, n_init: int, k: int) -> Floats:
     return rng.random((n_init, k, trials + trials % 2))
 
 
-def fit_partitions(X: Floats, ks: Sequence[int], chances: Floats) -> list[Partition]:
+def fit_partitions(
+    X: Floats, ks: Sequence[int], chances: Floats, layout: type[Tiled] = Tiled
+) -> list[Partition]:
     """The best partition found for each of the rising `ks`. Their WSS never rises."""
     frame = Frame.of(X)
-    partitions = _fit(Tiled(X, frame, ks[-1]), ks, chances)
+    partitions = _fit(layout(X, frame, ks[-1]), ks, chances)
     finest = next((fit for fit in reversed(partitions) if fit.wss > 0), None)
     if finest is None or frame.resolves(finest.wss, len(X), finest.sizes, finest.centers):
         return partitions
-    return _fit(Tiled(X, frame.exact(), ks[-1]), ks, chances)
+    return _fit(Tiled(X, Frame.exact(X.shape[1]), ks[-1]), ks, chances)
 
 
 def _fit(tiled: Tiled, ks: Sequence[int], chances: Floats) -> list[Partition]:
@@ -55,10 +57,10 @@ def _fit(tiled: Tiled, ks: Sequence[int], chances: Floats) -> list[Partition]:
     return partitions
 
 
-def _in_groups(task: Callable[[Any], Any], chances: Floats, work: int) -> list[Any]:
+def _in_groups(task: Callable[[Any], Any], chances: Floats, tiled: Tiled, work: int) -> list[Any]:
     """Starts go to threads whole, unless they are long and too few to go round."""
     together = max(1, _WORTH_THREADS // work)
-    if together >= len(chances):
+    if together >= len(chances) or tiled.batches_starts:
         return [task(chances)]
     if work <= LONG_PASS:
         return each(task, np.array_split(chances, -(-len(chances) // together)))
@@ -74,7 +76,7 @@ def _in_groups(task: Callable[[Any], Any], chances: Floats, work: int) -> list[A
 
 def _settle_best(tiled: Tiled, ks: list[int], chances: Floats) -> list[Partition]:
     work = tiled.work(ks)
-    runs = _in_groups(lambda group: tiled.run(ks, group, keep_all=False), chances, work)
+    runs = _in_groups(lambda group: tiled.run(ks, group, keep_all=False), chances, tiled, work)
     if len(runs) == 1 and (len(ks) == 1 or work < _WORTH_THREADS):
         return tiled.settle(ks, runs[0][1])
     winners = np.vstack([costs for costs, _ in runs]).argmin(axis=0)
@@ -92,7 +94,8 @@ def _settle_all(tiled: Tiled, ks: list[int], chances: Floats) -> list[Partition]
     def settle(group: Floats) -> list[Partition]:
         return best_of(tiled.settle(ks * len(group), tiled.run(ks, group, keep_all=True)[1]))
 
-    return best_of([fit for fits in _in_groups(settle, chances, tiled.work(ks)) for fit in fits])
+    groups = _in_groups(settle, chances, tiled, tiled.work(ks))
+    return best_of([fit for fits in groups for fit in fits])
 
 
 def _with_more_centers(tiled: Tiled, partition: Partition, k: int) -> Partition:
@@ -114,10 +117,9 @@ def measure(X: Floats, labels: Array, k: int) -> Partition:
 def nearest_centers(X: Floats, centers: Floats) -> Ints:
     """Each row's nearest centre, by float64 distances."""
     labels = np.zeros(len(X), np.int64)
-    step = 1 + 2**21 // X.shape[1]
+    frame, step = Frame.exact(centers.shape[1]), 1 + 2**19 // centers.shape[1]
     for start in range(0, len(X), step):
         rows = X[start : start + step]
-        magnitude = max(np.abs(centers).max(), rows.max(), -rows.min())
-        frame = Frame.around(centers[0], magnitude).exact()
         labels[start : start + step] = Tiled(rows, frame, 1).assign(centers)[0]
-    return labels
+    # A row so far off that its squares overflow is as near to one centre as to another.
+    return np.maximum(labels, 0, out=labels)

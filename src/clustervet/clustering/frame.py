@@ -21,6 +21,14 @@ def padded(columns: int) -> int:
     return -(-columns // step) * step
 
 
+def check_magnitude(magnitude: float) -> None:
+    if magnitude > _MAGNITUDES[1] or 0 < magnitude < _MAGNITUDES[0]:
+        raise InputError(
+            f"The values of X reach {magnitude:.0e}, and their squares do not fit in a "
+            "float64. Multiply X by a constant that brings it nearer to 1."
+        )
+
+
 class Frame(NamedTuple):
     """Tiles hold (row − middle) × scale, which keeps float32's few digits for the differences."""
 
@@ -29,23 +37,15 @@ class Frame(NamedTuple):
     dtype: type
 
     @classmethod
-    def around(cls, middle: Floats, magnitude: float) -> "Frame":
-        """For rows near `middle` in which no value is larger than `magnitude`."""
-        if magnitude > _MAGNITUDES[1] or 0 < magnitude < _MAGNITUDES[0]:
-            raise InputError(
-                f"The values of X reach {magnitude:.0e}, and their squares do not fit in a "
-                "float64. Multiply X by a constant that brings it nearer to 1."
-            )
-        return cls(middle, 2.0 ** -math.frexp(magnitude)[1], np.float32)
+    def of(cls, X: Floats) -> "Frame":
+        some, magnitude = X[:: 1 + len(X) // 32], max(X.max(), -X.min())
+        check_magnitude(magnitude)
+        return cls(some.sum(axis=0) / len(some), 2.0 ** -math.frexp(magnitude)[1], np.float32)
 
     @classmethod
-    def of(cls, X: Floats) -> "Frame":
-        some = X[:: 1 + len(X) // 32]
-        return cls.around(some.sum(axis=0) / len(some), max(X.max(), -X.min()))
-
-    def exact(self) -> "Frame":
+    def exact(cls, columns: int) -> "Frame":
         """The frame that loses no digit, at twice the cost."""
-        return Frame(np.zeros_like(self.middle), self.scale, np.float64)
+        return cls(np.zeros(columns), 1.0, np.float64)
 
     def origin(self) -> Floats:
         origin = np.zeros(padded(len(self.middle)))
@@ -63,6 +63,3 @@ class Frame(NamedTuple):
 
     def inward(self, centers: Floats) -> Array:
         return ((centers - self.middle) * self.scale).astype(self.dtype)
-
-    def outward(self, centers: Array) -> Floats:
-        return np.asarray(centers.astype(float) / self.scale + self.middle)

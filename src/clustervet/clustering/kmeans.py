@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from clustervet.blocks import as_blocks
 from clustervet.clustering.checks import check_enough_rows
 from clustervet.clustering.fitting import Partition, draw_chances, fit_partitions, nearest_centers
 from clustervet.clustering.numbering import largest_first, sizes_in_brief
@@ -56,27 +57,18 @@ class KMeansResult(Result):
         """The number of clusters: fewer than asked for only if there are fewer distinct rows."""
         return len(self.centers)
 
-    def predict(self, X: Any) -> Ints:
-        """The cluster of the nearest centre, for each row of `X`."""
-        if is_dask(X):
-            from clustervet.clustering.distributed import label_rows
-
-            return label_rows(
-                X, KMeansResult(self.sizes, self.centers, self.sizes, 0, self.columns)
-            )
+    def predict(self, X: Any) -> Any:
+        """The cluster of the nearest centre, for each row of `X`. Dask in, Dask out."""
         names = column_names(X)
         if names and self.columns and names != self.columns:
             raise InputError(
                 f"X has the columns {names}, but the centres have {self.columns}. "
                 "Select the same columns in the same order."
             )
-        rows = as_matrix(X, allow_empty=True)
-        if len(rows) and rows.shape[1] != self.centers.shape[1]:
-            raise InputError(
-                f"X has {rows.shape[1]} columns, but the centres have {self.centers.shape[1]}. "
-                "Give a table of rows with the same columns; write a single row as [[1, 2]]."
-            )
-        return nearest_centers(rows, self.centers) if len(rows) else np.zeros(0, np.int64)
+        if not is_dask(X):
+            return _predict(X, self.centers)
+        (parts,) = as_blocks(X=X)
+        return parts.map(_predict, self.centers).to_array(parts.collect(len), np.int64)
 
     def to_frame(self) -> pd.DataFrame:
         """Each cluster's size and centre."""
@@ -98,6 +90,16 @@ class KMeansResult(Result):
 
     def __repr__(self) -> str:
         return f"KMeansResult(k={self.k}, wss={self.wss:.6g}, sizes={sizes_in_brief(self.sizes)})"
+
+
+def _predict(X: Any, centers: Floats) -> Ints:
+    rows = as_matrix(X, allow_empty=True)
+    if len(rows) and rows.shape[1] != centers.shape[1]:
+        raise InputError(
+            f"X has {rows.shape[1]} columns, but the centres have {centers.shape[1]}. "
+            "Give a table of rows with the same columns; write a single row as [[1, 2]]."
+        )
+    return nearest_centers(rows, centers)
 
 
 def kmeans(X: Any, k: int, *, n_init: int = 10, rng: Seed = 0) -> KMeansResult:
@@ -125,9 +127,7 @@ def kmeans_sweep(
     if not asked:
         return []
     if is_dask(X):
-        from clustervet.clustering.distributed import sweep_distributed
-
-        fits = sweep_distributed(X, rising, n_init, as_generator(rng))
+        fits = _sweep_on_dask(X, rising, n_init, as_generator(rng))
     else:
         rows = as_matrix(X)
         check_enough_rows(len(rows), rising[-1])
@@ -135,3 +135,19 @@ def kmeans_sweep(
         partitions = fit_partitions(rows, rising, chances)
         fits = [KMeansResult.of(rows, partition, column_names(X)) for partition in partitions]
     return [fits[rising.index(k)] for k in asked]
+
+
+def _sweep_on_dask(
+    X: Any, ks: list[int], n_init: int, rng: np.random.Generator
+) -> list[KMeansResult]:
+    from clustervet.clustering.spread_fitting import fit_spread
+    from clustervet.clustering.spread_rows import SpreadRows
+
+    rows = SpreadRows.of(X)
+    check_enough_rows(rows.n, ks[-1])
+    return [
+        KMeansResult(
+            fit.labels(rows.lazy, rows.lengths), fit.centers, fit.sizes, fit.wss, column_names(X)
+        )
+        for fit in fit_spread(rows, ks, n_init, rng)[0]
+    ]

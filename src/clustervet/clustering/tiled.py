@@ -41,6 +41,9 @@ class Partition(NamedTuple):
 class Tiled:
     """Threads may share it: each call takes working arrays that no other is using."""
 
+    # Whether `run` is at its best with all starts at once.
+    batches_starts = False
+
     def __init__(self, X: Floats, frame: Frame, most_clusters: int) -> None:
         self.X, self.frame, self.origin = X, frame, frame.origin()
         self.most_clusters = most_clusters
@@ -103,7 +106,8 @@ class Tiled:
         kept, arrays = len(seeds) if keep_all else 1, self._working_arrays()
         costs = np.full((kept, len(ks)), np.inf)
         best = np.zeros((kept * sum(ks), self.X.shape[1]), self.frame.dtype)
-        self._drive(fit_kernels.run_starts, ks, *arrays, np.array(ks), seeds, costs, best)
+        job = np.array(ks), seeds, fit_kernels.start_tolerance(len(self.X))
+        self._drive(fit_kernels.run_starts, ks, *arrays, *job, costs, best)
         self._idle.append(arrays)
         return costs, best
 

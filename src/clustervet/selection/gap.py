@@ -2,20 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from clustervet.clustering.adapter import as_clusterer
-from clustervet.clustering.fitting import Partition
+from clustervet.clustering.adapter import Clusterer, as_clusterer
+from clustervet.clustering.cuda import CudaTiled
 from clustervet.clustering.methods import KMeans
-from clustervet.clustering.numbering import largest_first
+from clustervet.clustering.tiled import Tiled
 from clustervet.errors import InputError
 from clustervet.gpu import cupy_for
 from clustervet.results import Result
-from clustervet.selection.gap_curves import reference_curves, sweep
+from clustervet.selection.gap_curves import MemoryCurves
 from clustervet.selection.gap_rules import RULES, still_climbing
 from clustervet.selection.references import REFERENCES
 from clustervet.validation import (
@@ -31,6 +31,8 @@ from clustervet.validation import (
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from clustervet.selection.gap_dask import DaskCurves
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -165,7 +167,7 @@ def gap_statistic(
         "permutation" (each column shuffled).
     rule: "global_se", "first_se", "tibshirani", "global_max" or "first_max".
     clusterer: a method's name, an estimator or `f(X, k)`; by default k-means with `n_init` starts.
-    device: "cuda" clusters the reference sets on a GPU.
+    device: "cuda" runs the k-means iterations on a GPU.
 
     `X` may be a Dask array or DataFrame.
 
@@ -208,38 +210,36 @@ def gap_statistics(
     k_max, n_refs = as_count(k_max, "k_max"), as_count(n_refs, "n_refs")
     method = as_clusterer(clusterer, n_init=n_init)
     method.require_k("The gap statistic")
+    generator = as_generator(rng)
+    curves = _curves_for(X, method, device)
+    if curves.n < 2:
+        raise InputError("The gap statistic needs at least 2 rows.")
+    k_max = min(k_max, curves.n - 1)
+
+    wss, labels = curves.observed(k_max, generator)
+    entropy = int(generator.integers(2**63))
+    gaps = {}
+    for reference in dict.fromkeys(references):
+        expected = curves.expected(reference, k_max, n_refs, entropy)
+        if reference == "permutation":
+            # Shuffling changes the total only by rounding.
+            expected[:, 0] = wss[0]
+        gaps[reference] = Gap(np.array(wss), expected, reference, rule, curves.n, labels)
+    return gaps
+
+
+def _curves_for(X: Any, method: Clusterer, device: str) -> "MemoryCurves | DaskCurves":
     on_gpu = cupy_for(device) is not None
     if (on_gpu or is_dask(X)) and not isinstance(method, KMeans):
         raise InputError(
             f"On a GPU and on Dask data the gap statistic runs k-means only, not {method.name}. "
             "Leave out the clusterer, or use the CPU on rows in memory."
         )
-    generator = as_generator(rng)
+    if is_dask(X):
+        if on_gpu:
+            raise InputError('Dask data cannot go to the GPU. Use device="cpu".')
+        from clustervet.selection.gap_dask import DaskCurves
 
+        return DaskCurves(X, method.n_init)
     rows = as_matrix(X)
-    n = len(rows)
-    k_max = _within_rows(k_max, n)
-    fits = sweep(rows, method, k_max, generator)
-    labels = [partial(_numbered, fit) for fit in fits]
-    curves_of = partial(reference_curves, rows)
-
-    wss = np.array([fit.wss for fit in fits])
-    entropy = int(generator.integers(2**63))
-    gaps = {}
-    for reference in dict.fromkeys(references):
-        curves = curves_of(reference, method, k_max, n_refs, entropy)
-        if reference == "permutation":
-            # Shuffling changes the total only by rounding.
-            curves[:, 0] = wss[0]
-        gaps[reference] = Gap(wss, curves, reference, rule, n, labels)
-    return gaps
-
-
-def _within_rows(k_max: int, rows: int) -> int:
-    if rows < 2:
-        raise InputError("The gap statistic needs at least 2 rows.")
-    return min(k_max, rows - 1)
-
-
-def _numbered(partition: Partition) -> Ints:
-    return largest_first(partition.labels, len(partition.sizes))[0]
+    return MemoryCurves(rows, len(rows), method, CudaTiled if on_gpu else Tiled)

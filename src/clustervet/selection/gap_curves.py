@@ -1,7 +1,8 @@
 """The WSS curves behind the gap statistic, for rows in memory."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -9,62 +10,72 @@ from clustervet.blocks import Blocks
 from clustervet.clustering.clusterer import Clusterer
 from clustervet.clustering.fitting import Partition, draw_chances, fit_partitions, measure
 from clustervet.clustering.methods import KMeans
+from clustervet.clustering.numbering import largest_first
+from clustervet.clustering.tiled import Tiled
 from clustervet.parallel import one_blas_thread
-from clustervet.selection.references import REFERENCES, Box, shuffle_columns
-from clustervet.validation import Floats
+from clustervet.selection.references import Box, reference_stream, shuffle_columns
+from clustervet.validation import Floats, Ints
 
 # Multiply-adds per k-means iteration in one task: small reference sets travel together.
 _TASK = 4_000_000
 
 
-def reference_stream(entropy: int, reference: str, number: int) -> np.random.Generator:
-    """Each reference set has its own stream, whatever else is asked for and wherever it runs."""
-    return np.random.default_rng([entropy, REFERENCES.index(reference), number])
-
-
-def sweep(X: Floats, method: Clusterer, k_max: int, rng: np.random.Generator) -> list[Partition]:
-    """The method's partitions for k = 1…k_max. Noise counts as one more cluster."""
-    if isinstance(method, KMeans):
-        return fit_partitions(X, range(1, k_max + 1), draw_chances(rng, method.n_init, k_max))
-    found = method.sweep(method.data(X), range(2, k_max + 1), rng)
-    labelings = [np.zeros(len(X), np.int64), *(np.where(f < 0, f.max() + 1, f) for f in found)]
-    return [measure(X, labels, int(labels.max()) + 1) for labels in labelings]
-
-
 @dataclass(frozen=True, eq=False)
-class _Job:
+class MemoryCurves:
+    """`source` is the data, or on its way to the workers, the box that stands for it."""
+
     source: Floats | Box
-    rows: int
-    reference: str
+    n: int
     method: Clusterer
-    k_max: int
-    entropy: int
+    layout: type[Tiled]
+
+    def _sweep(self, X: Floats, k_max: int, rng: np.random.Generator) -> list[Partition]:
+        """The method's partitions for k = 1…k_max. Noise counts as one more cluster."""
+        if isinstance(self.method, KMeans):
+            chances = draw_chances(rng, self.method.n_init, k_max)
+            return fit_partitions(X, range(1, k_max + 1), chances, self.layout)
+        found = self.method.sweep(self.method.data(X), range(2, k_max + 1), rng)
+        labelings = [np.zeros(len(X), np.int64), *(np.where(f < 0, f.max() + 1, f) for f in found)]
+        return [measure(X, labels, int(labels.max()) + 1) for labels in labelings]
+
+    def observed(
+        self, k_max: int, rng: np.random.Generator
+    ) -> tuple[list[float], list[Callable[[], Ints]]]:
+        """The data's WSS at each k, and functions that give its labels."""
+        assert not isinstance(self.source, Box)
+        fits = self._sweep(self.source, k_max, rng)
+        return [fit.wss for fit in fits], [partial(_numbered, fit) for fit in fits]
+
+    def expected(self, reference: str, k_max: int, n_refs: int, entropy: int) -> Floats:
+        """The WSS of each reference set (rows) at each k (columns)."""
+        X, shared, together = self.source, self, 1
+        assert not isinstance(X, Box)
+        if isinstance(self.method, KMeans):
+            together = max(1, _TASK // (X.size * k_max**2 * self.method.n_init))
+        groups = [range(n_refs)[start : start + together] for start in range(0, n_refs, together)]
+        task = partial(MemoryCurves._curves, reference=reference, k_max=k_max, entropy=entropy)
+        with one_blas_thread():
+            if reference != "permutation":
+                box = Box.around(Blocks([X], False), X.mean(axis=0), principal=reference == "pca")
+                shared = replace(self, source=box)
+            curves = self.method.spread(task, shared, groups, f"Gap, {reference} references")
+            return np.vstack(list(curves))
+
+    def _curves(
+        self, numbers: Sequence[int], reference: str, k_max: int, entropy: int
+    ) -> list[list[float]]:
+        curves = []
+        for number in numbers:
+            rng = reference_stream(entropy, reference, number)
+            if isinstance(self.source, Box):
+                drawn = self.source.draw(self.n, rng)
+                # k-means cannot tell a rotation, but other methods may.
+                drawn = drawn if isinstance(self.method, KMeans) else self.source.restore(drawn)
+            else:
+                drawn = shuffle_columns(self.source, rng=rng)
+            curves.append([fit.wss for fit in self._sweep(drawn, k_max, rng)])
+        return curves
 
 
-def _curves(job: _Job, numbers: Sequence[int]) -> list[list[float]]:
-    curves = []
-    for number in numbers:
-        rng = reference_stream(job.entropy, job.reference, number)
-        if isinstance(job.source, Box):
-            drawn = job.source.draw(job.rows, rng)
-            # k-means cannot tell a rotation, but other methods may.
-            drawn = drawn if isinstance(job.method, KMeans) else job.source.restore(drawn)
-        else:
-            drawn = shuffle_columns(job.source, rng=rng)
-        curves.append([fit.wss for fit in sweep(drawn, job.method, job.k_max, rng)])
-    return curves
-
-
-def reference_curves(
-    X: Floats, reference: str, method: Clusterer, k_max: int, n_refs: int, entropy: int
-) -> Floats:
-    """The WSS of each reference set (rows) at each k (columns)."""
-    work = X.size * k_max**2 * method.n_init
-    together = max(1, _TASK // work) if isinstance(method, KMeans) else 1
-    groups = [range(n_refs)[start : start + together] for start in range(0, n_refs, together)]
-    with one_blas_thread():
-        source: Floats | Box = X
-        if reference != "permutation":
-            source = Box.around(Blocks([X], False), X.mean(axis=0), principal=reference == "pca")
-        job = _Job(source, len(X), reference, method, k_max, entropy)
-        return np.vstack(list(method.spread(_curves, job, groups, f"Gap, {reference} references")))
+def _numbered(partition: Partition) -> Ints:
+    return largest_first(partition.labels, len(partition.sizes))[0]

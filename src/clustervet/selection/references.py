@@ -13,6 +13,12 @@ from clustervet.validation import Floats, Seed, as_generator, is_sparse, refuse_
 REFERENCES = ("permutation", "pca", "uniform")
 
 
+def reference_stream(entropy: int, reference: str, *numbers: int) -> np.random.Generator:
+    """Each reference set has its own stream, whatever else is asked for and wherever it runs."""
+    key = REFERENCES.index(reference), *numbers
+    return np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=key))
+
+
 def shuffle_columns(X: Any, *, rng: Seed = 0) -> Any:
     """A copy of `X` with each column shuffled on its own.
 
@@ -70,15 +76,16 @@ class Box:
 def _principal_axes(rows: Blocks, middle: Floats) -> Floats:
     if not rows.distributed and len(rows.parts[0]) < len(middle):
         return np.linalg.svd(rows.parts[0] - middle, full_matrices=False).Vh.T
-    return np.linalg.eigh(np.sum(rows.collect(_scatter, middle), axis=0)).eigenvectors[:, ::-1]
+    (scatter,) = rows.map(_scatter, middle).merge(np.add).gather()
+    return np.linalg.eigh(scatter).eigenvectors[:, ::-1]
 
 
 def _scatter(part: Floats, middle: Floats) -> Floats:
-    centred = part.reshape(-1, len(middle)) - middle
+    centred = part - middle
     return centred.T @ centred
 
 
 def _extent(part: Floats, middle: Floats, axes: Floats | None) -> tuple[Floats, Floats]:
-    centred = part.reshape(-1, len(middle)) - middle
+    centred = part - middle
     along = centred.T if axes is None else axes.T @ centred.T
     return along.min(axis=1, initial=np.inf), along.max(axis=1, initial=-np.inf)
