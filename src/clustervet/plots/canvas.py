@@ -33,6 +33,10 @@ def prepared(ax: Axes | None, width: float = WIDTH, height: float = HEIGHT) -> A
         ax = pyplot.figure(figsize=(width, height), layout="constrained").add_subplot()
     elif isinstance(ax.figure, Sheet):
         ax.figure.set_size_inches(width, height)
+    return framed(ax)
+
+
+def framed(ax: Axes) -> Axes:
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(MUTED)
     ax.tick_params(labelsize=FONT, color=MUTED, length=3)

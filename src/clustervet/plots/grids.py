@@ -154,7 +154,9 @@ def _grid(
     if not fills.size:
         return ax
     edges = np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5
-    ax.pcolormesh(*edges, fills, edgecolors="white", lw=1 if fills.size < 400 else 0.3)
+    # Thousands of cells weigh less as one image than as shapes.
+    dense = rows * columns > _MOST_TEXTS
+    ax.pcolormesh(*edges, fills, edgecolors="white", lw=0.3 if dense else 1, rasterized=dense)
     # Until the layout is solved, the Axes still covers the room that the names will take.
     free = min(1, (width - margins) / (0.775 * width))
     canvas.name_ticks(ax, "y", range(rows), row_names)

@@ -9,7 +9,7 @@ import numpy as np
 from clustervet.plots.canvas import short_names
 from clustervet.validation import Floats, Ints, Labels, as_labels, as_matrix, is_sparse
 
-MOST_POINTS = 4000
+MOST_POINTS = 3000
 _FEWEST_PER_CLUSTER = 10
 _CELLS_TO_FIT = 4_000_000
 

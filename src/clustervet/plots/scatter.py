@@ -85,8 +85,8 @@ def shuffled(
     plane = plane_of(table, column_names(X) if columns is None else columns)
     ax = canvas.prepared(ax, height=3.2)
     ax.set(xticks=[], yticks=[], frame_on=False)
-    left = canvas.prepared(ax.inset_axes((0, 0, 0.48, 1)))
-    right = canvas.prepared(ax.inset_axes((0.52, 0, 0.48, 1), sharex=left, sharey=left))
+    left = canvas.framed(ax.inset_axes((0, 0, 0.48, 1)))
+    right = canvas.framed(ax.inset_axes((0.52, 0, 0.48, 1), sharex=left, sharey=left))
     right.tick_params(labelleft=False)
     note = canvas.left_out(len(rows_to_draw(table.shape[0])), table.shape[0], "rows")
     for panel, data, title in ((left, table, "The data"), (right, copy, "Columns shuffled")):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from clustervet.atomic import replacing
+from clustervet.errors import InputError
 from clustervet.plots.export import FORMATS, render
 from clustervet.presentation import closing, clusters, evidence, opening, pictures
 from clustervet.presentation.scene import Scene, is_gap
@@ -62,8 +63,14 @@ def save_plots(
 ) -> list[Path]:
     """Save every plot of the analysis in `folder`, as "png" or "svg". Returns the files."""
     check_choice(format, "plot format", FORMATS)
+    folder = Path(folder).expanduser()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"Cannot make the folder {str(folder)!r}: {error.strerror}. Choose another place."
+        ) from None
     plots = pictures.all_plots(analysis, Scene(analysis))
-    Path(folder).mkdir(parents=True, exist_ok=True)
     paths = [Path(folder, f"{plot.name}.{format}") for plot in plots]
     for plot, path in track(zip(plots, paths, strict=True), "Drawing", len(plots)):
         with replacing(path) as temporary:

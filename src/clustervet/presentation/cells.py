@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from markupsafe import escape
+from jinja2.utils import htmlsafe_json_dumps
 
 from clustervet.measures.catalogue import MEASURES
 from clustervet.plots.canvas import figure_text, short_name
@@ -30,16 +30,15 @@ def scores(values: Iterable[float], digits: int = 2) -> list[str]:
     return ["" if np.isnan(value) else figure_text(value, digits) for value in values]
 
 
-def numbers(values: Iterable[Any], digits: int = 7) -> list[str]:
+def numbers(values: Iterable[Any], digits: int = 6) -> list[str]:
     """Numbers in users' own units: whole ones in full, others to so many significant digits."""
-    return [
-        "" if pd.isna(value) else str(int(value)) if _is_whole(value) else f"{value:.{digits}g}"
-        for value in values
-    ]
+    return ["" if pd.isna(value) else _number(value, digits) for value in values]
 
 
-def _is_whole(value: float) -> bool:
-    return isinstance(value, int) or (abs(value) < 1e15 and value % 1 == 0)
+def _number(value: float, digits: int) -> str:
+    if isinstance(value, int):
+        return str(value)
+    return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"
 
 
 def original(analysis: Analysis | GapAnalysis, rows: Ints, most_bytes: int) -> list[Column]:
@@ -61,7 +60,7 @@ def original(analysis: Analysis | GapAnalysis, rows: Ints, most_bytes: int) -> l
             column = Column(heading, numbers(values.tolist()), "number")
         else:
             column = Column(heading, names(values.tolist()))
-        size = len(escape(",".join(column.cells)).encode())
+        size = len(htmlsafe_json_dumps(column.cells))
         if size <= most_bytes:
             columns.append(column)
             most_bytes -= size

@@ -68,7 +68,7 @@ def _shortcuts(analysis: Analysis | GapAnalysis, scene: Scene) -> list[str]:
     by_reason = defaultdict(list)
     for name, reason in analysis.left_out.items():
         by_reason[reason].append(_title(name))
-    return lines + [f"Left out: {listed(names)} ({why})." for why, names in by_reason.items()]
+    return lines + [f"Left out {listed(names)}: {why}." for why, names in by_reason.items()]
 
 
 def _title(name: str) -> str:
@@ -83,7 +83,7 @@ def _method(analysis: Analysis | GapAnalysis) -> str:
             f"reference decides k, by the rule {gap.rule}."
         )
     origin = _METHODS.get(analysis.method, f"were made by {analysis.method}")
-    return f"The clusters {origin}. The silhouette uses the {analysis.metric} distance."
+    return f"The clusters {origin}. The silhouette's distance is {analysis.metric}."
 
 
 def _python_call(analysis: Analysis | GapAnalysis) -> str:

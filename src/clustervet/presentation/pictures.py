@@ -108,7 +108,8 @@ def trust(analysis: Analysis) -> list[Plot]:
     if analysis.separation is not None:
         caption = (
             "A valley is a stretch between two clusters with fewer rows than on either side: "
-            "depth 1 is an empty gap. Without one, the pair is one group cut in two."
+            "depth 1 is an empty gap. A dip that chance can explain is none, and the pair is "
+            "then one group cut in two."
         )
         found.append(Plot("separation", analysis.separation.plot, caption))
     if analysis.stability is not None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from clustervet.selection.references import shuffle_columns
 from clustervet.validation import Floats, Ints, Labels
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from typing_extensions import TypeIs
 
     from clustervet.analysis import Analysis, Candidate, GapAnalysis
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 # Anything with `clusters` and a `silhouette`.
 Partition: TypeAlias = "Analysis | GapAnalysis | Candidate"
 
-_BYTES_FOR_POINTS = 700_000
+_BYTES_FOR_POINTS = 600_000
 
 
 def is_gap(analysis: Analysis | GapAnalysis) -> TypeIs[GapAnalysis]:
@@ -80,12 +81,12 @@ class Scene:
         return plane_of(*self._table)
 
     @cached_property
-    def _points(self) -> Floats:
+    def _places(self) -> Floats:
         return self._plane.place(self._table[0], self.rows)
 
     def scatter(self, partition: Partition) -> Plot:
         drawing = partial(
-            placed_clusters, self._plane, self._points, self.rows, groups_of(partition)
+            placed_clusters, self._plane, self._places, self.rows, groups_of(partition)
         )
         caption = "Each dot is a row."
         if self._plane.directions is not None:
@@ -112,24 +113,23 @@ class Scene:
         """Draw a plot for the page. For a scatter, `rows_of` lets the reader point at its rows."""
         self._drawn += 1
         file, ax = render(plot.drawing, "svg", salt=str(self._drawn))
-        points = None
-        if rows_of is not None:
-            x, y = (ax.transData - ax.figure.transSubfigure).transform(self._points).T
-            points = Points(_thousandths(x), _thousandths(1 - y), self._facts(rows_of))
-        return Picture(
-            plot.name, inline_svg(file, ax.get_title("left") or plot.name), plot.caption, points
-        )
+        svg = inline_svg(file, ax.get_title("left") or plot.name)
+        points = None if rows_of is None else self._points_in(ax, rows_of)
+        return Picture(plot.name, svg, plot.caption, points)
 
-    def _facts(self, partition: Partition) -> dict[str, list[str]]:
-        groups = groups_of(partition)
-        names = np.array([*cells.names(groups.values), "none"], dtype=object)
-        facts = {"cluster": names[groups.codes[self.rows]].tolist()}
-        silhouette: Any = partition.silhouette
-        if silhouette is not None:
-            values = np.full(self._data.rows_used, np.nan)
-            values[getattr(silhouette, "rows", slice(None))] = silhouette.values
-            facts["silhouette"] = cells.scores(values[self.rows])
-        return facts
+    def _points_in(self, ax: Axes, partition: Partition) -> Points:
+        x, y = (ax.transData - ax.figure.transSubfigure).transform(self._places).T
+        groups, scores = groups_of(partition), np.full(self._data.rows_used, np.nan)
+        if partition.silhouette is not None:
+            scores[getattr(partition.silhouette, "rows", slice(None))] = partition.silhouette.values
+        codes, cluster = np.unique(groups.codes[self.rows], return_inverse=True)
+        return Points(
+            _thousandths(x),
+            _thousandths(1 - y),
+            cluster.tolist(),
+            cells.names("none" if code < 0 else groups.values[code] for code in codes),
+            cells.scores(scores[self.rows]),
+        )
 
     def rows_as_text(self) -> Rows:
         if not len(self.rows):

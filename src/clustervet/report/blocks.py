@@ -32,12 +32,14 @@ class Code:
 class Points:
     """A picture's points, one per row of `Page.rows`, in thousandths of its width and height.
 
-    `facts` holds what this picture adds about each row, such as its cluster.
+    Each point's `cluster` is a position in `names`.
     """
 
     x: list[int]
     y: list[int]
-    facts: dict[str, list[str]]
+    cluster: list[int]
+    names: list[str]
+    silhouette: list[str]
 
 
 @dataclass(frozen=True)

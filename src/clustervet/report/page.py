@@ -9,6 +9,8 @@ from markupsafe import Markup
 
 from clustervet.report.blocks import Block, Opening, Page
 
+_OPTION = re.compile(r"(?<!\S)(--[a-z-]{3,20}(?: (?:use|describe|none|standard|robust|drop))?)\b")
+
 
 def page_html(page: Page) -> str:
     """The whole report, with its styles, script and data inside."""
@@ -30,12 +32,13 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    environment.filters["fields"] = vars
     environment.filters["options_as_code"] = _options_as_code
     return environment
 
 
 def _options_as_code(text: str) -> Markup:
     """Set `--scale` apart, which also keeps a line from breaking inside it."""
-    parts = re.split(r"(?<!\S)(--[a-z][a-z-]{2,20})\b", text)
+    parts = _OPTION.split(text)
     code = Markup("<code>%s</code>")
     return Markup().join(code % part if i % 2 else part for i, part in enumerate(parts))

@@ -39,10 +39,15 @@ function nearestPoint(points, box, event) {
   return nearest;
 }
 
-function showTip(row, facts, event) {
+function showTip(row, points, event) {
   const list = document.createElement("dl");
-  for (const [name, cells] of [...facts, ...rows.cells]) {
-    if (cells[row]) list.append(element("dt", name), element("dd", cells[row]));
+  const facts = [
+    ["cluster", points.names[points.cluster[row]]],
+    ["silhouette", points.silhouette[row]],
+    ...rows.cells.map(([name, cells]) => [name, cells[row]]),
+  ];
+  for (const [name, value] of facts) {
+    if (value) list.append(element("dt", name), element("dd", value));
   }
   tip.replaceChildren(element("b", `Row ${rows.names[row]}`), list);
   tip.hidden = false;
@@ -62,7 +67,7 @@ function wirePoints(data) {
     ring.style.left = `${points.x[row] / 10}%`;
     ring.style.top = `${points.y[row] / 10}%`;
     canvas.append(ring);
-    showTip(row, points.facts, event);
+    showTip(row, points, event);
   };
   canvas.addEventListener("pointermove", follow);
   canvas.addEventListener("pointerdown", follow);
