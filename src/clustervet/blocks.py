@@ -106,15 +106,12 @@ def as_blocks(**inputs: Any) -> list[Blocks]:
     lazy = {name: value for name, value in inputs.items() if is_dask(value)}
     if not lazy:
         return [Blocks([value], False) for value in inputs.values()]
-    # Partitions of frames carry their index, which tasks compare, so need no counting.
-    counts = {getattr(value, "npartitions", 0) for value in lazy.values()}
-    frames = all(hasattr(value, "divisions") for value in lazy.values()) and len(counts) == 1
     given = [name for name, value in inputs.items() if value is not None]
+    parts = {name: _partitions(value) for name, value in lazy.items()}
+    frames = all(hasattr(inputs[name], "divisions") for name in given)
     leader = next(iter(lazy))
-    parts = {leader: _partitions(lazy[leader])}
-    if len(given) == 1 or (frames and len(given) == len(lazy)):
-        parts |= {name: _partitions(lazy[name]) for name in given if name != leader}
-    else:
+    # Partitions of frames carry their index, which tasks compare, so need no counting.
+    if len(given) > 1 and not (frames and len(set(map(len, parts.values()))) == 1):
         lengths = _lengths(lazy[leader])
         parts |= {n: _recut(inputs[n], n, lengths, leader) for n in given if n != leader}
     nothing = [None] * len(parts[leader])
@@ -123,7 +120,12 @@ def as_blocks(**inputs: Any) -> list[Blocks]:
 
 def _partitions(collection: Any) -> list[Any]:
     if hasattr(collection, "divisions"):
-        return list(collection.to_delayed())
+        import dask
+
+        # Tuning would join Parquet files, the more the fewer columns are read, so that a table
+        # and its labels would be cut differently.
+        with dask.config.set({"optimization.tune.active": False}):
+            return list(collection.to_delayed())
     if not hasattr(collection, "chunks") or collection.ndim not in (1, 2):
         raise InputError("Dask input must be a DataFrame, a Series or a 1-D or 2-D array.")
     if collection.ndim == 2 and collection.numblocks[1] > 1:

@@ -76,7 +76,7 @@ def test_precomputed_in_every_form():
 
 def test_gower_on_heart_matches_r(heart):
     features = heart.drop(columns="disease")
-    for table in (features, pl.DataFrame(features.replace(np.nan, None).to_dict("list"))):
+    for table in (features, pl.from_pandas(features)):
         result = cv.silhouette(table, heart["disease"], metric="gower")
         assert result.mean == pytest.approx(0.1867166967, abs=1e-9)
 

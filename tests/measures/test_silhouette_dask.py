@@ -51,6 +51,16 @@ def test_filtered_frames_with_text_labels(client):
     assert list(result["neighbor"]) == list(expected.neighbor)
 
 
+def test_columns_of_parquet_files_stay_aligned(client, tmp_path):
+    X, labels = groups(800, 12, 3)
+    table = pd.DataFrame(X).add_prefix("x").assign(cluster=labels)
+    for part in range(8):
+        table[100 * part : 100 * part + 100].to_parquet(tmp_path / f"{part}.parquet", index=False)
+    frame = dd.read_parquet(tmp_path)
+    result = cv.silhouette(frame.drop(columns="cluster"), frame["cluster"])
+    assert_allclose(result.values.compute(), direct_silhouette(X, labels).values, atol=1e-9)
+
+
 def test_the_estimate_draws_the_in_memory_sample(client, rows):
     X, labels = rows
     expected = cv.estimate_silhouette(X, labels, rng=3)

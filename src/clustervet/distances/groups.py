@@ -5,7 +5,7 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from clustervet.validation import Floats, Ints
+from clustervet.validation import Array, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +18,8 @@ class Groups:
 
     @cached_property
     def sizes(self) -> Floats:
-        return reduce(np.add, [np.bincount(codes, self.weights, self.k) for codes in self.codes])
+        each: list[Array] = [np.bincount(codes, self.weights, self.k) for codes in self.codes]
+        return reduce(np.add, each)
 
     def take(self, rows: Ints | slice) -> "Groups":
         return Groups(np.ascontiguousarray(self.codes[:, rows]), self.weights[rows], self.k)
