@@ -36,6 +36,19 @@ def spanning_tree(D, core):
     return edges
 
 
+def prim_tree(D, core):
+    """Prim's method on mutual reachability, from the densest row, with ties to the first found."""
+    reach = np.maximum(D, np.maximum.outer(core, core))
+    first, *outside = np.argsort(core, kind="stable")
+    inside, edges = [first], []
+    while outside:
+        between = reach[np.ix_(outside, inside)]
+        new, old = np.unravel_index(between.argmin(), between.shape)
+        edges.append((inside[old], outside[new], between[new, old]))
+        inside.append(outside.pop(new))
+    return edges
+
+
 def dunn_and_gamma(D, labels):
     upper = np.triu_indices(len(D), 1)
     distances, apart = D[upper], (labels[:, None] != labels)[upper]
@@ -64,7 +77,7 @@ def dbcv(X, labels):
             logs = [-d * np.log(D[row, other]) for other in rows if D[row, other] > 0]
             if logs:
                 core[row] = np.exp(-(np.logaddexp.reduce(logs) - np.log(len(rows) - 1)) / d)
-        edges = spanning_tree(D[np.ix_(rows, rows)], core[rows])
+        edges = prim_tree(D[np.ix_(rows, rows)], core[rows])
         degree = np.bincount([end for edge in edges for end in edge[:2]])
         inside = [length for a, b, length in edges if degree[a] > 1 and degree[b] > 1]
         sparseness[label] = max(inside or [length for *_, length in edges])

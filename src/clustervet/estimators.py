@@ -52,7 +52,7 @@ class AutoKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
     def predict(self, X: Any) -> Ints:
         """The nearest centre of each row."""
         rows = self._new_rows(X)
-        return self._model.predict(rows)
+        return np.asarray(self._model.predict(rows))
 
     def transform(self, X: Any) -> Floats:
         """Each row's distance to every centre."""

@@ -22,6 +22,8 @@ from clustervet.measures.contingency import Contingency, cross_tabulate
 from clustervet.measures.silhouette import silhouette
 from clustervet.validation import (
     Array,
+    Floats,
+    Ints,
     Labels,
     as_count,
     as_label_array,
@@ -57,12 +59,13 @@ _AVERAGES: dict[str, Callable[[float, float], float]] = {
     "min": min,
     "max": max,
 }
-# The distances on which scikit-learn and SciPy agree. It turns rows to booleans for the others.
+_SCIPY_METRICS = ("braycurtis", "canberra", "chebyshev", "hamming")
+# The distances on which we and scikit-learn agree. It turns rows to booleans for most others.
 _SHARED_METRICS = (
     *("euclidean", "l2", "sqeuclidean", "manhattan", "cityblock", "l1", "cosine", "precomputed"),
-    *("braycurtis", "canberra", "chebyshev", "correlation", "hamming", "mahalanobis"),
-    *("minkowski", "seuclidean"),
+    *("correlation", "mahalanobis", "minkowski", "seuclidean", *_SCIPY_METRICS),
 )
+_MOST_CONDENSED_ROWS = 1000
 
 
 def silhouette_samples(X: Any, labels: Any, *, metric: Any = "euclidean", **kwds: Any) -> Array:
@@ -71,7 +74,7 @@ def silhouette_samples(X: Any, labels: Any, *, metric: Any = "euclidean", **kwds
     if metric in _SHARED_METRICS and not options:
         codes = _partition(X, labels).codes
         try:
-            values = silhouette(X, codes, metric=metric, noise=None).values
+            values = _silhouettes(X, codes, metric)
         except InputError:
             # scikit-learn accepts some distances that we refuse, such as lopsided or sparse ones.
             if metric == "euclidean":
@@ -209,6 +212,15 @@ def adjusted_mutual_info_score(
 ) -> float:
     """Normalised mutual information with chance taken out."""
     return _normalized(labels_true, labels_pred, average_method, Agreement.adjusted_information)
+
+
+def _silhouettes(X: Any, codes: Ints, metric: str) -> Floats:
+    if metric in _SCIPY_METRICS and len(codes) <= _MOST_CONDENSED_ROWS:
+        from scipy.spatial.distance import pdist
+
+        # Small tables are one tile, which would measure each pair twice.
+        X, metric = pdist(as_matrix(X), metric), "precomputed"
+    return np.asarray(silhouette(X, codes, metric=metric, noise=None).values)
 
 
 def _normalized(

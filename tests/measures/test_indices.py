@@ -7,7 +7,7 @@ import pytest
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 from sklearn import metrics
-from sklearn.datasets import make_circles
+from sklearn.datasets import make_circles, make_moons
 
 import clustervet as cv
 from clustervet.measures.silhouette import silhouette_and_pairs
@@ -19,6 +19,22 @@ def test_heart_matches_fpc(heart, heart_numbers):
     assert figures == pytest.approx((7.236837821, 0.01397742158, 0.01589417911), abs=1e-7)
     result = cv.indices(heart_numbers, heart["chest pain"], metric="manhattan")
     assert (result.dunn, result.hubert_gamma) == pytest.approx((0.0114205354, 0.0199917244), 1e-5)
+
+
+def test_connectivity_matches_clvalid(heart, heart_numbers):
+    assert cv.indices(heart_numbers, heart["chest pain"]).connectivity == pytest.approx(558.690079)
+
+
+def test_dbcv_matches_r_dbscan_on_rows_sorted_densest_first(heart, heart_numbers):
+    assert cv.indices(heart_numbers, heart["chest pain"]).dbcv == pytest.approx(-0.37233102975)
+    moons = make_moons(300, noise=0.05, random_state=0)
+    assert cv.indices(*moons).dbcv == pytest.approx(0.63125610365)
+
+
+def test_dbcv_tree_grown_in_several_calls(monkeypatch):
+    monkeypatch.setattr("clustervet.measures.density._PRODUCTS_PER_CALL", 700)
+    X, labels = direct.groups(np.random.default_rng(6), 200, 2, 2)
+    assert cv.indices(X, labels).dbcv == pytest.approx(direct.dbcv(X, labels))
 
 
 @pytest.mark.parametrize(

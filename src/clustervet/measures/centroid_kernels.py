@@ -8,7 +8,8 @@ from clustervet.validation import Floats, Ints
 
 
 @inlined
-def _squared_distance(first: Floats, row: int, second: Floats, other: int) -> float:
+def squared_distance(first: Floats, row: int, second: Floats, other: int) -> float:
+    """Between a row of one matrix and a row of another."""
     columns, step = first.shape[1], lanes(first)
     whole, squared = columns - columns % (2 * step), 0.0
     if whole:
@@ -52,7 +53,7 @@ def add_distances(X: Floats, codes: Ints, centres: Floats, sums: Floats) -> None
     for row in range(len(X)):
         code = codes[row]
         if code >= 0:
-            squared = _squared_distance(X, row, centres, code)
+            squared = squared_distance(X, row, centres, code)
             sums[code, 0] += squared
             sums[code, 1] += np.sqrt(squared)
 
@@ -67,7 +68,7 @@ def worst_overlaps(
     """
     for rival in range(first + 1, len(centres)):
         for cluster in range(first, min(last, rival)):
-            distance = np.sqrt(_squared_distance(centres, cluster, centres, rival))
+            distance = np.sqrt(squared_distance(centres, cluster, centres, rival))
             ratio = (spreads[cluster] + spreads[rival]) / distance if distance else tied
             worst[cluster] = ratio if ratio > worst[cluster] else worst[cluster]
             worst[rival] = ratio if ratio > worst[rival] else worst[rival]

@@ -113,7 +113,12 @@ def _count_dense(first: Array, second: Array) -> Contingency | None:
 def _extent(values: Array) -> tuple[int, int]:
     if len(values) > _BLOCK:
         return int(values.min()), int(values.max())
-    return extent(values.astype(np.int64))
+    return extent(_widened(values))
+
+
+def _widened(values: Array) -> Ints:
+    """As the kernels are compiled for: int64, contiguous and writable."""
+    return values.astype(np.int64, copy=not values.flags.carray)
 
 
 def _tally(
@@ -123,7 +128,7 @@ def _tally(
         table = np.zeros(shape, np.int64)
         for start in starts:
             block = slice(start, start + _BLOCK)
-            pair = first[block].astype(np.int64), second[block].astype(np.int64)
+            pair = _widened(first[block]), _widened(second[block])
             if not tally(*pair, first_low, second_low, table):
                 return None
         return table

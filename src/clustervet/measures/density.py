@@ -4,14 +4,15 @@ import numpy as np
 
 from clustervet.distances.neighbors import NeighborSearch, nearest_neighbors
 from clustervet.distances.space import Space, as_space
-from clustervet.distances.spanning import spanning_tree
 from clustervet.measures.centroids import coordinates
-from clustervet.parallel import each, one_blas_thread
+from clustervet.measures.density_kernels import grow_tree
+from clustervet.parallel import checkpoint, each, one_blas_thread
 from clustervet.progress import track
 from clustervet.validation import Floats, Ints
 
 _NEIGHBORS = 10
 _CELLS_PER_TASK = 1 << 18
+_PRODUCTS_PER_CALL = 1 << 26
 
 
 def connectivity(space: Space, codes: Ints) -> float:
@@ -53,13 +54,15 @@ def dbcv(X: Floats, codes: Ints, n_rows: int) -> float:
         return float("nan")
     sparseness, inner_rows, inner_cores = np.empty(len(members)), [], []
     for cluster, rows in enumerate(track(members, "DBCV", len(members))):
-        points = X[rows]
-        core = _core_distances(points)
-        first, second, lengths = spanning_tree(points, core=core)
+        core = _core_distances(X[rows])
+        # The tree has many ties. Taking the densest rows first frees it from the rows' order.
+        by_density = core.argsort(kind="stable")
+        rows, core = rows[by_density], core[by_density]
+        first, second, lengths = _prim_tree(X[rows], core)
         # The tree's leaves are the cluster's fringe, and are ignored where anything else is left.
         inner = np.bincount(np.concatenate([first, second])) > 1
         inner_lengths = lengths[inner[first] & inner[second]]
-        sparseness[cluster] = inner_lengths[-1] if len(inner_lengths) else lengths[-1]
+        sparseness[cluster] = (inner_lengths if len(inner_lengths) else lengths).max()
         inner |= not inner.any()
         inner_rows.append(rows[inner])
         inner_cores.append(core[inner])
@@ -88,6 +91,18 @@ def _core_distances(points: Floats) -> Floats:
 
     with one_blas_thread():
         return np.concatenate(each(core, _strips(n)))
+
+
+def _prim_tree(points: Floats, core: Floats) -> tuple[Ints, Ints, Floats]:
+    """The ends and lengths of the edges of a minimum spanning tree, grown from the first row."""
+    n, floors, newest = len(points), core**2, 0
+    outside, costs, links = np.arange(1, n), np.full(n, np.inf), np.zeros(n, np.int64)
+    steps = max(_PRODUCTS_PER_CALL // points.size, 1)
+    for start in range(0, n - 1, steps):
+        checkpoint()
+        count = min(steps, n - 1 - start)
+        newest = grow_tree(points, floors, newest, outside[start:], count, costs, links)
+    return np.arange(1, n), links[1:], np.sqrt(costs[1:])
 
 
 def _separation(points: Floats, core: Floats, counts: Ints) -> Floats:
