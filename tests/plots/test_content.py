@@ -101,7 +101,7 @@ def test_silhouette_sorts_rows_and_gives_sizes_and_means(ax):
 
 def test_silhouette_of_a_sample_shows_the_true_figures(ax):
     plots.silhouette([0.2, 0.4], [0, 1], sizes=[9000, 1000], means=[0.3, 0.5], mean=0.32, ax=ax)
-    assert {"9,000", "0.30", "2 of 10,000 rows scored"} <= set(texts(ax))
+    assert {"9,000", "0.30", "2 scored rows stand for 10,000"} <= set(texts(ax))
 
 
 def test_gap_has_error_bars_and_marks_k(ax):

@@ -80,6 +80,13 @@ def test_a_named_noise_label_takes_no_colour(groups, tmp_path):
     assert [color in page for color in PALETTE[:3]] == [True, True, False]
 
 
+def test_a_cluster_with_no_known_class_shifts_no_colour(groups, tmp_path):
+    table = groups(90, 3, 2).assign(kind=lambda t: t.group.map({1: "a", 2: "b"}))
+    page = report(cv.analyze(table, labels="group", truth="kind"), tmp_path)
+    picture = re.search(r'(?s)data-picture="classes".*?</svg>', page)[0]
+    assert [color in picture for color in PALETTE[:3]] == [False, True, True]
+
+
 def test_a_million_rows_stay_under_five_megabytes(groups, tmp_path):
     table = groups(1_000_000, 50, 4)
     table["other"], table["third"] = np.roll(table["group"], 1), table["group"] % 49

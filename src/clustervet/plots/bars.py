@@ -22,7 +22,7 @@ def stability(jaccard: Any, clusters: Any, *, ax: Axes | None = None) -> Axes:
         ax, jaccard, clusters, shown, [canvas.figure_text(v) for v in jaccard[shown]]
     )
     for guide in (_DISSOLVED, _STABLE):
-        ax.axvline(guide, color=NEUTRAL, lw=0.8, ls=(0, (4, 3)))
+        ax.axvline(guide, color="black", lw=0.8, ls=(0, (4, 3)))
     ax.set_xlim(0, 1)
     ax.set_xticks([0, 0.25, _DISSOLVED, _STABLE, 1], ["0", "0.25", "0.5", "0.75", "1"])
     canvas.describe(

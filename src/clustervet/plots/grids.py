@@ -12,6 +12,7 @@ from clustervet.plots import canvas
 from clustervet.plots.colors import FAINT, NEUTRAL, cluster_colors, ink_on
 from clustervet.validation import Floats, Ints, is_sparse
 
+_FEW_CLASSES = 6
 _MOST_FEATURES, _MOST_TEXTS = 12, 600
 # Purple and brown are no early cluster's colour, and differ under every colour blindness.
 _BELOW_ABOVE = LinearSegmentedColormap.from_list(
@@ -40,6 +41,10 @@ def contingency(
     columns = canvas.largest(np.asarray(counts[rows].sum(axis=0)).ravel())
     cells = counts[rows][:, columns]
     cells = cells.toarray() if is_sparse(cells) else cells
+    if len(columns) > _FEW_CLASSES:
+        # In the order of their main clusters, matching classes form a diagonal.
+        order = np.argsort(cells.argmax(axis=0), kind="stable")
+        columns, cells = columns[order], cells[:, order]
     colors = cluster_colors(clusters, rows)
     shares = (cells / np.maximum(totals[rows], 1)[:, None])[..., None]
     fills = shares * np.array([to_rgba(c) for c in colors])[:, None] + (1 - shares) * 0.97
@@ -85,6 +90,7 @@ def profiles(effects: Any, clusters: Any, features: Any, *, ax: Axes | None = No
     )
     _color_strip(ax, clusters, shown, len(telling))
     note = canvas.joined(
+        f"purple −{_FULL_EFFECT:g}, brown +{_FULL_EFFECT:g}" * (len(shown) > 10),
         canvas.left_out(len(shown), len(effects), "clusters"),
         canvas.left_out(len(telling), effects.shape[1], "features"),
     )

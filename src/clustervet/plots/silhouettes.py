@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from clustervet.plots import canvas
-from clustervet.plots.colors import MUTED, NEUTRAL, cluster_colors
+from clustervet.plots.colors import MUTED, cluster_colors
 from clustervet.validation import Floats, as_labels
 
 # Inches shared among the clusters by size, and left between two of them.
@@ -40,7 +40,7 @@ def silhouette(
     means = np.asarray(means)
     mean = float(values.mean()) if mean is None else mean
 
-    kept = canvas.largest(sizes)
+    kept, total = canvas.largest(sizes), int(sizes.sum())
     shown, sizes, means = present[kept], sizes[kept], means[kept]
     bands = np.maximum(max(_ALL_BANDS, 0.1 * len(sizes)) * sizes / sizes.sum(), 0.02)
     slots = np.maximum(bands + _BETWEEN, canvas.LINE)
@@ -55,7 +55,7 @@ def silhouette(
         edges = middle + band * np.linspace(-0.5, 0.5, len(steps) + 1)
         ax.fill_betweenx(edges, 0, np.append(steps, steps[-1]), step="post", color=color, lw=0)
     ax.axvline(0, color=MUTED, lw=0.8)
-    ax.axvline(mean, color=NEUTRAL, lw=1, ls=(0, (4, 3)))
+    ax.axvline(mean, color="black", lw=1, ls=(0, (4, 3)))
     ax.set(xlim=(max(min(values.min() - 0.03, -0.1), -1), 1), ylim=(slots.sum(), 0))
     ax.spines["left"].set_visible(False)
     ax.locator_params(axis="x", nbins=7)
@@ -69,7 +69,7 @@ def silhouette(
         },
     )
     note = canvas.joined(
-        canvas.left_out(len(values), int(sizes.sum()), "rows scored"),
+        f"{len(values):,} scored rows stand for {total:,}" * (len(values) < total),
         canvas.left_out(len(shown), len(present), "clusters, the largest"),
     )
     title = f"Silhouette, mean {canvas.figure_text(mean)}"

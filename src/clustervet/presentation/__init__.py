@@ -92,4 +92,5 @@ def notebook_html(analysis: Analysis | GapAnalysis) -> str:
         blocks = scene.pictures([*pictures.gap_curves(analysis), *plots])
     else:
         blocks = [*scene.pictures(plots), *clusters.cards(analysis)]
+        blocks += scene.pictures(pictures.classes(analysis) or pictures.profiles(analysis))
     return summary_html(opening.opening(analysis, None), blocks)

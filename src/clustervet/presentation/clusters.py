@@ -78,7 +78,7 @@ def _blocks(analysis: Analysis, candidate: Candidate | None, scene: Scene) -> li
         blocks += scene.pictures(pictures.profiles(partition))
     if partition.agreement is not None:
         name = analysis.truth_name
-        blocks.append(Text(heading=f"Against the classes{f' in {name}' if name else ''}"))
+        blocks.append(Text(heading=f"Against the known classes{f': {name}' if name else ''}"))
         blocks += scene.pictures(pictures.classes(partition))
         blocks += _agreement(partition.agreement)
     if partition.silhouette is not None and len(scene.rows):

@@ -6,6 +6,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from clustervet import plots
+from clustervet.plots.canvas import MOST_CLUSTERS
+from clustervet.plots.export import Drawing
 from clustervet.presentation.scene import Partition, Plot, Scene, is_gap
 
 if TYPE_CHECKING:
@@ -52,7 +54,14 @@ def classes(partition: Analysis | Candidate) -> list[Plot]:
     if partition.agreement is None:
         return []
     caption = "Rows by cluster and class. A cluster of a single class has entropy 0 and purity 1."
-    return [Plot("classes", partition.agreement.plot, caption)]
+    drawing: Drawing = partition.agreement.plot
+    scored = None if partition.silhouette is None else partition.silhouette.by_cluster.index
+    if scored is not None and len(partition.agreement.by_cluster) < len(scored) <= MOST_CLUSTERS:
+        # A cluster with no known class stays in as an empty row, or those after it change colour.
+        counts = partition.agreement.contingency.reindex(scored, fill_value=0)
+        figures = partition.agreement.by_cluster[["entropy", "purity"]].reindex(scored)
+        drawing = partial(plots.contingency, counts, scored, counts.columns, **figures)
+    return [Plot("classes", drawing, caption)]
 
 
 def profiles(partition: Analysis | Candidate) -> list[Plot]:

@@ -1,0 +1,41 @@
+"""The tutorials run, and print what they say that they print."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from manual import ROOT, run_examples
+
+# The figures that each page's first command must print too.
+PAGES = {
+    "tutorial-heart.md": ["182", "121", "0.716", "0.802", "0.681", "0.524", "0.363"],
+    "tutorial-blobs.md": ["k = 3", "565.29"],
+    "plots.md": ["0.802"],
+}
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_python_examples_print_and_draw_what_the_page_shows(name, tmp_path):
+    page = ROOT / "docs" / name
+    outcome = run_examples(page, tmp_path)
+    assert outcome.attempted > 5
+    assert outcome.failed == 0
+    for picture in re.findall(r"]\(images/(.*?)\)", page.read_text("utf-8")):
+        assert (tmp_path / picture).exists()
+        assert (page.parent / "images" / picture).exists()
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_commands_run_and_agree_with_the_page(name, tmp_path):
+    program, printed = Path(sys.executable).with_name("clustervet"), []
+    for line in re.findall(r"(?m)^clustervet (.*)", (ROOT / "docs" / name).read_text("utf-8")):
+        words = [str(ROOT / w) if w.startswith("examples/") else w for w in shlex.split(line)]
+        done = subprocess.run([program, *words], cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        printed.append(done.stdout)
+        for written in re.findall(r"--(?:report|plots) (\S+)", line):
+            assert (tmp_path / written).exists()
+    assert [figure for figure in PAGES[name] if figure not in printed[0]] == []
