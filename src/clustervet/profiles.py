@@ -72,7 +72,7 @@ class Profiles(Result):
         return {label: self._in_words(row) for row, label in enumerate(self.clusters.tolist())}
 
     def _in_words(self, row: int) -> str:
-        effects, phrases = self._effects[row], {}
+        effects, phrases = self._effects[row], dict[str, str]()
         for trait in np.argsort(-np.abs(effects).round(9), kind="stable"):
             name, level = self.traits[trait]
             value, overall = self.values[row, trait], self.overall[trait]
@@ -135,22 +135,12 @@ def _against(value: float, overall: float) -> str:
 
 def profiles(data: Prepared, labels: Any, clusters: Array, sizes: Ints) -> Profiles:
     """Describe `clusters`, the distinct `labels` but for noise, in one pass over the table."""
-    columns = [*data.columns, *data.describing]
-    # Sums of squares are taken around the mean, in units of the range, to keep their digits.
-    frames = [(m.mean, m.high - m.low or 1.0) for m in data.moments] + [(0.0, 1.0)] * len(
-        data.describing
-    )
     codes = data.in_blocks(labels).map(_positions, clusters)
-    found = data.parts.collect(_sum_block, data.keep, codes, len(clusters), columns, frames)
+    found = data.parts.collect(_sum_block, data.keep, codes, len(clusters), data.profiled)
     counts, sums, squares = np.sum(found, axis=0)
-    traits = [(str(c.name), level) for c in columns for level in c.levels or [None]]
-    shift, unit = np.array(
-        [
-            f
-            for c, own in zip(columns, frames, strict=True)
-            for f in [(0, 1)] * len(c.levels) or [own]
-        ]
-    ).T
+    pairs = [(column, level) for column in data.profiled for level in column.levels or (None,)]
+    traits = [(str(column.name), level) for column, level in pairs]
+    shift, unit = np.array([(column.center, column.spread) for column, _ in pairs]).T
     with np.errstate(invalid="ignore", divide="ignore"):
         values, overall = sums / counts, sums.sum(axis=0) / counts.sum(axis=0)
         spread = np.sqrt(np.maximum(squares.sum(axis=0) / counts.sum(axis=0) - overall**2, 0))
@@ -174,11 +164,10 @@ def _sum_block(
     codes: Ints,
     k: int,
     columns: list[Column],
-    frames: list[tuple[float, float]],
 ) -> Floats:
     """The counts, sums and sums of squares, each as clusters × traits."""
     pieces, everyone = [], np.bincount(codes, minlength=k + 1)
-    for column, (shift, unit) in zip(columns, frames, strict=True):
+    for column in columns:
         values, own, counts = column.read(part, keep), codes, everyone
         if (missing := np.isnan(values)).any():
             values, own = values[~missing], codes[~missing]
@@ -187,8 +176,9 @@ def _sum_block(
             cells = np.bincount(own * width + values.astype(np.int64), minlength=(k + 1) * width)
             sums = squares = cells.reshape(k + 1, width)
         else:
-            values -= shift
-            values /= unit
+            # Around the mean, so that the sums of squares keep their digits.
+            values -= column.center
+            values /= column.spread
             sums = np.bincount(own, values, k + 1)[:, None]
             squares = np.bincount(own, np.square(values, out=values), k + 1)[:, None]
         pieces.append(np.array([np.broadcast_to(counts[:, None], sums.shape), sums, squares]))

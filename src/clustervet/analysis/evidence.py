@@ -56,8 +56,8 @@ def gather(
         return found
     _add_hopkins(found, geometry)
     if shown.silhouette is None:
-        names = ("silhouette", "indices", "separation", "stability", "profiles")
-        found.left_out |= dict.fromkeys(names, "needs at least two clusters")
+        lacking = ("silhouette", "indices", "separation", "stability", "profiles")
+        found.left_out |= dict.fromkeys(lacking, "needs at least two clusters")
         return found
     _add_indices(found, geometry, shown, pairs)
     if shown.k <= MOST_CLUSTERS:
@@ -82,6 +82,9 @@ def _add_hopkins(found: Evidence, geometry: Geometry) -> None:
 def _add_indices(
     found: Evidence, geometry: Geometry, shown: Candidate, pairs: PairSummary | None
 ) -> None:
+    if shown.k == geometry.data.rows_used:
+        found.left_out["indices"] = "need more rows than clusters"
+        return
     dense = geometry.exact or geometry.data.rows_used <= DENSITY_ROWS
     result = indices(
         geometry.points if geometry.name == "euclidean" else geometry.space,

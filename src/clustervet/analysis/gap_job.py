@@ -83,13 +83,15 @@ class GapAnalysis(Result):
         """Write the report: one page that needs no other file."""
         from clustervet import presentation
 
-        presentation.write_gap_report(self, path, command=command)
+        presentation.write_report(self, path, command=command)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         return self.gap[self.deciding].plot(ax)
 
-    def _summary_frame(self) -> pd.DataFrame:
-        return self.gap[self.deciding].to_frame()
+    def _repr_html_(self) -> str:
+        from clustervet import presentation
+
+        return presentation.notebook_html(self)
 
     def __repr__(self) -> str:
         heading = f"GapAnalysis(k={self.k}, rows={self.data.rows_used:,})"

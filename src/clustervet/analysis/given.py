@@ -14,8 +14,15 @@ from clustervet.tables.encoding import ALL, Keep
 from clustervet.tables.preparation_notes import on_spellings
 from clustervet.tables.prepared import Prepared
 from clustervet.tables.survey import survey
-from clustervet.tables.values import read_texts, usual_spellings
-from clustervet.validation import Array, as_label_array, check_aligned, is_dask, row_index
+from clustervet.tables.values import as_text, read_texts, usual_spellings
+from clustervet.validation import (
+    Array,
+    as_label_array,
+    as_labels,
+    check_aligned,
+    is_dask,
+    row_index,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +43,6 @@ class Given:
             return cls(str(column), column, blocks, table.dtypes[column].kind)
         if is_dask(source) and not is_dask(table):
             raise InputError(f"{name} is on Dask, but the table is not. Call .compute() on it.")
-        own = getattr(source, "name", None) if np.ndim(source) == 1 else None
         if not is_dask(source):
             index = row_index(source) if indexed else None
             source = pd.Series(as_label_array(source, name=name), index, copy=False)
@@ -47,7 +53,7 @@ class Given:
                 source.index = table.index
         parts, values = as_blocks(table=table, **{name: source})
         blocks = parts.map(_beside, values, name)
-        column = own if own in set(table.columns) and _same(table, own, source) else None
+        column = _column_holding(table, source)
         return cls(name if column is None else str(column), column, blocks, source.dtype.kind)
 
     def of_rows(self, data: Prepared, *, complete: bool) -> Any:
@@ -59,6 +65,16 @@ class Given:
         return self.blocks.map(_as_dtype, data.keep, dtype).to_array(data.lengths, dtype)
 
 
+def labels_of(given: Given, data: Prepared) -> Any:
+    """The given clustering of the rows of `data.X`."""
+    labels = given.of_rows(data, complete=True)
+    if not data.distributed and as_labels(labels, name=given.name).k == len(labels):
+        raise InputError(
+            f"Every row has its own value in {given.name!r}. Give cluster labels, not row names."
+        )
+    return labels
+
+
 def _column(part: pd.DataFrame, name: Hashable) -> pd.Series:
     return part[name]
 
@@ -68,11 +84,19 @@ def _beside(part: pd.DataFrame, values: Any, name: str) -> pd.Series:
     return values if isinstance(values, pd.Series) else pd.Series(np.ravel(values))
 
 
-def _same(table: Any, column: Hashable, values: Any) -> bool:
-    """Is this the table's own column, as in truth=table["class"]? It must not be a feature."""
+def _column_holding(table: Any, values: Any) -> Hashable | None:
+    """The column that these values are, as in truth=table["class"]. It must not be a feature."""
+    if len(table.columns) < 2:
+        return None
     if is_dask(table):
-        return bool(getattr(values, "_name", None) == table[column]._name)
-    return bool(table[column].equals(values))
+        name = getattr(values, "name", None) if hasattr(values, "divisions") else None
+        return name if name in set(table.columns) and table[name]._name == values._name else None
+    first = table.iloc[:1].to_numpy(object).ravel() if len(table) else []
+    for name, cell in reversed(list(zip(table.columns, first, strict=False))):
+        likely = as_text(cell) == as_text(values.iloc[0]) or values.iloc[:1].hasnans
+        if likely and table[name].astype(object).equals(values.astype(object)):
+            return name
+    return None
 
 
 def _as_array(values: pd.Series, keep: Keep) -> Array:

@@ -9,8 +9,8 @@ import numpy as np
 from clustervet.analysis import grouping as groupings
 from clustervet.analysis.candidates import Candidate, candidate
 from clustervet.analysis.evidence import DENSITY_ROWS, gather
-from clustervet.analysis.geometry import LINEAR_METRICS, AnySilhouette, Geometry
-from clustervet.analysis.given import Given, clean_classes, given_labels, labelled_rows
+from clustervet.analysis.geometry import KMEANS_METRICS, LINEAR_METRICS, AnySilhouette, Geometry
+from clustervet.analysis.given import Given, clean_classes, given_labels, labelled_rows, labels_of
 from clustervet.analysis.grouping import Grouping
 from clustervet.analysis.options import as_seed, given_options
 from clustervet.analysis.result import Analysis
@@ -106,7 +106,7 @@ def analyze(
         grouping = Grouping("given", scored[0].clusters)
     else:
         if labelings:
-            grouping = Grouping("given", labelings[0].of_rows(data, complete=True))
+            grouping = Grouping("given", labels_of(labelings[0], data))
         else:
             grouping, choice = _cluster(geometry, method, k, k_max)
         silhouette, pairs = _score(geometry, grouping, k)
@@ -168,7 +168,7 @@ def _cluster(
     if geometry.data.distributed:
         assert k is not None
         return groupings.fit(geometry, clusterer, k), None
-    if geometry.name not in groupings.KMEANS_METRICS:
+    if geometry.name not in KMEANS_METRICS:
         geometry.space  # noqa: B018  (an unknown metric is refused before the search)
     choice = choose_k(geometry.points, k_max=k_max, rng=geometry.seed)
     if k is None and groupings.is_auto(method) and clusterer.name == "kmeans":
@@ -198,7 +198,7 @@ def _ranked(
 ) -> tuple[list[Candidate], Comparison]:
     """The given clusterings that have a silhouette, best first, and the table of them all."""
     data = geometry.data
-    partitions = {given.name: given.of_rows(data, complete=True) for given in labelings}
+    partitions = {given.name: labels_of(given, data) for given in labelings}
     details = {}
     for name, labels in [] if data.distributed else partitions.items():
         coded = as_labels(labels).without_noise(geometry.noise)

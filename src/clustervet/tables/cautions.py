@@ -19,33 +19,68 @@ class Finding(NamedTuple):
 
 
 def class_among_features(
-    used: list[Column], surveys: Mapping[Hashable, Survey], last: Hashable
+    used: list[Column], surveys: Mapping[Hashable, Survey], names: list[Hashable]
 ) -> Iterator[Finding]:
-    """`last` is the table's last column, or None when the classes are known to be elsewhere."""
-    kinds = {column.kind for column in used if column.name != last}
-    for column in used:
-        counts = surveys[column.name].counts
-        if counts is None or len(used) < 2 or not surveys[column.name].whole:
-            continue
-        few = 3 * len(counts) <= surveys[column.name].present and len(counts) <= 20
-        # The last answer of a questionnaire is like all the others, and no class.
-        alike = kinds == {column.kind} and _same_range(used, surveys)
-        if few and ((column.name == last and not alike) or (last and is_class_name(column.name))):
-            name = str(column.name)
+    """Of `names`, the columns looked at, the class is one named so, or else the last."""
+    suspects = [name for name in names if is_class_name(name) and _few_levels(surveys[name])]
+    # The last answer of a questionnaire is like the one before it, and no class.
+    if not suspects and len(used) > 1 and not _one_question_type(used[-3:], surveys):
+        suspects = names[-1:]
+    for column in used if len(used) > 1 else []:
+        if column.name in suspects and _few_levels(surveys[column.name]):
+            name, last = str(column.name), "last " * (column.name == names[-1])
             yield Finding(
                 "class_as_feature",
-                f"{'The last column' if column.name == last else 'The column'} {name!r} looks "
-                "like a class, and is being used as a feature.",
+                f"The {last}column {name!r} looks like a class, and is being used as a feature.",
                 f"If it is one, name it with --truth {name!r}, or leave it out with --ignore.",
             )
 
 
-def _same_range(used: list[Column], surveys: Mapping[Hashable, Survey]) -> bool:
-    found = [surveys[column.name] for column in used]
-    return len({(s.moments.high, frozenset(s.examples)) for s in found}) <= max(1, len(used) // 4)
+def _few_levels(found: Survey) -> bool:
+    return found.whole and 1 < len(found.levels) <= min(20, found.present / 3)
 
 
-def ruling_column(columns: list[Column], variances: list[float], scale: str) -> Iterator[Finding]:
+def _one_question_type(columns: list[Column], surveys: Mapping[Hashable, Survey]) -> bool:
+    *before, last = (set(surveys[column.name].levels) for column in columns)
+    return all(2 * len(last & levels) > len(last | levels) for levels in before)
+
+
+def many_filled(filled: Mapping[str, int], rows: int) -> Iterator[Finding]:
+    if thin := [f"{name!r} ({n / rows:.0%})" for name, n in filled.items() if 4 * n > rows]:
+        yield Finding(
+            "many_filled",
+            f"Many cells are filled in, which makes their rows look alike: {listed(thin)}.",
+            "Leave such columns out with --ignore, or use --metric gower, which skips gaps.",
+        )
+
+
+def on_features(
+    columns: list[Column],
+    moments: list[Moments],
+    surveys: Mapping[Hashable, Survey],
+    scale: str,
+    *,
+    alike: bool,
+) -> Iterator[Finding]:
+    """Among columns that are `alike` in scale, a wide spread is the data's own shape."""
+    variances = [
+        _variance(column, found, surveys[column.name])
+        for column, found in zip(columns, moments, strict=True)
+    ]
+    if not alike and scale != "standard":
+        yield from _ruling_column(columns, variances)
+    yield from _extreme_rows(columns, moments, variances)
+
+
+def _variance(column: Column, moments: Moments, found: Survey) -> float:
+    """The column's part in the total variance of the features."""
+    if column.kind == "category":
+        return 1 - sum((count / found.present) ** 2 for count in found.levels.values())
+    spread = moments.sd / column.spread
+    return spread * spread
+
+
+def _ruling_column(columns: list[Column], variances: list[float]) -> Iterator[Finding]:
     total = sum(variances)
     if len(columns) < 2 or not total:
         return
@@ -55,13 +90,11 @@ def ruling_column(columns: list[Column], variances: list[float], scale: str) -> 
             "dominant_column",
             f"The column {str(columns[place].name)!r} decides the distances: it holds "
             f"{min(share, 0.99):.0%} of the variance{' or more' if share > 0.99 else ''}.",
-            "--scale standard gives every column an equal say."
-            if scale != "standard"
-            else "Leave it out with --ignore if that is not what you want.",
+            "--scale standard gives every column an equal say.",
         )
 
 
-def extreme_rows(
+def _extreme_rows(
     columns: list[Column], moments: list[Moments], variances: list[float]
 ) -> Iterator[Finding]:
     """count / kurtosis is about the number of rows that hold a column's variance."""

@@ -6,19 +6,23 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 from clustervet.tables.columns import words_of
+from clustervet.tables.scaling import is_coordinate
 from clustervet.tables.survey import Survey
-from clustervet.tables.values import count_levels, fold
+from clustervet.tables.values import fold
 
 HANDFUL = 7
 MOST_LEVELS = 50
 
 _ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "identifier", "identifiant", "rowid", "userid"}
-# These make an identifier as the last word only: "Sample Number", but not "number of visits".
-_ID_ENDINGS = {"number", "no", "nr", "num", "numero", "numéro", "#", "key", "code", "zip"}
-_ID_ENDINGS |= {"zipcode", "postcode", "phone", "telephone", "sku", "isbn", "ssn"}
-_ID_NAMES = {"index", "idx", "row", "unnamed 0", "obs", "case", "record", "subject", "serial"}
-_ID_NAMES |= {"participant", "respondent", "patient", "customer", "sample", "rownames"}
-_JOINED_ID = re.compile(r"(cust|customer|client|order|product|patient|emp|employee|student|item)id")
+# These count as the last word only: "Zip Code", but not "code quality".
+_CODE_ENDINGS = {"key", "code", "zip", "zipcode", "postcode", "phone", "telephone", "sku", "isbn"}
+# "Sample Number" numbers things, but "leaf number" counts them.
+_NUMBER_ENDINGS = {"number", "no", "nr", "num", "numero", "numéro", "#"}
+_NUMBERED = {"row", "obs", "case", "record", "subject", "serial", "participant", "respondent"}
+_NUMBERED |= {"patient", "customer", "cust", "client", "sample", "order", "invoice", "account"}
+_NUMBERED |= {"employee", "emp", "student", "item", "product", "phone", "ticket", "card", "policy"}
+_ID_NAMES = {"index", "idx", "unnamed 0", "rownames", "ssn", "row", "obs", "case", "record"}
+_ID_NAMES |= {"subject", "participant", "respondent", "patient", "customer", "sample"}
 _NAME_WORDS = {"name", "names", "nom", "surname", "firstname", "lastname", "email", "url"}
 _TEXT_WORDS = {"comment", "comments", "note", "notes", "remark", "remarks", "commentaire"}
 _DATE_WORDS = {"date", "datetime", "timestamp", "dob"}
@@ -92,14 +96,20 @@ def is_class_name(name: Hashable) -> bool:
 
 
 def is_identifier_name(name: Hashable) -> bool:
+    return _names_a_code(name) or bool(_NUMBER_ENDINGS.intersection(words_of(name)[-1:]))
+
+
+def _names_a_code(name: Hashable) -> bool:
+    """Is the name alone enough to tell that its numbers measure nothing?"""
     words = words_of(name)
     if not words:
         return False
     return (
         bool({words[0], words[-1]} & _ID_WORDS)
-        or words[-1] in _ID_ENDINGS
+        or words[-1] in _CODE_ENDINGS
+        or (words[-1] in _NUMBER_ENDINGS and not _NUMBERED.isdisjoint(words))
         or " ".join(words) in _ID_NAMES
-        or _JOINED_ID.fullmatch(words[-1]) is not None
+        or (words[-1].endswith("id") and words[-1][:-2] in _NUMBERED)
     )
 
 
@@ -132,7 +142,9 @@ def _numeric_kind(name: Hashable, found: Survey) -> Kind:
     distinct = math.inf if found.counts is None else len(found.counts) - len(found.strays)
     most = math.inf if is_class_name(name) and found.counts else HANDFUL
     if distinct <= most and moments.count >= 3 * distinct:
-        return Kind("ordinal")
+        # The numbers of stores or postal districts have no order.
+        unordered = _names_a_code(name) and distinct > 2
+        return Kind("category", tuple(found.levels)) if unordered else Kind("ordinal")
     return Kind("measurement", objection=_numbering(name, found))
 
 
@@ -140,16 +152,19 @@ def _numbering(name: Hashable, found: Survey) -> str | None:
     """Why these whole numbers only tell rows apart, if they do."""
     moments, succession = found.moments, found.succession
     count, span = moments.count, moments.high - moments.low + 1
-    if is_identifier_name(name):
+    # Serial numbers spread evenly over their range (kurtosis 1.8), and measurements seldom do.
+    even = 1.5 < moments.kurtosis < 2.2
+    if _names_a_code(name) or (is_identifier_name(name) and even and found.counts is None):
         return "identifier"
     if succession is None or count < 10:
         return None
     # Each of n consecutive numbers once, in any order, has exactly this variance.
     shuffled = span == count and math.isclose(12 * moments.sd**2, count**2 - 1, rel_tol=1e-9)
-    if shuffled or succession.steps_of_one >= 0.8 * (count - 1):
+    counts_up = succession.steps_of_one >= 0.8 * (count - 1)
+    # An axis of a grid counts up too, again and again.
+    if shuffled or (counts_up and (span >= count or not is_coordinate(name))):
         return "identifier (a row counter)"
-    # Serial numbers spread evenly over their range (kurtosis 1.8), and measurements seldom do.
-    if count < 30 or not 1.5 < moments.kurtosis < 2.2:
+    if count < 30 or not even:
         return None
     if succession.rises == count - 1 and span <= 20 * count:
         return "identifier (a row counter with gaps)"
@@ -159,7 +174,7 @@ def _numbering(name: Hashable, found: Survey) -> str | None:
 
 
 def _text_kind(name: Hashable, found: Survey) -> Kind:
-    levels = {} if found.counts is None else count_levels(found.counts)
+    levels = found.levels
     if len(levels) == 1:
         return Kind("constant", objection="constant")
     if found.storage == "ordered" and levels:

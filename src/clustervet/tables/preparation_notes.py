@@ -62,3 +62,8 @@ def on_gaps(filled: Mapping[str, int], left_out: int, missing: str) -> Iterator[
     if left_out:
         cause = "a missing cell" if missing == "drop" else "most features missing"
         yield f"Left out {counted(left_out, 'row')} with {cause}, unlabelled in the output."
+
+
+def on_unlabelled(rows: int) -> Iterator[str]:
+    if rows:
+        yield f"Left out {counted(rows, 'row')} with no label."

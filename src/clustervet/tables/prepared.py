@@ -33,7 +33,8 @@ class Prepared:
     """The features `X` of the rows that take part, and every decision that led to them.
 
     `notes` tell what was done, and `cautions` what may mislead. `moments` are those of `columns`
-    in original units, and `logged_moments` after any logs.
+    in original units, and `logged_moments` after any logs. `profiled` are the used and describing
+    columns as cluster profiles read them.
     """
 
     table: Any
@@ -43,6 +44,7 @@ class Prepared:
     lengths: list[int]
     columns: list[Column]
     describing: list[Column]
+    profiled: list[Column]
     unused: dict[Hashable, str]
     kinds: dict[Hashable, str]
     gaps: dict[Hashable, int]

@@ -66,11 +66,13 @@ def _mark_block(
 
 def _narrowed(blocks: list[Marks], rank: int, bounds: Bounds) -> Bounds:
     """The closest marks that are sure to lie on either side of the value of this rank."""
-    values = np.unique(np.concatenate([marks for marks, _, _ in blocks]))
-    most_below, fewest_up_to = np.zeros((2, len(values)), np.int64)
-    for marks, below, up_to in blocks:
-        most_below += below[np.searchsorted(marks, values)]
-        fewest_up_to += up_to[np.searchsorted(marks, values, "right") - 1]
+    values, places = np.unique(np.concatenate([block[0] for block in blocks]), return_inverse=True)
+    # Between two of its marks, a block's counts are bounded by those at the marks.
+    gains_after = np.concatenate([np.diff(below, append=below[-1]) for _, below, _ in blocks])
+    gains_at = np.concatenate([np.diff(up_to, prepend=0) for _, _, up_to in blocks])
+    most_below = np.cumsum(np.bincount(places + 1, gains_after))[:-1]
+    most_below += sum(below[0] for _, below, _ in blocks)
+    fewest_up_to = np.cumsum(np.bincount(places, gains_at))
     low = values[most_below <= rank].max(initial=bounds[0])
     high = values[fewest_up_to > rank].min(initial=bounds[1])
     return float(low), float(high)

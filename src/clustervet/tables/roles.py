@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from clustervet.errors import InputError
 from clustervet.tables.encoding import Column
-from clustervet.tables.kinds import Kind
+from clustervet.tables.kinds import Kind, is_class_name
 from clustervet.tables.scaling import WIDE, series_of
-from clustervet.tables.survey import MOST_TEXTS
+from clustervet.tables.survey import MOST_TEXTS, Survey
 from clustervet.tables.wording import counted, listed
 
 CATEGORIES = ("auto", "use", "describe")
@@ -24,6 +24,7 @@ class Roles:
 
 def assign_roles(
     kinds: Mapping[Hashable, Kind],
+    surveys: Mapping[Hashable, Survey],
     *,
     chosen: bool,
     categorical: Collection[Hashable],
@@ -42,7 +43,7 @@ def assign_roles(
             )
         else:
             skipped[name] = str(kind.objection)
-    fit = _with_whole_series(fit)
+    fit = _with_all_ratings(_with_whole_series(fit), surveys)
     discrete = [column for column in fit if column.kind != "measurement"]
     measured = [column for column in fit if column.kind == "measurement"]
     if not discrete:
@@ -62,6 +63,28 @@ def assign_roles(
     if measured:
         note += " --categories describe leaves them out."
     return Roles(fit, [], skipped, [note])
+
+
+def _with_all_ratings(columns: list[Column], surveys: Mapping[Hashable, Survey]) -> list[Column]:
+    """Among ratings from 0 to 10, one whose answers happen to be few is a rating like the rest."""
+
+    def is_rating(column: Column) -> bool:
+        found = surveys[column.name]
+        in_range = found.moments.low >= 0 and found.moments.high <= 10
+        return in_range and found.whole and not column.levels and len(found.levels) > 3
+
+    measured = [column for column in columns if column.kind == "measurement"]
+    if 2 * sum(map(is_rating, measured)) <= len(measured):
+        return columns
+    # A code that stays low, such as a class from 1 to 5, is not on that scale.
+    return [
+        Column(column.name, "measurement")
+        if is_rating(column)
+        and surveys[column.name].moments.high > 5
+        and not is_class_name(column.name)
+        else column
+        for column in columns
+    ]
 
 
 def _with_whole_series(columns: list[Column]) -> list[Column]:

@@ -37,7 +37,7 @@ def _unit_of(name: Hashable) -> str | None:
     return found and (found[1] or found[2])
 
 
-def _is_coordinate(name: Hashable) -> bool:
+def is_coordinate(name: Hashable) -> bool:
     words = words_of(name)
     numbered = any(word.isdigit() for word in words)
     return bool((_COMPONENTS if numbered else _AXES | {"umap", "tsne"}).intersection(words))
@@ -64,7 +64,7 @@ def share_a_scale(columns: Sequence[Column], moments: Sequence[Moments]) -> bool
     ratio = max(spreads) / (statistics.median(spreads) if wide else min(spreads))
     overlap = max(found.low for found in moments) <= min(found.high for found in moments)
     units = {_unit_of(name) for name in names}
-    if all(map(_is_coordinate, names)):
+    if all(map(is_coordinate, names)):
         return ratio <= 30
     if len(units) > 1:
         return False
@@ -84,13 +84,13 @@ def skewed_amounts(columns: Sequence[Column], moments: Sequence[Moments]) -> lis
         if column.kind == "measurement"
         and found.low >= 0
         and found.skew > _HEAVY_SKEW
-        and not _is_coordinate(column.name)
+        and not is_coordinate(column.name)
     ]
 
 
 def logs_help(before: Moments, after: Moments) -> bool:
     """Logs cure the skew of amounts, but not that of an outlier or of a small distant group."""
-    return after.skew < min(before.skew / 2, 1.5) and after.sd > 0.4
+    return after.skew < min(before.skew / 2, _HEAVY_SKEW) and after.sd > 0.4
 
 
 def with_logs(
@@ -145,6 +145,7 @@ def _gentle_spread(found: Moments) -> float:
     With this spread, the step of a yes/no column counts √2, as any mismatch of categories does,
     and no level of a longer scale lies further out than a common one could.
     """
-    if found.high - found.low == 1:
-        return 2**-0.5
+    # Only a column of two values has this kurtosis.
+    if math.isclose(found.kurtosis, found.skew**2 + 1):
+        return (found.high - found.low) / 2**0.5
     return found.sd * found.reach / _RARE_REACH

@@ -6,6 +6,7 @@ Nothing in a merged survey depends on where the blocks were cut.
 from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -17,6 +18,7 @@ from clustervet.tables.encoding import Keep, count_kept
 from clustervet.tables.moments import Moments
 from clustervet.tables.values import (
     as_text,
+    count_levels,
     holds_numbers,
     parse_numbers,
     read_numbers,
@@ -53,6 +55,11 @@ class Survey:
     succession: Succession | None = None
     strays: list[tuple[int, str]] = field(default_factory=list)
     order: tuple[str, ...] = ()
+
+    @cached_property
+    def levels(self) -> dict[str, int]:
+        """The rows of each level, whatever its case and spaces. Empty if there are too many."""
+        return count_levels(self.counts or {})
 
 
 def survey(
