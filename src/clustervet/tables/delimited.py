@@ -17,6 +17,7 @@ from clustervet.errors import InputError
 from clustervet.tables.cells import MISSING, as_number, as_text
 from clustervet.tables.column_types import Marks, is_whole, type_columns
 from clustervet.tables.dialect import SEPARATORS, Dialect, find_dialect, lines_of, open_text
+from clustervet.tables.footer import is_footnote
 from clustervet.tables.grid import HEAD_ROWS, Loaded, assemble, columns_of, held, with_style
 from clustervet.tables.layout import Grid, Layout, find_layout
 from clustervet.tables.limits import MAX_LINE, check_columns
@@ -40,7 +41,7 @@ def load_delimited(
     rows = head[layout.start :]
     if not any(map(any, rows)):
         return assemble(layout, [], held([]), Marks())
-    width, notes = _width(layout, rows, dialect)
+    width, notes = _width(layout, rows)
     body = _Body(source, dialect, layout.start, width)
     marks = Marks(decimal, semicolons=dialect.separator == ";")
     if source.size <= SMALL_FILE:
@@ -49,6 +50,8 @@ def load_delimited(
     else:
         columns, marks = _parse_numbers(body, rows, marks)
         loaded = assemble(layout, columns, body.chunks, marks, maybe_marked=body.marked)
+    if dialect.separator == " " and width > 1:
+        _refuse_short_rows(body, columns)
     word = {mark: f"{word}s" for word, mark in SEPARATORS.items()}.get(dialect.separator)
     if (encoding, dialect.separator) != ("ascii", ","):
         notes.insert(0, f"Read as {encoding} text, separated by {word or repr(dialect.separator)}.")
@@ -85,8 +88,8 @@ def _with_row_names(layout: Layout, head: Grid) -> Layout:
     return replace(layout, header=["", *layout.header])
 
 
-def _width(layout: Layout, rows: Grid, dialect: Dialect) -> tuple[int, list[str]]:
-    """The number of fields. A row with more, or with fewer between spaces, has shifted cells."""
+def _width(layout: Layout, rows: Grid) -> tuple[int, list[str]]:
+    """The number of fields. A row with more has shifted cells."""
     lengths = Counter(len(row) for row in rows if any(row))
     expected = len(layout.header) if layout.header else lengths.most_common(1)[0][0]
     short = []
@@ -99,6 +102,18 @@ def _width(layout: Layout, rows: Grid, dialect: Dialect) -> tuple[int, list[str]
         [f"Row {short[0]} has too few fields; its last cells count as missing."] if short else []
     )
     return max(expected, *map(len, rows)), notes
+
+
+def _refuse_short_rows(body: "_Body", columns: list[Array]) -> None:
+    """Between spaces an empty cell cannot be seen, and the cells after it would shift left."""
+    last = columns[-1]
+    if last.dtype != object and not np.isnan(last).any():
+        return
+    first, last = body.texts([0, body.width - 1])
+    for row in np.flatnonzero((first != "") & (last == "")):
+        if not is_footnote(first[row]):
+            fields = sum(cells[row] != "" for cells in body.texts(range(body.width)))
+            raise _ragged(row + body.start + 1, fields, body.width)
 
 
 def _ragged(row: object, found: object, expected: object) -> InputError:

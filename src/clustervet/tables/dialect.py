@@ -97,17 +97,27 @@ def _sniff(lines: list[str]) -> str:
     lower = lines[len(lines) // 2 :] if len(lines) > 20 else lines
     dialect = Detector().detect("".join(lower), delimiters=SEPARATORS.values()) if lines else None
     sniffed = dialect.delimiter if dialect and dialect.delimiter else ","
-    # Decimal commas and padding with tabs look like separators, unless numbers are counted.
     one_name = len(lines) > 1 and not re.search("[,;\t]", lines[0]) and not as_number(lines[0])
-    if sniffed == "," and one_name and "," in "".join(lines) and all(map(as_number, lines[1:])):
-        return ";"
-    spaced = list(Dialect("", " ").rows(lines))
-    if len(set(map(len, spaced))) != 1 or len(spaced[0]) == 1:
-        return sniffed
-    parted = Dialect("", sniffed).rows(lines)
-    return " " if _share_of_numbers(spaced) > _share_of_numbers(parted) else sniffed
+    if one_name and all(map(as_number, lines[1:])) and not re.search(r"\d\s+\d", "|".join(lines)):
+        return ";" if "," in "".join(lines) else ","
+    return _keeping_numbers_whole(sniffed, lines, lower)
 
 
-def _share_of_numbers(rows: Iterable[list[str]]) -> float:
-    cells = [cell for row in rows for cell in row[:50]]
-    return sum(bool(as_number(cell)) for cell in cells) / len(cells)
+def _keeping_numbers_whole(sniffed: str, lines: list[str], lower: list[str]) -> str:
+    """To the sniffer, decimal commas and padding look like separators. Numbers tell them apart."""
+    even, digits = _parted(lower, sniffed)
+    for other in ";\t" if sniffed in ", " else "":
+        other_even, other_digits = _parted(lower, other)
+        if other_even and other_digits >= max(digits, 1):
+            return other
+    if _parted(lines, " ")[0] and _parted(lower, " ")[1] > digits - (not even):
+        return " "
+    return sniffed
+
+
+def _parted(lines: list[str], separator: str) -> tuple[bool, int]:
+    """Whether the lines part into equally many fields, and how many digits end up in numbers."""
+    rows = list(Dialect("", separator).rows(lines))
+    even = len(set(map(len, rows))) == 1 and len(rows[0]) > 1
+    numbers = "".join(cell for row in rows for cell in row if as_number(cell))
+    return even, sum(map(numbers.count, "0123456789"))

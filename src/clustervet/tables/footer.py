@@ -18,6 +18,10 @@ _FOOTNOTE = re.compile(r"[#*©†]|```|(?:sources?|notes?|quelle)\s?:|\(\d+ rows
 _MOST_ROWS = 8
 
 
+def is_footnote(text: str) -> bool:
+    return bool(_FOOTNOTE.match(text))
+
+
 def footer_length(cells: Mapping[str, Array], typed: Mapping[str, Column], rows: Ints) -> int:
     """How many of the last rows are totals or footnotes. `rows` skip where a row was empty."""
     numeric = {name: c.values for name, c in typed.items() if c.values.dtype.kind in "if"}
@@ -30,7 +34,7 @@ def footer_length(cells: Mapping[str, Array], typed: Mapping[str, Column], rows:
         if len(texts) == len(words) == 1 < len(cells) and next(iter(cells)) in words:
             [(name, text)] = words.items()
             is_sentence = " " in text and (name in numeric or (apart and len(text) > 25))
-            ends = bool(_FOOTNOTE.match(text)) or is_sentence
+            ends = is_footnote(text) or is_sentence
         else:
             ends = _is_summary(words, numeric, cells, place, apart)
         if ends:

@@ -182,6 +182,34 @@ def _kept_cells(cells: Cells, used: list[int], kept: Ints) -> Cells:
     return kept_cells
 
 
+def stacked(parts: Sequence[Loaded]) -> Loaded:
+    """One table from several with the same columns."""
+    first = parts[0]
+    table = pd.concat(
+        [p.table for p in parts], ignore_index=len(first.names) == first.table.shape[1]
+    )
+    table.attrs["notes"] = list(dict.fromkeys(n for p in parts for n in p.table.attrs["notes"]))
+    columns = [
+        Column(
+            _joined([piece.values for piece in pieces]),
+            bare_numbers=all(piece.bare_numbers for piece in pieces),
+            exact=all(piece.exact for piece in pieces),
+        )
+        for pieces in zip(*(part.columns for part in parts), strict=True)
+    ]
+
+    def cells(wanted: Sequence[int]) -> Iterator[list[Array]]:
+        for part in parts:
+            yield from part.cells(wanted)
+
+    return replace(first, table=table, columns=columns, cells=cells)
+
+
+def _joined(pieces: list[Any]) -> Any:
+    joined = pd.concat(map(pd.Series, pieces))
+    return joined.to_numpy() if isinstance(joined.dtype, np.dtype) else joined.array
+
+
 def load_frame(frame: pd.DataFrame, saved: pd.DataFrame | None = None) -> Loaded:
     """Take a table whose format has types of its own. `saved` keeps types that `frame` widens."""
     if frame.empty:
@@ -197,10 +225,14 @@ def load_frame(frame: pd.DataFrame, saved: pd.DataFrame | None = None) -> Loaded
     def cells(wanted: Sequence[int]) -> Iterator[list[Array]]:
         for start in range(0, len(saved), 20_000):
             rows = saved.iloc[start : start + 20_000]
-            yield [rows.iloc[:, c].to_numpy(dtype=object, na_value="") for c in wanted]
+            yield [as_cells(rows.iloc[:, c]) for c in wanted]
 
     names = unique_names(name or "V1" for name in header)
     return Loaded(frame, header, names, columns, cells).noting()
+
+
+def as_cells(column: pd.Series) -> Array:
+    return np.where(column.isna(), "", column.astype(object).to_numpy())
 
 
 def with_style(loaded: Loaded, separator: str, plain_utf8: bool) -> Loaded:

@@ -158,7 +158,8 @@ def _is_numbered_header(head: _Head, row: int) -> bool:
     if sum(map(_is_ordered, below)) > len(below) / 2 and len(numbers) > 3:
         return False
     if numbers[0] in (0, 1) and all(b - a == 1 for a, b in pairwise(numbers)):
-        fractions = sum(all(value % 1 for value in other) for other in below) > len(below) / 2
+        under = [other[: len(numbers)] for other in below]
+        fractions = sum(all(value % 1 for value in other) for other in under) > len(below) / 2
         typed_whole = not any("." in text for text in head.texts[row].values())
         return typed_whole and (fractions or (len(numbers) > 4 and numbers not in below))
     under_names = row > 0 and head.is_wide(row - 1) and head.is_wordy(row - 1)

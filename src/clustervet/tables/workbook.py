@@ -44,7 +44,7 @@ def load_workbook(
             book = CalamineWorkbook.from_filelike(stream)
 
         def grid(name: str) -> Grid:
-            check_sheet(name)
+            check_sheet(book, name)
             return _grid(book, name)
 
         if sheet is None:
@@ -64,37 +64,40 @@ def load_workbook(
     return loaded
 
 
-def _check_archive(source: Source) -> Callable[[str], None]:
+def _check_archive(source: Source) -> Callable[[CalamineWorkbook, str], None]:
     """Check the workbook's size, and return what checks one of its sheets."""
     if source.start(2) != b"PK":
-        return lambda _: None
+        return _check_xls_sheet
     with source.open() as stream, zipfile.ZipFile(stream) as archive:
         check_unpacked(sum(member.file_size for member in archive.infolist()), source.size)
         members = archive.namelist()
         if "content.xml" in members:
             check_ods(archive)
-            return lambda _: None
+            return lambda *_: None
     if "xl/workbook.xml" not in members:
         raise InputError(
             f"{source.name} is a zip archive, but no xlsx or ods workbook. "
             "Unzip it and name the table inside, or save the table as xlsx or CSV."
         )
 
-    def check_sheet(name: str) -> None:
+    def check_sheet(_: CalamineWorkbook, name: str) -> None:
         with source.open() as stream, zipfile.ZipFile(stream) as archive:
             check_xlsx_sheet(archive, name)
 
     return check_sheet
 
 
+def _check_xls_sheet(book: CalamineWorkbook, name: str) -> None:
+    """The format is small enough to load, but its cells as Python objects need not be."""
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    if sheet.height:
+        filled = sum(len(row) - row.count("") for row in sheet.iter_rows())
+        check_extent(name, sheet.height, sheet.width, filled)
+
+
 def _grid(book: CalamineWorkbook, name: str) -> Grid:
     sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-    rows: list[list[Any]] = sheet.to_python(nrows=1000)
-    # The first rows stand for all: an xls file is loaded by now, but not yet as Python objects.
-    filled = sum(len(row) - row.count("") for row in rows) * sheet.height // max(1, len(rows))
-    if sheet.height > len(rows) and not filled:
-        check_extent(name, sheet.height, sheet.width, filled)
-    rows = sheet.to_python(preserve_errors=True)
+    rows: list[list[Any]] = sheet.to_python(preserve_errors=True)
     for row in rows:
         if CellError in map(type, row):
             row[:] = [cell.value if isinstance(cell, CellError) else cell for cell in row]

@@ -5,7 +5,6 @@ import gzip
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,8 @@ from clustervet.progress import track
 from clustervet.tables.binary import require_pyarrow
 from clustervet.tables.cells import as_number, as_text, is_code
 from clustervet.tables.column_types import is_whole
-from clustervet.tables.grid import Loaded
+from clustervet.tables.columns import free_output_names
+from clustervet.tables.grid import Loaded, as_cells
 from clustervet.tables.write_xlsx import check_fits_sheet, write_xlsx
 from clustervet.validation import Array
 
@@ -46,28 +46,19 @@ def check_fits(path: str | os.PathLike[str], loaded: Loaded, added: int) -> None
         check_fits_sheet(len(loaded.table), len(loaded.header) + added)
 
 
-def free_names(added: Sequence[str], taken: Sequence[object]) -> list[str]:
-    """The added names, all with one suffix if any of them is taken.
-
-    >>> free_names(["cluster", "silhouette"], ["x", "Cluster"])
-    ['cluster_2', 'silhouette_2']
-    """
-    folded = {str(name).strip().casefold() for name in taken}
-    suffixes = (f"_{number}" if number > 1 else "" for number in count(1))
-    suffix = next(end for end in suffixes if not folded & {name + end for name in added})
-    return [name + suffix for name in added]
-
-
 def write_table(
     path: str | os.PathLike[str],
     loaded: Loaded,
     added: pd.DataFrame,
     sheets: Mapping[str, pd.DataFrame] | None = None,
 ) -> list[str]:
-    """Write every row of `loaded` with its row of `added`; xlsx gets `sheets` too. Returns notes."""
+    """Write each row of `loaded` with its row of `added`, and return notes. xlsx gets `sheets`.
+
+    `added` holds the output columns, in their order.
+    """
     ending = output_format(path)
     check_fits(path, loaded, added.shape[1])
-    names = free_names(list(added.columns), loaded.names)
+    names = free_output_names(loaded.names)[: added.shape[1]]
     notes = []
     if names != list(added.columns):
         notes.append(f"The input has such columns already, so the new ones are {', '.join(names)}.")
@@ -99,9 +90,7 @@ def _rows(
             for first in range(0, len(saved[0]), _PROGRESS_STEP):
                 cells = [column[first : first + _PROGRESS_STEP] for column in saved]
                 part = slice(start, start := start + len(cells[0]))
-                cells += [
-                    c.to_numpy(dtype=object, na_value="") for _, c in added.iloc[part].items()
-                ]
+                cells += [as_cells(c) for _, c in added.iloc[part].items()]
                 batch += zip(*(convert(c, v, part) for c, v in enumerate(cells)), strict=True)
                 if len(batch) >= _PROGRESS_STEP:
                     yield batch[:_PROGRESS_STEP]

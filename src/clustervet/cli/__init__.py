@@ -1,0 +1,36 @@
+"""The command: parse, call, show. Heavy libraries load only once there is work for them."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from clustervet.cli.interrupts import ended_by_ctrl_c
+from clustervet.errors import InputError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status: 0, or 2 for bad input."""
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    with ended_by_ctrl_c(at_once=True):
+        from clustervet.cli.commands import dispatch
+        from clustervet.cli.terminal import tell
+
+        try:
+            dispatch(sys.argv[1:] if arguments is None else list(arguments))
+            sys.stdout.flush()
+        except InputError as error:
+            tell(f"Error: {error}", style="red")
+            return 2
+        except MemoryError:
+            tell("Error: Out of memory. Use fewer rows or --columns.", style="red")
+            return 2
+        except KeyboardInterrupt:
+            return 130
+        except BrokenPipeError:
+            # The reader, such as `head`, has had enough. Python would flush again at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 141
+    return 0

@@ -1,0 +1,162 @@
+"""The three commands, their own options and their help."""
+
+import shlex
+from typing import Annotated, Any, Literal
+
+from cyclopts import App, CycloptsError, Group, Parameter
+
+import clustervet
+from clustervet.cli.options import Options, option, several
+from clustervet.errors import InputError
+
+_DEFAULTS = Options()
+_Files = Annotated[str, option("FILE", name="FILE", allow_leading_hyphen=False, required=True)]
+_Rule = Literal["global_se", "first_se", "tibshirani", "global_max", "first_max"]
+_Job = tuple[str, tuple[str, ...], Options, dict[str, Any]]
+
+app = App(
+    name="clustervet",
+    help="Does this table have groups, how many, and how good is this clustering?\n\n"
+    "Examples:\n"
+    "  clustervet analyze customers.xlsx --report customers.html\n"
+    "  clustervet analyze examples/heart.csv --truth disease -k 2\n"
+    "  clustervet score clustered.csv --labels cluster\n"
+    "  clustervet gap examples/blobs.xlsx\n\n"
+    '"clustervet COMMAND --help" lists the options.',
+    help_format="plaintext",
+    version=lambda: str(clustervet.__version__),
+    default_parameter=Parameter(negative=()),
+    group_arguments=Group("Table", sort_key=0),
+    group_parameters=Group("Options", sort_key=1),
+)
+
+
+@app.command(sort_key=0)
+def analyze(
+    *files: _Files,
+    truth: Annotated[str | None, option("COL")] = None,
+    k: Annotated[int | None, option("K", name="-k")] = None,
+    k_max: Annotated[int | None, option("K")] = None,
+    method: Annotated[
+        Literal["auto", "kmeans", "pam", "ward", "gmm", "hdbscan"], option("NAME")
+    ] = "auto",
+    metric: Annotated[str, option("NAME")] = "euclidean",
+    options: Options = _DEFAULTS,
+) -> _Job:
+    """Cluster a table and judge the result.
+
+    Examples:
+      clustervet analyze customers.xlsx --report customers.html
+      clustervet analyze examples/heart.csv --truth disease -k 2
+      clustervet analyze survey.csv --method pam --metric gower -o groups.xlsx
+
+    Parameters
+    ----------
+    files
+        CSV or other text, xlsx, xls, ods, ARFF, Parquet or .npy; - is standard input.
+    truth
+        The column of known classes, or "last". It is kept out of the clustering.
+    k
+        The number of clusters; by default it is chosen.
+    k_max
+        The most groups to look for.
+    method
+        How to cluster.
+    metric
+        manhattan, cosine, gower, sqeuclidean, or any of SciPy's.
+    """
+    own = {"truth": truth, "k": k, "k_max": k_max, "method": method, "metric": metric}
+    return "analyze", files, options, own
+
+
+@app.command(sort_key=1)
+def score(
+    *files: _Files,
+    labels: Annotated[list[str], several("COL")],
+    truth: Annotated[str | None, option("COL")] = None,
+    metric: Annotated[str, option("NAME")] = "euclidean",
+    noise: Annotated[str, option("LABEL")] = "auto",
+    options: Options = _DEFAULTS,
+) -> _Job:
+    """Judge and rank clusterings made elsewhere.
+
+    Examples:
+      clustervet score clustered.csv --labels cluster --truth species
+      clustervet score runs.xlsx --labels kmeans ward dbscan --scale standard
+      clustervet score data/*.parquet --labels cluster --scheduler local
+
+    Parameters
+    ----------
+    files
+        One table, or several files with the same columns; - is standard input.
+    labels
+        The column of cluster labels. Several are ranked.
+    truth
+        The column of known classes, or "last".
+    metric
+        manhattan, cosine, gower, sqeuclidean, or any of SciPy's.
+    noise
+        The label of rows in no cluster, or "none". auto takes -1 beside a label 0.
+    """
+    label = (
+        None if noise == "none" else int(noise) if noise.removeprefix("-").isdecimal() else noise
+    )
+    return (
+        "score",
+        files,
+        options,
+        {"labels": labels, "truth": truth, "metric": metric, "noise": label},
+    )
+
+
+@app.command(sort_key=2)
+def gap(
+    *files: _Files,
+    reference: Annotated[
+        list[Literal["permutation", "pca", "uniform"]] | None, several("NAME")
+    ] = None,
+    k_max: Annotated[int, option("K")] = 10,
+    refs: Annotated[int, option("B")] = 25,
+    starts: Annotated[int, option("N")] = 10,
+    rule: Annotated[_Rule, option("NAME")] = "global_se",
+    options: Options = _DEFAULTS,
+) -> _Job:
+    """Show the elbow and gap curves of k-means.
+
+    Examples:
+      clustervet gap examples/blobs.xlsx
+      clustervet gap data.csv --reference uniform --k-max 15 --refs 100
+      clustervet gap data.csv --plots figures --plot-format svg
+
+    Parameters
+    ----------
+    files
+        CSV or other text, xlsx, xls, ods, ARFF, Parquet or .npy; - is standard input.
+    reference
+        The group-free data to compare with; by default permutation and pca.
+    k_max
+        The largest k.
+    refs
+        How many reference sets to draw.
+    starts
+        How many starts each k-means fit gets.
+    rule
+        How k is read off the curve.
+    """
+    references = tuple(dict.fromkeys(reference or ["permutation", "pca"]))
+    own = {"references": references, "k_max": k_max, "n_refs": refs, "n_init": starts, "rule": rule}
+    return "gap", files, options, own
+
+
+def dispatch(arguments: list[str]) -> None:
+    try:
+        command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
+    except CycloptsError as error:
+        error.verbose = False
+        named = [word for word in arguments[:1] if word in ("analyze", "score", "gap")]
+        help_line = " ".join(["clustervet", *named, "--help"])
+        raise InputError(f'{str(error).strip()} "{help_line}" shows examples.') from None
+    if job := command(*bound.args, **bound.kwargs):
+        from clustervet.cli.run import run
+
+        run(*job, line=shlex.join(["clustervet", *arguments]))

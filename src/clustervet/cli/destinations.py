@@ -1,0 +1,48 @@
+"""Where results will be written is checked before any long work starts."""
+
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from clustervet.cli.options import Options
+from clustervet.errors import InputError
+from clustervet.tables.write import output_format
+
+
+def check_destinations(files: Sequence[str], options: Options) -> None:
+    for flag, path in ("--output", options.output), ("--report", options.report):
+        if path is not None:
+            _check_file(flag, path.expanduser(), files)
+    if options.output:
+        output_format(options.output)
+    if options.report and options.report.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The report is a web page: end {str(options.report)!r} with .html.")
+    if options.plots:
+        folder = options.plots.expanduser().absolute()
+        _check_folder("--plots", next(p for p in [folder, *folder.parents] if os.path.exists(p)))
+
+
+def _check_file(flag: str, path: Path, files: Sequence[str]) -> None:
+    if any(_is_input(path, file) for file in files):
+        raise InputError(f"{flag} {str(path)!r} would replace the input. Choose another name.")
+    if os.path.exists(path) and not path.is_file():
+        raise InputError(f"{flag} {str(path)!r} exists and is not a file. Choose another name.")
+    if os.path.exists(path) and not os.access(path, os.W_OK):
+        raise InputError(f"{flag} {str(path)!r} is read-only. Choose another name.")
+    _check_folder(flag, path.parent)
+
+
+def _is_input(path: Path, file: str) -> bool:
+    with suppress(OSError, ValueError):
+        source = os.fstat(sys.stdin.fileno()) if file == "-" else Path(file).expanduser().stat()
+        return os.path.samestat(source, path.stat())
+    return False
+
+
+def _check_folder(flag: str, folder: Path) -> None:
+    if not os.path.isdir(folder):
+        raise InputError(f"{flag}: there is no folder {str(folder)!r}. Make it, or choose another.")
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise InputError(f"{flag}: the folder {str(folder)!r} is read-only. Choose another.")

@@ -1,0 +1,86 @@
+"""The options that every command takes."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from cyclopts import Group, Parameter
+
+_COLUMNS = Group("Columns", sort_key=2)
+_RESULTS = Group("Results", sort_key=3)
+_READING = Group("Reading the file (worked out from its content unless given)", sort_key=4)
+_RUNNING = Group("Running", sort_key=5)
+
+
+def option(metavar: str | None = None, group: Group | None = None, **more: Any) -> Parameter:
+    return Parameter(metavar=metavar, **({"group": group} if group else {}), **more)
+
+
+def several(metavar: str, group: Group | None = None) -> Parameter:
+    return option(f"{metavar}...", group, consume_multiple=1, json_list=False)
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    columns: Annotated[list[str] | None, several("COL", _COLUMNS)] = None
+    """Use only these columns."""
+    ignore: Annotated[list[str] | None, several("COL", _COLUMNS)] = None
+    """Leave these columns out."""
+    categorical: Annotated[list[str] | None, several("COL", _COLUMNS)] = None
+    """Treat these columns of codes as categories with no order."""
+    categories: Annotated[Literal["auto", "use", "describe"], option("HOW", _COLUMNS)] = "auto"
+    """Whether categories form the clusters or only describe them."""
+    scale: Annotated[
+        Literal["auto", "standard", "minmax", "robust", "none"], option("HOW", _COLUMNS)
+    ] = "auto"
+    """How to put columns on one scale."""
+    log: Annotated[list[str] | None, several("COL", _COLUMNS)] = None
+    """Take logs of these columns first."""
+    missing: Annotated[Literal["fill", "drop", "error"], option("HOW", _COLUMNS)] = "fill"
+    """Fill missing cells, drop their rows, or stop."""
+
+    output: Annotated[Path | None, option("FILE", _RESULTS, alias="-o")] = None
+    """Write the rows with their cluster and silhouette: .csv, .tsv, .xlsx or .parquet."""
+    report: Annotated[Path | None, option("FILE", _RESULTS)] = None
+    """Write a report, as one .html file."""
+    plots: Annotated[Path | None, option("DIR", _RESULTS)] = None
+    """Save every plot in this folder."""
+    plot_format: Annotated[Literal["png", "svg"], option("KIND", _RESULTS)] = "png"
+    """The format of the plots."""
+    json: Annotated[bool, option(group=_RESULTS, show_default=False)] = False
+    """Print JSON in place of tables."""
+
+    sheet: Annotated[str | None, option("NAME", _READING)] = None
+    """A workbook's sheet, by name or number."""
+    encoding: Annotated[str | None, option("NAME", _READING)] = None
+    """Such as utf-8 or cp1252."""
+    separator: Annotated[str | None, option("CHAR", _READING)] = None
+    """A character, or comma, semicolon, tab or space."""
+    decimal: Annotated[str | None, option("CHAR", _READING)] = None
+    """The decimal mark: . or ,"""
+    header: Annotated[bool | None, option(group=_READING, negative="--no-header")] = None
+    """Whether a row names the columns."""
+
+    seed: Annotated[int, option("N", _RUNNING)] = 0
+    """The same seed gives the same result."""
+    exact: Annotated[bool, option(group=_RUNNING, show_default=False)] = False
+    """Measure every pair of rows, however large the table."""
+    threads: Annotated[int | None, option("N", _RUNNING)] = None
+    """How many cores to use; by default all."""
+    device: Annotated[Literal["cpu", "cuda"], option("KIND", _RUNNING)] = "cpu"
+    """cuda runs the silhouette and the gap statistic on a GPU."""
+    scheduler: Annotated[str | None, option("ADDRESS", _RUNNING)] = None
+    """Work on this Dask cluster; "local" starts one."""
+    worker_memory: Annotated[str | None, option("SIZE", _RUNNING)] = None
+    """The most memory for each local worker, such as 1GB."""
+
+    def reading(self) -> dict[str, Any]:
+        return self._pick("sheet", "encoding", "separator", "decimal", "header")
+
+    def analysing(self) -> dict[str, Any]:
+        names = "columns ignore categorical categories scale log missing exact device"
+        return self._pick(*names.split()) | {"rng": self.seed}
+
+    def _pick(self, *names: str) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in names}
