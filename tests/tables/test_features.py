@@ -78,7 +78,7 @@ def test_skewed_amounts_are_logged_and_make_no_tiny_cluster(rng):
     table.loc[:5, "soap"] = 0
     data = prepare(table)
     assert data.logged == ["milk", "fish", "soap"]
-    logs = np.log(table + [0, 0, table.soap[table.soap > 0].min()])
+    logs = np.log(table.assign(soap=table.soap + table.soap[table.soap > 0].min()))
     np.testing.assert_allclose(data.X, StandardScaler().fit_transform(logs), atol=1e-12)
     assert np.bincount(KMeans(6, random_state=0).fit_predict(data.X)).min() > 0.03 * 440
     assert prepare(table, scale="standard").logged == []

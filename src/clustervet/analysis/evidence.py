@@ -65,7 +65,8 @@ def gather(
         found.separation = known or separation(
             geometry.points, shown.clusters, noise=geometry.noise, rng=geometry.seed
         )
-        _add_stability(found, geometry, grouping, shown)
+        any_shape = grouping.method == "choose_k" and choice is not None and choice.k > 1
+        _add_stability(found, geometry, grouping, shown, any_shape)
     return found
 
 
@@ -111,7 +112,7 @@ def _add_indices(
 
 
 def _add_stability(
-    found: Evidence, geometry: Geometry, grouping: Grouping, shown: Candidate
+    found: Evidence, geometry: Geometry, grouping: Grouping, shown: Candidate, any_shape: bool
 ) -> None:
     clusterer, total = grouping.clusterer, geometry.data.rows_used
     if clusterer is None:
@@ -122,7 +123,7 @@ def _add_stability(
     labels, data = shown.clusters[rows], _rows_for(clusterer, geometry, rows)
     if len(rows) < 2 * shown.k or len(np.unique(labels[labels >= 0])) < shown.k:
         found.left_out["stability"] = "some clusters have too few rows to resample"
-    elif grouping.method == "choose_k" and not _refits(clusterer, data, labels, geometry.seed):
+    elif any_shape and not _refits(clusterer, data, labels, geometry.seed):
         found.left_out["stability"] = (
             "is measured by refitting k-means, which cannot follow groups of these shapes"
         )

@@ -118,7 +118,7 @@ def analyze(
     evidence = gather(geometry, grouping, scored[0], choice, pairs)
     unknown_space = bool(labelings) and scale == "auto" and geometry.name != "gower"
     scalings = _scalings(geometry, scored[0]) if unknown_space and not data.one_scale else {}
-    return Analysis(
+    result = Analysis(
         data=data,
         choice=choice,
         is_segmentation=choice is not None and choice.k == 1 and k is None and scored[0].k > 1,
@@ -138,6 +138,9 @@ def analyze(
         _geometry=geometry,
         _scored=scored,
     )
+    # Read the table now: an array may be changed once this call returns.
+    _ = result.profiles
+    return result
 
 
 def _check_options(table: Any, options: dict[str, Any], metric: str) -> None:

@@ -1,5 +1,6 @@
 """The passes over the kept rows that set each column's logs, fill, centre and spread."""
 
+import math
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import replace
 
@@ -63,27 +64,46 @@ def fill_and_scale(
     moments: list[Moments],
     surveys: Mapping[Hashable, Survey],
     scale: str,
-    filled: Collection[str],
+    gappy: Collection[str],
     auto: bool,
 ) -> list[Column]:
-    # In memory every median is cheap, and ready for the gaps of new rows.
-    every = scale == "robust" or not parts.distributed
-    ranked = {
+    """The finished columns. Medians cost passes, so complete columns go without where they can."""
+    robust = scale == "robust"
+    names = {column.name for column in used if robust or str(column.name) in gappy}
+    marks = _quantiles(parts, keep, used, moments, names, (0.25, 0.5, 0.75) if robust else (0.5,))
+    finished = []
+    for column, found in zip(used, moments, strict=True):
+        quartiles = marks.get(column.name, [])
+        if column.kind == "category":
+            commonest = np.argmax(list(surveys[column.name].levels.values()))
+            column = replace(column, fill=float(commonest))
+        elif quartiles:
+            column = replace(column, fill=quartiles[len(quartiles) // 2])
+        finished.append(scaling.scaled(column, found, scale, quartiles, auto=auto))
+    return finished
+
+
+def with_every_fill(
+    parts: Blocks, keep: Blocks, used: list[Column], moments: list[Moments]
+) -> list[Column]:
+    """The columns, each with a fill: new rows may have gaps where the table had none."""
+    names = {column.name for column in used if math.isnan(column.fill)}
+    medians = _quantiles(parts, keep, used, moments, names, (0.5,))
+    return [replace(c, fill=medians[c.name][0]) if c.name in medians else c for c in used]
+
+
+def _quantiles(
+    parts: Blocks,
+    keep: Blocks,
+    used: list[Column],
+    moments: list[Moments],
+    names: Collection[Hashable],
+    shares: tuple[float, ...],
+) -> dict[Hashable, list[float]]:
+    counts = {
         column: found.count
         for column, found in zip(used, moments, strict=True)
-        if column.kind != "category" and (every or str(column.name) in filled)
+        if column.name in names and column.kind != "category"
     }
-    shares = (0.25, 0.5, 0.75) if scale == "robust" else (0.5,)
-    found = quantiles(parts, keep, list(ranked), list(ranked.values()), shares)
-    marks = dict(zip(ranked, found, strict=True))
-    finished = []
-    for column, summary in zip(used, moments, strict=True):
-        quartiles = marks.get(column, [summary.mean])
-        if column.kind == "category":
-            fill = float(np.argmax(list(surveys[column.name].levels.values())))
-        else:
-            fill = quartiles[len(quartiles) // 2]
-        finished.append(
-            scaling.scaled(replace(column, fill=fill), summary, scale, quartiles, auto=auto)
-        )
-    return finished
+    marks = quantiles(parts, keep, list(counts), list(counts.values()), shares)
+    return {column.name: own for column, own in zip(counts, marks, strict=True)}

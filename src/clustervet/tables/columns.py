@@ -39,7 +39,8 @@ def _as_dask_frame(table: Any) -> Any:
 
 def _as_frame(table: Any) -> pd.DataFrame:
     if isinstance(table, pd.DataFrame):
-        return table
+        # Shares the cells until the caller changes theirs, which must not change our results.
+        return table.copy(deep=False)
     if type(table).__module__.startswith("polars") and hasattr(table, "lazy"):
         return _from_polars(table.lazy().collect())
     if is_sparse(table):

@@ -1,5 +1,6 @@
 """The fixed recipe that turns rows of a table into rows of features."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -16,7 +17,7 @@ from clustervet.validation import Array, Floats
 Keep: TypeAlias = Array | slice
 ALL = slice(None)
 _ROWS_AT_ONCE = 8192
-_COLUMNS_AT_ONCE = 8
+_COLUMNS_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Column:
     kind: str
     levels: tuple[str, ...] = ()
     log_offset: float | None = None
-    fill: float = 0.0
+    fill: float = math.nan
     center: float = 0.0
     spread: float = 1.0
 
@@ -83,7 +84,7 @@ def encode(part: pd.DataFrame, keep: Keep, columns: list[Column]) -> Floats:
     rows = count_kept(part, keep)
     X = np.empty((rows, sum(len(column.features) for column in columns)))
     left = 0
-    # A few columns at a time fill whole cache lines of X, with little memory on the side.
+    # A few columns at a time make fewer sweeps over X, with little memory on the side.
     for first in range(0, len(columns), _COLUMNS_AT_ONCE):
         encoded = [c.encode(part, keep) for c in columns[first : first + _COLUMNS_AT_ONCE]]
         right = left + sum(map(len, encoded))

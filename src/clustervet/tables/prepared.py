@@ -11,6 +11,7 @@ import pandas as pd
 from clustervet.blocks import Blocks, as_blocks, constant
 from clustervet.errors import InputError
 from clustervet.results import plain
+from clustervet.tables.calibration import with_every_fill
 from clustervet.tables.cautions import Finding
 from clustervet.tables.columns import as_table, find_column
 from clustervet.tables.encoding import ALL, Column, Keep, encode, rows_to_keep
@@ -144,10 +145,21 @@ class Prepared:
         if not hasattr(table, "columns") and list(frame.columns[:1]) == ["V1"]:
             frame = self._named_by_position(frame)
         try:
-            columns = [replace(c, name=find_column(frame, c.name)) for c in self.columns]
+            names = [find_column(frame, column.name) for column in self.columns]
         except InputError as error:
             raise InputError(f"The new rows need every column that was used. {error}") from None
+
+        def renamed(columns: list[Column]) -> list[Column]:
+            return [replace(c, name=name) for c, name in zip(columns, names, strict=True)]
+
+        if rows_to_keep(frame, ALL, renamed(self.columns), 0) is ALL:
+            return frame, ALL, renamed(self.columns)
+        columns = renamed(self._with_every_fill)
         return frame, rows_to_keep(frame, ALL, columns, self.most_gaps), columns
+
+    @cached_property
+    def _with_every_fill(self) -> list[Column]:
+        return with_every_fill(self.parts, self.keep, self.columns, self.logged_moments)
 
     def _named_by_position(self, frame: pd.DataFrame) -> pd.DataFrame:
         for names in (list(self.table.columns), [column.name for column in self.columns]):
