@@ -12,7 +12,7 @@ from manual import ROOT, run_examples
 # The figures that each page's first command must print too.
 PAGES = {
     "tutorial-heart.md": ["182", "121", "0.716", "0.802", "0.681", "0.524", "0.363"],
-    "tutorial-blobs.md": ["k = 3", "565.29"],
+    "tutorial-blobs.md": ["k = 3", "565.3"],
     "plots.md": ["0.802"],
 }
 

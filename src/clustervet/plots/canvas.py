@@ -55,8 +55,8 @@ def describe(ax: Axes, title: str, *, x: str = "", y: str = "", note: str = "") 
 
 def write(ax: Axes, text: str, at: Any, offset: Any = (0, 0), **style: Any) -> None:
     """Write literal text, `offset` points away from `at`."""
-    defaults = {"size": SMALL_FONT, "annotation_clip": False, **LITERAL}
-    ax.annotate(text, at, offset, textcoords="offset points", **(defaults | style))
+    defaults = {"size": SMALL_FONT, "textcoords": "offset points", **LITERAL}
+    ax.annotate(text, at, offset, annotation_clip=False, **(defaults | style))
 
 
 def add_legend(ax: Axes, handles: Sequence[Any], names: Sequence[str], **style: Any) -> None:

@@ -166,7 +166,9 @@ def _name_in_place(ax: Axes, points: Floats, codes: Ints, named: Ints, names: li
             ax,
             name,
             middle,
-            steps[best],
+            # In data units, the names move apart when the layout enlarges the Axes.
+            middle + steps[best] / scale,
+            textcoords="data",
             size=size,
             ha="center",
             va="center",

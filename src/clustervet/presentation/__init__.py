@@ -55,9 +55,6 @@ def write_report(
         temporary.write_text(page_html(page), encoding="utf-8", errors="replace")
 
 
-write_gap_report = write_report
-
-
 def save_plots(
     analysis: Analysis | GapAnalysis, folder: str | PathLike[str], *, format: str = "png"
 ) -> list[Path]:
