@@ -43,7 +43,7 @@ class CudaTiled(Tiled):
         counts = np.tile(ks, len(chances))
         with _TURN:
             tiles = cupy_for("cuda").asarray(self.tiles)
-            costs, centers = self._lloyd(tiles, seeds, counts, start_tolerance(len(self.X)))
+            costs, centers = self._lloyd(tiles, seeds, counts, start_tolerance(self.X.size))
             if not keep_all:
                 best = costs.reshape(-1, len(ks)).argmin(axis=0) * len(ks) + np.arange(len(ks))
                 counts = counts[best]

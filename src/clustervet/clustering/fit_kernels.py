@@ -4,7 +4,6 @@ The two drivers run compiled, or as Python (`py_func`) when one pass is long eno
 threads. So they leave all work on rows to other kernels.
 """
 
-import numpy as np
 
 from clustervet.clustering.center_kernels import (
     list_doubtful,
@@ -14,7 +13,7 @@ from clustervet.clustering.center_kernels import (
     transfer_rows,
 )
 from clustervet.clustering.compiling import Split, work_of_centers
-from clustervet.clustering.seed_kernels import add_up, center_on_row, draw_row
+from clustervet.clustering.seed_kernels import add_up, center_on_row, draw_row, typed_zero
 from clustervet.clustering.tile_kernels import find_nearest, find_rivals, sum_clusters
 from clustervet.compiled import kernel
 from clustervet.validation import Array, Floats, Ints
@@ -30,9 +29,11 @@ nearest = Split(find_nearest, work_of_centers)
 _rivals = Split(find_rivals, work_of_centers)
 
 
-def start_tolerance(rows: int) -> float:
-    """A start ends when an iteration gains less than this share of the WSS. The best runs on."""
-    return max(1e-4, 0.5 / rows)
+def start_tolerance(values: int) -> float:
+    """A start ends when an iteration gains less than this share of the WSS: one value's, or
+    in a large table a ten-thousandth. The best start then runs on.
+    """
+    return max(1e-4, 1 / values)
 
 
 @kernel
@@ -67,7 +68,7 @@ def run_starts(
     If `costs` has a row for each start, every start is kept. A start's first k seeds are k-means++
     seeds for k, so one row of `seeds` serves every k.
     """
-    zero, count = np.int64(0), len(tiles)
+    zero, count = typed_zero(), len(tiles)
     # Sums that once held a far-off row have lost the digits that float64 tiles are there for.
     always_afresh = tiles.itemsize == 8
     by_lanes = ks[-1] * (X.shape[1] + 1) <= tiles.shape[2]
@@ -131,7 +132,7 @@ def settle(
     One pass over the tiles lists the few rows near a border, and sweeps in float64 move those.
     The partitions go to `found` and `wss`, and stacked, to `means` and `counts`.
     """
-    zero, count = np.int64(0), len(tiles)
+    zero, count = typed_zero(), len(tiles)
     offset = zero
     for position in range(len(ks)):
         k, members = ks[position], found[position]

@@ -31,23 +31,31 @@ def draw_chances(rng: np.random.Generator, n_init: int, k: int) -> Floats:
 
 
 def fit_partitions(
-    X: Floats, ks: Sequence[int], chances: Floats, layout: type[Tiled] = Tiled
+    X: Floats,
+    ks: Sequence[int],
+    chances: Floats,
+    *,
+    layout: type[Tiled] = Tiled,
+    thorough: bool = False,
 ) -> list[Partition]:
-    """The best partition found for each of the rising `ks`. Their WSS never rises."""
+    """The best partition found for each of the rising `ks`. Their WSS never rises.
+
+    Hartigan's transfers settle the best start, or all if `thorough` or if clusters are small.
+    """
+    thorough = thorough or len(X) < _THIN_ROWS * ks[-1] * min(X.shape[1], 8)
     frame = Frame.of(X)
-    partitions = _fit(layout(X, frame, ks[-1]), ks, chances)
+    partitions = _fit(layout(X, frame, ks[-1]), ks, chances, thorough)
     finest = next((fit for fit in reversed(partitions) if fit.wss > 0), None)
     if finest is None or frame.resolves(finest.wss, len(X), finest.sizes, finest.centers):
         return partitions
-    return _fit(Tiled(X, Frame.exact(X.shape[1]), ks[-1]), ks, chances)
+    return _fit(Tiled(X, Frame.exact(X.shape[1]), ks[-1]), ks, chances, thorough)
 
 
-def _fit(tiled: Tiled, ks: Sequence[int], chances: Floats) -> list[Partition]:
+def _fit(tiled: Tiled, ks: Sequence[int], chances: Floats, thorough: bool) -> list[Partition]:
     X, several = tiled.X, [k for k in ks if k > 1]
     partitions = [measure(X, np.zeros(len(X), np.float32), 1)] if ks[0] == 1 else []
     if several:
-        thin = len(X) < _THIN_ROWS * ks[-1] * min(X.shape[1], 8)
-        settles_all = thin and tiled.work(several) < LONG_PASS
+        settles_all = thorough and tiled.work(several) < LONG_PASS
         partitions += (_settle_all if settles_all else _settle_best)(tiled, several, chances)
     for position in range(1, len(ks)):
         fewer = partitions[position - 1]
@@ -95,7 +103,7 @@ def _settle_all(tiled: Tiled, ks: list[int], chances: Floats) -> list[Partition]
         return best_of(tiled.settle(ks * len(group), tiled.run(ks, group, keep_all=True)[1]))
 
     groups = _in_groups(settle, chances, tiled, tiled.work(ks))
-    return best_of([fit for fits in groups for fit in fits])
+    return groups[0] if len(groups) == 1 else best_of([fit for fits in groups for fit in fits])
 
 
 def _with_more_centers(tiled: Tiled, partition: Partition, k: int) -> Partition:

@@ -27,6 +27,9 @@ from clustervet.validation import (
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+# Up to this many values, finishing every start costs a millisecond or so.
+_SMALL_TABLE = 10_000
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class KMeansResult(Result):
@@ -132,7 +135,7 @@ def kmeans_sweep(
         rows = as_matrix(X)
         check_enough_rows(len(rows), rising[-1])
         chances = draw_chances(as_generator(rng), n_init, rising[-1])
-        partitions = fit_partitions(rows, rising, chances)
+        partitions = fit_partitions(rows, rising, chances, thorough=rows.size <= _SMALL_TABLE)
         fits = [KMeansResult.of(rows, partition, column_names(X)) for partition in partitions]
     return [fits[rising.index(k)] for k in asked]
 

@@ -10,9 +10,10 @@ from clustervet.clustering import pam
 from clustervet.clustering.checks import check_row_limit
 from clustervet.clustering.clusterer import Clusterer, Fitted
 from clustervet.clustering.fitting import draw_chances, fit_partitions, nearest_centers
+from clustervet.clustering.kmeans import kmeans
 from clustervet.distances.space import Space, as_space
 from clustervet.errors import InputError
-from clustervet.validation import Array, Floats, Ints, as_matrix
+from clustervet.validation import Array, Floats, Ints, Seed, as_matrix
 
 _MIXTURE_STARTS = 3
 _MIXTURE_COLUMNS = 500
@@ -25,6 +26,10 @@ class KMeans(Clusterer):
         (fit,) = fit_partitions(data, [k], draw_chances(rng, self.n_init, k))
         used = np.flatnonzero(fit.sizes)
         return Fitted(fit.labels, lambda rows: used[nearest_centers(rows, fit.centers[used])])
+
+    def labels(self, X: Any, k: int | None = None, rng: Seed = 0) -> Ints:
+        rows = self.data(X)
+        return kmeans(rows, self.checked_k(k, len(rows)) or 1, n_init=self.n_init, rng=rng).labels
 
 
 class Pam(Clusterer):

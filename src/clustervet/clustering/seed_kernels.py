@@ -12,6 +12,12 @@ _try_seeds = Split(try_seeds, work_of_centers)
 
 
 @kernel
+def typed_zero() -> int:
+    """0 as a plain integer: Numba would compile a callee again for the literal."""
+    return np.int64(0)  # type: ignore[return-value]
+
+
+@kernel
 def add_up(totals: Array, slot: int) -> float:
     cost = 0.0
     for tile in range(totals.shape[1]):
@@ -33,7 +39,7 @@ def draw_row(distances: Array, totals: Array, slot: int, mark: float) -> int:
             mark -= distances[slot, row]
             if mark < 0:
                 break
-    return drawn
+    return int(drawn)
 
 
 @kernel
@@ -68,7 +74,7 @@ def choose_seeds(
     `distances`: one for the distances to its seeds so far, and one for each trial.
     """
     starts, k, trials = chances.shape
-    zero, count, width = np.int64(0), len(tiles), tiles.shape[2]
+    zero, count, width = typed_zero(), len(tiles), tiles.shape[2]
     drawn, sources, targets = notes[0], notes[1], notes[2]
     for start in range(starts):
         sources[start * trials] = start * (trials + 1)

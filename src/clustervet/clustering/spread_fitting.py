@@ -119,7 +119,7 @@ def fit_spread(
         seeds = [stand_in.seeds(chances) for chances in draw_chances(rng, n_init, ks[-1])]
         starts.append([[Fit(own[:k]) for own in (seeds if k > 1 else seeds[:1])] for k in ks])
     every = [[fit for by_k in own for fit in by_k] for own in starts]
-    _lloyd(rows, tables, cells, every, start_tolerance(rows.n))
+    _lloyd(rows, tables, cells, every, start_tolerance(rows.n * len(rows.mean)))
     best = [[min(by_k, key=lambda fit: fit.wss) for by_k in own] for own in starts]
     _lloyd(rows, tables, cells, best, final_tolerance)
 

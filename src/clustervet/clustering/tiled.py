@@ -51,13 +51,13 @@ class Tiled:
         count = -(-len(X) // width)
         self.tiles = aligned_zeros((count, X.shape[1], width), frame.dtype)
         _fill(X, self.origin, frame.scale, self.tiles, 0, count)
-        self.ceiling = np.zeros(2 * width, frame.dtype)
+        self.ceiling: Array = np.zeros(2 * width, frame.dtype)
         self.ceiling[: len(X) - (count - 2) * width] = np.inf
         self._idle: list[tuple[Array, ...]] = []
 
     def work(self, ks: Sequence[int]) -> int:
         """About how many multiply-adds one iteration for each of `ks` takes."""
-        return len(self.X) * (self.X.shape[1] + 2) * (sum(ks) + 4 * len(ks))
+        return (self.X.size + 2 * len(self.X)) * (sum(ks) + 4 * len(ks))
 
     def _working_arrays(self) -> tuple[Array, ...]:
         """centers, labels, distances, totals, sums, sizes and members."""
@@ -105,8 +105,8 @@ class Tiled:
         seeds = self.seed(chances)
         kept, arrays = len(seeds) if keep_all else 1, self._working_arrays()
         costs = np.full((kept, len(ks)), np.inf)
-        best = np.zeros((kept * sum(ks), self.X.shape[1]), self.frame.dtype)
-        job = np.array(ks), seeds, fit_kernels.start_tolerance(len(self.X))
+        best: Array = np.zeros((kept * sum(ks), self.X.shape[1]), self.frame.dtype)
+        job = np.array(ks), seeds, fit_kernels.start_tolerance(self.X.size)
         self._drive(fit_kernels.run_starts, ks, *arrays, *job, costs, best)
         self._idle.append(arrays)
         return costs, best
@@ -114,10 +114,13 @@ class Tiled:
     def settle(self, ks: Sequence[int], starts: Array) -> list[Partition]:
         """The partitions that Hartigan's transfers reach from stacked centres in the frame."""
         (n, columns), dtype, arrays = self.X.shape, self.frame.dtype, self._working_arrays()
-        found, wss = np.zeros((len(ks), len(arrays[-1])), dtype), np.zeros(len(ks))
+        found: Array = np.zeros((len(ks), len(arrays[-1])), dtype)
+        wss = np.zeros(len(ks))
         means, counts = np.zeros((len(starts), len(self.origin))), np.zeros(len(starts))
         self._drive(
-            *(fit_kernels.settle, ks, *arrays[:-1]),
+            fit_kernels.settle,
+            ks,
+            *arrays[:-1],
             *(np.zeros(self.most_clusters, dtype), np.empty(n, np.int64)),
             *(np.array(ks), starts, found, wss, means, counts),
         )

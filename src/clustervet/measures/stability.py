@@ -141,7 +141,7 @@ def stability(
     judged = as_labels(labels).without_noise(noise)
     if judged.k == 0:
         raise InputError("Every row is noise, so there is no cluster to judge.")
-    k = method.checked_k(k or judged.k, rows)
+    k = method.checked_k(judged.k if k is None else k, rows)
     if rows < 4:
         raise InputError(f"Stability needs at least 4 rows to resample, not {rows}.")
 

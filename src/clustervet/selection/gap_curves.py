@@ -33,7 +33,7 @@ class MemoryCurves:
         """The method's partitions for k = 1…k_max. Noise counts as one more cluster."""
         if isinstance(self.method, KMeans):
             chances = draw_chances(rng, self.method.n_init, k_max)
-            return fit_partitions(X, range(1, k_max + 1), chances, self.layout)
+            return fit_partitions(X, range(1, k_max + 1), chances, layout=self.layout)
         found = self.method.sweep(self.method.data(X), range(2, k_max + 1), rng)
         labelings = [np.zeros(len(X), np.int64), *(np.where(f < 0, f.max() + 1, f) for f in found)]
         return [measure(X, labels, int(labels.max()) + 1) for labels in labelings]
