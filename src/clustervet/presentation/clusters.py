@@ -26,6 +26,7 @@ from clustervet.report.blocks import (
     View,
 )
 from clustervet.tables.wording import counted
+from clustervet.validation import Floats
 
 if TYPE_CHECKING:
     from clustervet.analysis import Analysis, Candidate
@@ -43,7 +44,8 @@ def offered(analysis: Analysis) -> list[Candidate]:
     if analysis.method == "given":
         return candidates[:most]
     nearest = sorted(candidates, key=lambda c: (not c.shown, not c.credible, abs(c.k - analysis.k)))
-    return [c for c in candidates if any(c is near for near in nearest[:most])]
+    most = min(most, max(4, sum(c.shown or c.credible for c in candidates)))
+    return sorted(nearest[:most], key=lambda c: c.k)
 
 
 def section(analysis: Analysis, candidates: list[Candidate], scene: Scene) -> Section:
@@ -157,15 +159,15 @@ def _worst_rows(analysis: Analysis, candidate: Candidate | None) -> Table:
         cluster_column("next nearest", worst["neighbor"]),
         *cells.original(analysis, positions, _BYTES_FOR_WORST_ROWS),
     ]
-    values = partition.silhouette.values
-    scored = np.count_nonzero(~np.isnan(values))
-    among = f"{scored:,} rows" + " in the sample that was scored" * (
-        len(values) < len(groups.codes)
-    )
-    which = (
-        f"The {len(worst)} lowest silhouettes of {among}" if len(worst) < scored else f"All {among}"
-    )
-    negative = np.count_nonzero(values < 0)
-    caption = f"{which}. Below 0, a row is nearer to the next cluster than to its own: "
-    caption += f"{negative:,} {'is' if negative == 1 else 'are'}." if negative else "none is."
+    caption = _worst_caption(partition.silhouette.values, len(worst), len(groups.codes))
     return Table(columns, caption, search=True)
+
+
+def _worst_caption(values: Floats, listed: int, rows: int) -> str:
+    scored, negative = int((~np.isnan(values)).sum()), int((values < 0).sum())
+    among = f"the {scored:,} rows" + " in the sample that was scored" * (len(values) < rows)
+    which = f"The {listed} lowest silhouettes of" if listed < scored else "All"
+    return (
+        f"{which} {among}. Below 0, nearer to the next cluster than to their own: "
+        f"{counted(negative, 'row')}."
+    )

@@ -67,13 +67,11 @@ def classes(partition: Analysis | Candidate) -> list[Plot]:
 def profiles(partition: Analysis | Candidate) -> list[Plot]:
     if partition.profiles is None or partition.profiles.effects.empty:
         return []
-    effects = partition.profiles.effects
-    drawing = partial(plots.profiles, effects, effects.index, effects.columns)
     caption = (
         "How many standard deviations each cluster's mean is above (brown) or below (purple) "
         "that of all rows. The features that differ most come first."
     )
-    return [Plot("profiles", drawing, caption)]
+    return [Plot("profiles", partition.profiles.plot, caption)]
 
 
 def comparison(analysis: Analysis) -> list[Plot]:
