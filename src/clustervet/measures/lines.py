@@ -10,10 +10,12 @@ from clustervet.measures.line_kernels import (
     thinnest_window,
     two_bumps,
 )
+from clustervet.measures.smoothing import principal_axes
 from clustervet.validation import Array, Floats
 
 _STEPS = np.arange(-BINS, 2 * BINS + 1) / BINS
-RISE, HP = 2.2, 1.0
+HF, HS, RB = 8, 20, 3.2
+R0, R1, RW, HP, RT = 3.7, 8, 4.0, 3, 30
 ZO, ZU = 0.4, 0.9
 
 
@@ -39,9 +41,9 @@ def straight_valley(first: Floats, second: Floats) -> Valley:
     spreads, axes = np.linalg.eigh(rows.T @ rows)
     turned = rows @ axes
     toward = sides @ turned
-    within = max(spreads.sum() - toward @ toward / (sides @ sides), 1e-9 * spreads[-1]) / d
+    typical = max(spreads[(d - 1) // 2], 1e-12 * spreads[-1])
     found = []
-    for ridge in (1e3 * spreads[-1], within * (0.002 + d / n)):
+    for ridge in (1e3 * spreads[-1], typical * (0.002 + d / n)):
         inverse = 1 / (np.abs(spreads) + ridge)
         # Each row is placed by a line fitted without it, or many columns would make a valley.
         own = turned**2 @ inverse
@@ -68,16 +70,39 @@ def valley_along(positions: Floats, count: int) -> Valley:
     return Valley(max(counted - ZO, min(fitted, counted + ZU), 0.0), depth, positions > cut)
 
 
-def runs_on(first: Floats, second: Floats) -> bool:
+def runs_on(first: Floats, second: Floats, evidence: float) -> bool:
     """Whether one set runs on into the other, as two arcs of a ring do.
 
     A straight line sees a valley in any bend. But in a bend the rows do not grow denser with the
     distance from the other set, and the centre of an arc is emptier than its rows' surroundings.
     """
     first, second = (rows[:: 1 + len(rows) // 300] for rows in (first, second))
-    across = distances_between(first, second)
-    rise = min(_rise(across.min(axis=1)), _rise(across.min(axis=0)))
-    return rise < 4 and rise < RISE * max(_hollowness(first), _hollowness(second)) ** HP
+    rises = _rises(first, second)
+    if min(rises) > 5.5:
+        return False
+    hollow = hollowness(first, second)
+    weight = min(max(evidence, R0), R1) ** 1.5 / hollow**HP
+    if np.sqrt(rises[0] * rises[1]) * weight > RT or min(rises) > RB * hollow:
+        return False
+    # A column in large units can hide a plain gap between two solid groups.
+    both = np.concatenate([first, second])
+    variances, axes = principal_axes(both - both.mean(axis=0))
+    evening = axes / np.sqrt(np.abs(variances) + 1e-12 * variances[0])
+    first, second = first @ evening, second @ evening
+    return min(_rises(first, second)) < RW or hollowness(first, second) > 1.05
+
+
+def facing_rows(rows: Floats, start: Floats, end: Floats, rivals: Floats) -> Array:
+    """Which rows lie straight behind the border between the centres `start` and `end`.
+
+    Other clusters' centres, the `rivals`, pinch that border, and the pinch looks like a valley.
+    """
+    middle, line = (start + end) / 2, end - start
+    offsets = rivals - middle
+    sideways = offsets - np.outer(offsets @ line, line / max(line @ line, 1e-300))
+    limits = ((offsets**2).sum(axis=1) - line @ line / 4) / 2
+    facing: Array = ((rows - middle) @ sideways.T < limits).all(axis=1)
+    return facing
 
 
 def distances_between(first: Floats, second: Floats) -> Floats:
@@ -87,15 +112,25 @@ def distances_between(first: Floats, second: Floats) -> Floats:
     return distances
 
 
-def _rise(distances: Floats) -> float:
-    """The density of the next two fifths of the rows, over that of the nearest fifth."""
-    near, far = np.sort(distances)[[len(distances) // 5, len(distances) * 3 // 5]]
-    return float(2 * near / (far - near)) if far > near else np.inf
+def _rises(first: Floats, second: Floats) -> list[float]:
+    """The density of the next two fifths of a set over that of the fifth nearest the other set."""
+    across = distances_between(first, second)
+    rises = []
+    for distances in (across.min(axis=0), across.min(axis=1)):
+        near, far = np.sort(distances)[[len(distances) // 5, len(distances) * 3 // 5]]
+        rises.append(2 * near / (far - near) if far > near else np.inf)
+    return rises
 
 
-def _hollowness(rows: Floats) -> float:
-    """How far the centre is from the nearest tenth of the rows, over how far a typical row is."""
-    tenth = max(3, len(rows) // 10)
-    probes = np.vstack([rows.mean(axis=0), rows[:: 1 + len(rows) // 60]])
-    reach = np.partition(distances_between(probes, rows), tenth, axis=1)[:, tenth]
-    return float(reach[0] / max(np.sort(reach[1:])[len(reach) // 2 - 1], 1e-100))
+def hollowness(*sets: Floats) -> float:
+    """How far a set's centre is from the nearest tenth of its rows, over how far a typical row is."""
+    ratios = []
+    for rows in sets:
+        near = max(4, len(rows) // HF)
+        probes = np.vstack([rows.mean(axis=0), rows[:: 1 + len(rows) // 60]])
+        reach = np.sort(distances_between(probes, rows), axis=1)
+        around = np.sort(reach[1:, 1 : near + 1].mean(axis=1))[len(reach) // 2 - 1]
+        ratio = reach[0, :near].mean() / max(around, 1e-100)
+        # Few rows say little, so they are drawn towards the figure for a bell.
+        ratios.append(0.8 + (ratio - 0.8) * len(rows) / (len(rows) + HS))
+    return float(max(ratios))

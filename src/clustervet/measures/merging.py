@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from clustervet.measures.lines import Valley, runs_on, straight_valley
+from clustervet.measures.lines import Valley, facing_rows, runs_on, straight_valley
 from clustervet.parallel import checkpoint
 from clustervet.validation import Floats, Ints
 
@@ -14,8 +14,11 @@ from clustervet.validation import Floats, Ints
 SUSPECTED, BELIEVED, CLEAR = 2.2, 2.9, 3.6
 # A cell with valleys towards this many nearer cells is taken to be apart from the rest.
 _NEAREST = 8
+_FEWEST_FACING = 30
+PD, PS = 0.85, 0.7
 
-Judge: TypeAlias = Callable[[Ints, Ints], Valley]
+# Given two sets of rows and the centres of the other sets.
+Judge: TypeAlias = Callable[[Ints, Ints, Floats], Valley]
 
 
 class Merged(NamedTuple):
@@ -33,10 +36,17 @@ class Merged(NamedTuple):
         return min((valley.evidence for valley in self.valleys.values()), default=0.0)
 
 
-def open_valley(view: Floats, X: Floats, first: Ints, second: Ints) -> Valley:
-    """The straight valley between two sets of rows in `view`, unless in `X` it is only a bend."""
-    valley = straight_valley(view[first], view[second])
-    if valley.evidence >= SUSPECTED and runs_on(X[first], X[second]):
+def open_valley(view: Floats, X: Floats, first: Ints, second: Ints, rivals: Floats) -> Valley:
+    """The straight valley between two sets of rows in `view`, unless it is a pinch or a bend."""
+    pair = view[first], view[second]
+    valley = straight_valley(*pair)
+    if valley.evidence >= SUSPECTED and valley.depth < PD and len(rivals):
+        start, end = (rows.mean(axis=0) for rows in pair)
+        facing = [rows[facing_rows(rows, start, end, rivals)] for rows in pair]
+        if min(map(len, facing)) >= _FEWEST_FACING:
+            unpinched = straight_valley(*facing).evidence + PS
+            valley = valley._replace(evidence=min(valley.evidence, unpinched))
+    if valley.evidence >= SUSPECTED and runs_on(X[first], X[second], valley.evidence):
         return Valley(0.0, 0.0, valley.beyond)
     return valley
 
@@ -86,7 +96,8 @@ def merge(X: Floats, cells: dict[int, Ints], judge: Judge, smallest: int, needed
         if min(len(groups[a]), len(groups[b])) >= smallest:
             if min(passed[a].sum(), passed[b].sum()) >= _NEAREST:
                 continue
-            valley = judge(groups[a], groups[b])
+            rivals = centers[[code for code in groups if code not in (a, b)]]
+            valley = judge(groups[a], groups[b], rivals)
             if valley.evidence >= needed:
                 valleys[a, b] = valley
                 passed[a, b] = passed[b, a] = True

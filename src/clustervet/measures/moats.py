@@ -11,6 +11,7 @@ from clustervet.validation import Floats, Ints
 # A moat is tried with each of these numbers of rows allowed around its easiest crossing.
 SCALES = (2, 6, 15, 35)
 NEIGHBORS = 100
+GM = 0.5
 B0, B1, PER = 4.0, 1.15, 0.56
 
 
@@ -29,11 +30,13 @@ def moat_evidence(
         crowds.append(np.sort((near[rows] < width).sum(axis=1))[len(rows) // 2])
         if crowds[-1] <= by_luck:
             return 0.0, 0.0
-    missing = np.inf
+    missing = []
     for rows, opposite, crowd in zip(shores, shores[::-1], crowds, strict=True):
         facing = nearest_neighbors(X[opposite], 1, queries=X[rows])[0] < 2 * width
-        missing = min(missing, facing.sum() * (1 - by_luck / crowd))
-    return float(np.sqrt(PER * missing)), float(1 - scale / min(crowds))
+        missing.append(facing.sum() * (1 - by_luck / crowd))
+    return float(np.sqrt(PER * min(missing) ** GM * max(missing) ** (1 - GM))), float(
+        1 - scale / min(crowds)
+    )
 
 
 def moat_between(first: Floats, second: Floats) -> Valley:

@@ -12,8 +12,8 @@ from clustervet.errors import InputError
 from clustervet.measures.lines import Valley
 from clustervet.measures.merging import CLEAR, Judge, merge, open_valley, rows_by_label
 from clustervet.measures.moats import moat_between
-from clustervet.measures.smoothing import distinct_rows
-from clustervet.measures.views import landscape, leading_components, rows_to_examine
+from clustervet.measures.smoothing import telling_rows
+from clustervet.measures.views import landscape, leading_axes, rows_to_examine
 from clustervet.progress import track
 from clustervet.results import Result, plain
 from clustervet.validation import (
@@ -125,7 +125,7 @@ def separation(X: Any, labels: Any, *, noise: object = "auto", rng: Seed = 0) ->
             f"{coded.k}. Pass the rows of the clusters that matter most."
         )
     rows = _sample(coded.codes, rows_to_examine(matrix), as_generator(rng))
-    rows = rows[distinct_rows(matrix[rows])[0]]
+    rows = rows[telling_rows(matrix[rows])]
     return separation_in(landscape(matrix[rows]), Labels(coded.codes[rows], coded.values))
 
 
@@ -142,10 +142,11 @@ def separation_in(land: Floats, labels: Labels) -> Separation:
     """`separation` of rows that are already sampled and smoothed."""
     cells = {c: rows for c, rows in rows_by_label(labels.codes).items() if len(rows) >= FEWEST_ROWS}
     depth, evidence = np.full((2, labels.k, labels.k), np.nan)
-    group = np.arange(labels.k)
+    group, codes = np.arange(labels.k), np.array(list(cells))
+    centers = np.array([land[rows].mean(axis=0) for rows in cells.values()])
     judge = _remembering(partial(any_valley, land))
     for a, b in track(combinations(cells, 2), "Valleys", len(cells) * (len(cells) - 1) // 2):
-        valley = judge(cells[a], cells[b])
+        valley = judge(cells[a], cells[b], centers[(codes != a) & (codes != b)])
         depth[a, b] = depth[b, a] = valley.depth
         evidence[a, b] = evidence[b, a] = valley.evidence
     if (evidence < ACCEPTED).any():
@@ -156,15 +157,15 @@ def separation_in(land: Floats, labels: Labels) -> Separation:
     return Separation(labels.values, evidence >= ACCEPTED, depth, evidence)
 
 
-def any_valley(land: Floats, first: Ints, second: Ints) -> Valley:
-    """A straight valley between two sets of rows or, failing that, a moat."""
+def any_valley(land: Floats, first: Ints, second: Ints, rivals: Floats) -> Valley:
+    """A straight valley between two sets of rows or, unless that is clear, a moat."""
     if not land.size:
         return Valley(0.0, 0.0, np.zeros(0, bool))
-    valley = open_valley(land, land, first, second)
-    if valley.evidence < CLEAR and land.shape[1] > 6:
-        pair = leading_components(land[np.concatenate([first, second])])
-        sides = np.split(np.arange(len(pair)), [len(first)])
-        valley = max(valley, open_valley(pair, pair, *sides), key=_strength)
+    valley = open_valley(land, land, first, second, rivals)
+    if valley.evidence < CLEAR and max(6, (len(first) + len(second)) / 15) < land.shape[1]:
+        axes = leading_axes(land[np.concatenate([first, second])])
+        view = land @ axes
+        valley = max(valley, open_valley(view, view, first, second, rivals @ axes), key=_strength)
     if valley.evidence < CLEAR:
         valley = max(valley, moat_between(land[first], land[second]), key=_strength)
     return valley
@@ -178,10 +179,10 @@ def _remembering(judge: Judge) -> Judge:
     """Merging only ever appends rows to a set, so its first row and its size identify it."""
     known: dict[tuple[int, ...], Valley] = {}
 
-    def remembered(first: Ints, second: Ints) -> Valley:
+    def remembered(first: Ints, second: Ints, rivals: Floats) -> Valley:
         key = (first[0], len(first), second[0], len(second))
         if key not in known:
-            known[key] = judge(first, second)
+            known[key] = judge(first, second, rivals)
         return known[key]
 
     return remembered

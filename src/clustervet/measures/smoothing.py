@@ -10,18 +10,32 @@ BLUR = 0.5
 STEP = 0.5
 
 
-def distinct_rows(X: Floats) -> tuple[Ints, Ints]:
-    """The rows that count as evidence, and for every row the one of them that stands for it.
+def telling_rows(X: Floats) -> Ints:
+    """The rows that count as evidence.
 
-    Copies of a row count once, unless the values are so coarse that rows coincide by chance.
+    Copies of a row count once, unless values are so coarse that rows coincide by chance. Rows with
+    a cell that was filled with its column's mean or median do not, if most rows have none.
     """
     keys = np.ascontiguousarray(X + 0.0).view(f"V{X.itemsize * X.shape[1]}").ravel()
-    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-    if MOST_LEVELS < len(first) < len(X):
-        ordered = np.sort(X[first], axis=0)
-        if (ordered[1:] != ordered[:-1]).sum(axis=0).max() >= 0.5 * len(first):
-            return first, inverse
-    return np.arange(len(X)), np.arange(len(X))
+    rows = np.sort(np.unique(keys, return_index=True)[1])
+    ordered = np.sort(X[rows], axis=0)
+    levels = 1 + (ordered[1:] != ordered[:-1]).sum(axis=0)
+    if levels.max() <= max(MOST_LEVELS, len(rows) / 2):
+        rows = np.arange(len(X))
+    filled = np.zeros(len(X), bool)
+    for column in X.T[(levels > MOST_LEVELS) & (levels < len(rows))]:
+        values, counts = np.unique(column[rows], return_counts=True)
+        if (spike := _spike(counts)) is not None and 0 < spike < len(values) - 1:
+            middles = np.array([column.mean(), np.median(column)])
+            if np.abs(middles - values[spike]).min() < 0.01 * np.abs(column - middles[1]).mean():
+                filled |= column == values[spike]
+    return rows[~filled[rows]] if filled.mean() < 0.4 else rows
+
+
+def _spike(counts: Ints) -> int | None:
+    """The one value that is far commoner than any other, if there is one."""
+    second, first = np.sort(counts)[-2:]
+    return int(counts.argmax()) if first >= 4 * second else None
 
 
 def smoothed(X: Floats) -> Floats:
@@ -60,6 +74,10 @@ def _tie_widths(values: Floats, counts: Ints) -> Floats:
         exists = (ranks >= 0) & (ranks < ends[-1])
         other = values[np.searchsorted(ends, ranks[exists], "right")]
         reach[exists] = np.minimum(reach[exists], np.abs(other - values[exists]))
+    if (spike := _spike(counts)) is not None:
+        # Such as the zeros in a column of amounts: they are spread as far as the typical amount.
+        others = np.repeat(np.delete(values, spike), np.delete(counts, spike))
+        reach[spike] = max(reach[spike], abs(others[len(others) // 2] - values[spike]))
     return np.where(np.isfinite(reach), reach, 0)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from clustervet.measures.merging import BELIEVED, merge_and_recut
 from clustervet.measures.smoothing import principal_axes, smoothed
-from clustervet.validation import Floats
+from clustervet.validation import Floats, Ints
 
 _MOST_COLUMNS = 24
 _MOST_COMPONENTS = 50
@@ -30,20 +30,25 @@ def landscape(X: Floats) -> Floats:
     rows /= max(np.abs(rows).max(), 1e-300)
     if rows.shape[1] <= _MOST_COLUMNS:
         return rows
-    return np.hstack([leading_components(rows, 12), rows[:, columns_with_valleys(rows)]])
+    return np.hstack(
+        [
+            rows @ leading_axes(rows, int(np.clip(len(rows) // 30, 12, _MOST_COLUMNS))),
+            rows[:, columns_with_valleys(rows)],
+        ]
+    )
 
 
-def leading_components(X: Floats, fewest: int = 6) -> Floats:
-    """Principal components that stand out from the rest, and at least `fewest`."""
+def leading_axes(X: Floats, fewest: int = 6) -> Floats:
+    """The principal axes that stand out from the rest, and at least `fewest`, as columns."""
     n, d = X.shape
-    centered: Floats = X - X.mean(axis=0)
     if d <= fewest:
-        return centered
-    variances, axes = principal_axes(centered)
+        return np.eye(d)
+    variances, axes = principal_axes(X - X.mean(axis=0))
     # Marchenko and Pastur's bound on what noise gives, with the median standing for the noise.
     edge = np.median(variances) * (1 + 1.1 * np.sqrt(min(n, d) / max(n, d))) ** 2
-    count = min(max((variances > edge).sum() + 1, fewest), _MOST_COMPONENTS, max(4, n // 12))
-    return centered @ axes[:, :count]
+    return axes[
+        :, : min(max((variances > edge).sum() + 1, fewest), _MOST_COMPONENTS, max(4, n // 12))
+    ]
 
 
 def whitened(X: Floats) -> Floats | None:
@@ -55,6 +60,30 @@ def whitened(X: Floats) -> Floats | None:
         return None
     even: Floats = centered @ (axes[:, kept] / np.sqrt(variances[kept]))
     return even
+
+
+def flattest_direction(even: Floats) -> Floats:
+    """The positions of whitened rows along the direction with the lightest tails.
+
+    Groups side by side make light tails. This climbs from the two best axes of fourth moments.
+    """
+    squares = (even**2).sum(axis=1)
+    directions = np.linalg.eigh((even.T * squares) @ even)[1][:, :2]
+    for _ in range(15):
+        # FastICA's fixed-point step (Hyvärinen, 1999).
+        bent = np.tanh(even @ directions)
+        directions = even.T @ bent / len(even) - directions * (1 - bent**2).mean(axis=0)
+        directions /= np.maximum(np.linalg.norm(directions, axis=0), 1e-300)
+    positions = even @ directions
+    flattest: Floats = positions[:, np.abs(positions).mean(axis=0).argmax()]
+    return flattest
+
+
+def slices(values: Floats) -> Ints:
+    """Six cells of equal width along one direction."""
+    stray = len(values) // 50
+    low, high = np.sort(values)[[stray, -1 - stray]]
+    return np.linspace(low, high, 7)[1:-1].searchsorted(values)
 
 
 def columns_with_valleys(X: Floats) -> list[int]:
@@ -70,13 +99,7 @@ def columns_with_valleys(X: Floats) -> list[int]:
     found = []
     for column in np.argsort(humped)[:_COLUMNS_TRIED].tolist():
         if humped[column] < 2.4:
-            values = centered[:, column]
-            cells = (
-                values[:, None] > np.linspace(*np.sort(values)[[n // 50, -1 - n // 50]], 7)[1:-1]
-            ).sum(axis=1)
-            if (
-                len(merge_and_recut(values[:, None], X, cells, smallest_group(n), needed).groups)
-                > 1
-            ):
+            cells = slices(X[:, column])
+            if len(merge_and_recut(X[:, [column]], X, cells, smallest_group(n), needed).groups) > 1:
                 found.append(column)
     return found

@@ -11,13 +11,12 @@ from clustervet.clustering.numbering import largest_first
 from clustervet.errors import InputError
 from clustervet.measures.merging import BELIEVED, CLEAR
 from clustervet.measures.separation import Separation, separation_in
-from clustervet.measures.smoothing import distinct_rows
+from clustervet.measures.smoothing import telling_rows
 from clustervet.measures.views import landscape, rows_to_examine
 from clustervet.parallel import one_blas_thread
 from clustervet.results import Result
 from clustervet.selection.assignment import NearestRow, Rule, assign, fit_rule
-from clustervet.selection.ladder import Rung, coarser, finer
-from clustervet.selection.search import find_groups
+from clustervet.selection.ladder import climb
 from clustervet.selection.segments import segment
 from clustervet.validation import Floats, Ints, Labels, Seed, as_count, as_generator, as_matrix
 
@@ -145,10 +144,10 @@ def choose_k(X: Any, *, k_max: int | None = None, rng: Seed = 0) -> Choice:
     sample = matrix
     if len(matrix) > rows_to_examine(matrix):
         sample = matrix[generator.choice(len(matrix), rows_to_examine(matrix), replace=False)]
-    distinct = sample[distinct_rows(sample)[0]]
+    distinct = sample[telling_rows(sample)]
     with one_blas_thread():
         land = landscape(distinct)
-        found, rungs = _ladder(land, generator)
+        found, rungs = climb(land, generator)
         k = min(found, most)
         others = [other for other, rung in rungs.items() if rung.credible and k != other <= most]
         others = sorted(others, key=lambda other: abs(other - k))[:_MOST_ALTERNATIVES]
@@ -176,15 +175,6 @@ def choose_k(X: Any, *, k_max: int | None = None, rng: Seed = 0) -> Choice:
         _numbers=numbers,
         _columns=matrix.shape[1],
     )
-
-
-def _ladder(land: Floats, rng: np.random.Generator) -> tuple[int, dict[int, Rung]]:
-    """The number of groups found, and the partitions around it."""
-    groups, evidence = find_groups(land, rng)
-    labels = np.empty(len(land), np.int64)
-    for code, group in enumerate(groups):
-        labels[group.rows] = code
-    return len(groups), coarser(land, labels, evidence) | finer(labels, groups)
 
 
 def _numbered(rule: Rule, X: Floats, k: int) -> tuple[Ints, Ints]:

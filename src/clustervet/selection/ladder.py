@@ -6,7 +6,8 @@ import numpy as np
 
 from clustervet.measures.lines import distances_between
 from clustervet.measures.merging import CLEAR, SUSPECTED
-from clustervet.selection.search import Group
+from clustervet.selection.review import review
+from clustervet.selection.search import Piece, find_pieces
 from clustervet.validation import Floats, Ints
 
 # Groups form families if the next merge spans this many times the distance of the last.
@@ -21,8 +22,26 @@ class Rung(NamedTuple):
     credible: bool
 
 
-def coarser(land: Floats, labels: Ints, evidence: Floats) -> dict[int, Rung]:
-    """The partition itself and those down to k = 1: doubtful valleys close first, then near pairs."""
+def climb(land: Floats, rng: np.random.Generator) -> tuple[int, dict[int, Rung]]:
+    """The number of groups, and the partitions around it by their k."""
+    pieces = find_pieces(land, rng)
+    groups, evidence = review(land, pieces)
+    labels = _labels(groups)
+    rungs = _finer(labels, groups)
+    if len(pieces) > len(groups):
+        rungs[len(pieces)] = Rung(_labels(pieces), np.nan, True)
+    return len(groups), rungs | _coarser(land, labels, evidence)
+
+
+def _labels(pieces: list[Piece]) -> Ints:
+    labels = np.empty(sum(len(piece.rows) for piece in pieces), np.int64)
+    for code, piece in enumerate(pieces):
+        labels[piece.rows] = code
+    return labels
+
+
+def _coarser(land: Floats, labels: Ints, evidence: Floats) -> dict[int, Rung]:
+    """This partition and those down to k = 1: doubtful valleys close first, then near pairs."""
     k = len(evidence)
     centers = np.array([land[labels == code].mean(axis=0) for code in range(k)])
     apart = distances_between(centers, centers)
@@ -40,7 +59,7 @@ def coarser(land: Floats, labels: Ints, evidence: Floats) -> dict[int, Rung]:
     return rungs | {1: Rung(np.zeros_like(labels), np.nan, bool(credible))}
 
 
-def finer(labels: Ints, groups: list[Group]) -> dict[int, Rung]:
+def _finer(labels: Ints, groups: list[Piece]) -> dict[int, Rung]:
     """Up to two more cuts, of those that came nearest to being believed."""
     rungs = {}
     doubted = sorted((group for group in groups if group.doubt > 0), key=lambda group: -group.doubt)
