@@ -53,6 +53,10 @@ def notes(table):
         ",,,\n,x,,y\n,1.5,,2\n,,,\n,3.25,,4\n   \n,5,,6\n",
         "Trial 4\n\nx,y\n1.5,2\n3.25,4\n5,6\n",
         "# made on Monday, by hand\n# unit: cm\nx,y\n1.5,2\n3.25,4\n5,6\n",
+        "# x y\n1.5 2\n3.25 4\n5 6\n",
+        "# x,y\n1.5,2\n3.25,4\n5,6\n",
+        "Heart data from Ohio\nx y\n1.5 2\n3.25 4\n5 6\n",
+        "x,y\n1.5,2\nx,y\n3.25,4\n5,6\n",
         "sep=;\nx;y\n1,5;2\n3,25;4\n5;6\n",
         "```csv\nx,y\n1.5,2\n3.25,4\n5,6\n```\n",
         "x,y\n(cm),(kg)\n1.5,2\n3.25,4\n5,6\n",
@@ -201,13 +205,34 @@ def test_no_header(read):
     [
         ("country,2019,2020", "c{},1.5,2.5"),
         ("0,1,2", "{}.5,0.25,0.75"),
+        ("shop,1,2,3", "s{0},1{0},2{0}0,3{0}00"),
         ("0,1,cluster", "{}.5,0.25,1"),
         ("id,400,402.5,405", "{},0.5,0.25,0.75"),
     ],
 )
 def test_a_header_of_numbers(read, names, row):
-    table = read("\n".join([names, *(row.format(i) for i in range(8))]))
-    assert (list(table.columns), len(table)) == (names.split(","), 8)
+    table = read("\n".join([names, *(row.format(i) for i in range(16))]))
+    assert (list(table.columns), len(table)) == (names.split(","), 16)
+
+
+def test_a_first_row_that_counts_up_is_data_below_names(read):
+    check(read("x,y\n0,1\n0.5,0.25\n1.5,2.5\n"), x=[0, 0.5, 1.5], y=[1, 0.25, 2.5])
+    check(read("x,y\n1999,2000\n50,25\n15,25\n"), x=[1999, 50, 15], y=[2000, 25, 25])
+    check(read("0\n0.5\n1.5\n"), V1=[0, 0.5, 1.5])
+
+
+def test_a_stray_word_in_the_first_row_is_no_header(read):
+    check(read("name,x\nAnn,oops\nBo,1\nCy,2\n"), name=["Ann", "Bo", "Cy"], x=[NAN, 1, 2])
+
+
+def test_two_tables_are_not_run_together(read):
+    with pytest.raises(InputError, match="second table starts in row 6"):
+        read("x,y\n1,2\n3,4\n5,6\n\nu,v\n" + "7,8\n" * 20)
+
+
+def test_named_columns_that_no_row_reaches(read):
+    table = read("x,y,remark\n" + "1.5,2\n" * 300 + "oops,3\n")
+    assert table.isna().sum().tolist() == [1, 0, 301]
 
 
 def test_the_header_can_be_stated(read):

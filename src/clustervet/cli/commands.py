@@ -10,14 +10,14 @@ from clustervet.cli.options import Options, option, several
 from clustervet.errors import InputError
 
 _DEFAULTS = Options()
-_Files = Annotated[str, option("FILE", name="FILE", allow_leading_hyphen=False, required=True)]
+_Files = Annotated[str, option("FILE", name="FILE")]
 _Rule = Literal["global_se", "first_se", "tibshirani", "global_max", "first_max"]
 _Job = tuple[str, tuple[str, ...], Options, dict[str, Any]]
 
 app = App(
     name="clustervet",
     help="Does this table have groups, how many, and how good is this clustering?\n\n"
-    "Examples:\n"
+    "For example:\n"
     "  clustervet analyze customers.xlsx --report customers.html\n"
     "  clustervet analyze examples/heart.csv --truth disease -k 2\n"
     "  clustervet score clustered.csv --labels cluster\n"

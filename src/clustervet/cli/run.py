@@ -20,7 +20,7 @@ from clustervet.errors import InputError
 from clustervet.gpu import cupy_for
 from clustervet.parallel import use_workers
 from clustervet.tables.columns import OUTPUT_COLUMNS
-from clustervet.tables.grid import Loaded, stacked
+from clustervet.tables.grid import Loaded, NoRows, stacked
 from clustervet.tables.read import load
 from clustervet.tables.wording import counted, listed
 from clustervet.tables.write import check_fits, write_table
@@ -83,13 +83,21 @@ def _threads(count: int | None) -> Iterator[None]:
 
 
 def _load(files: Sequence[str], options: Options) -> Loaded:
-    parts = [load(file, **options.reading()) for file in files]
-    for file, part in zip(files, parts, strict=True):
+    parts: list[Loaded] = []
+    for file in files:
+        try:
+            parts.append(part := load(file, **options.reading()))
+        except NoRows:
+            continue
+        except InputError as error:
+            raise (InputError(f"{file}: {error}") if len(files) > 1 else error) from None
         if part.names != parts[0].names:
             raise InputError(
                 f"{file} has other columns ({listed(part.names)}) than {files[0]} "
                 f"({listed(parts[0].names)}). Give one file, or several with the same columns."
             )
+    if not parts:
+        raise NoRows
     loaded = parts[0] if len(parts) == 1 else stacked(parts).noting(f"Read {len(parts)} files.")
     if options.output:
         check_fits(options.output, loaded, len(OUTPUT_COLUMNS))

@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,10 @@ class Marks:
     seen: frozenset[str] = frozenset()
     # Semicolons are the separator of countries where 1.234 is over a thousand.
     semicolons: bool = False
+
+    @property
+    def decimal(self) -> str:
+        return self.given or ("," if self.seen == {","} else ".")
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +57,8 @@ class _Numbers:
 
 def type_columns(
     columns: Mapping[str, Array], rows: Ints, marks: Marks
-) -> tuple[dict[str, Column], frozenset[str]]:
-    """Type each column, and say which decimal marks the cells prove. `rows` are for messages."""
+) -> tuple[dict[str, Column], Marks]:
+    """Type each column, and add the decimal marks that the cells prove. `rows` are for messages."""
     found = {name: _recognise(name, cells) for name, cells in columns.items()}
     own = {name: column.marks() for name, column in found.items() if isinstance(column, _Numbers)}
     seen = marks.seen.union(*own.values())
@@ -64,7 +68,7 @@ def type_columns(
         else column
         for name, column in found.items()
     }
-    return typed, seen
+    return typed, replace(marks, seen=seen)
 
 
 def text_column(cells: Array) -> Any:

@@ -4,10 +4,10 @@ import csv
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -37,7 +37,7 @@ def load_delimited(
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
     dialect = find_dialect(source, encoding, separator)
     head = _head(source, dialect)
-    layout = _with_row_names(find_layout(head, header), head)
+    layout = _with_row_names(find_layout(_uncommented(head), header), head)
     rows = head[layout.start :]
     if not any(map(any, rows)):
         return assemble(layout, [], held([]), Marks())
@@ -48,7 +48,9 @@ def load_delimited(
         columns = body.texts(range(width))
         loaded = assemble(layout, columns, held(columns), marks)
     else:
-        columns, marks = _parse_numbers(body, rows, marks)
+        plain, marks = _plain_columns(rows, marks)
+        body = replace(body, decimal=marks.decimal)
+        columns = _parse_numbers(body, plain, bool(marks.given or marks.seen))
         loaded = assemble(layout, columns, body.chunks, marks, maybe_marked=body.marked)
     if dialect.separator == " " and width > 1:
         _refuse_short_rows(body, columns)
@@ -68,6 +70,18 @@ def _head(source: Source, dialect: Dialect) -> list[list[str]]:
             filled, cells = filled + any(row), cells + len(row)
             if filled >= HEAD_ROWS or (cells > _HEAD_CELLS and filled >= 12):
                 break
+    return head
+
+
+def _uncommented(head: list[list[str]]) -> list[list[str]]:
+    """NumPy's savetxt writes the header as a comment: "# x y", one field more between spaces."""
+    for row, below in pairwise(head):
+        if not row or not row[0].startswith("#"):
+            break
+        if row[0] == "#" and len(row) == len(below) + 1:
+            del row[0]
+        elif row[0].startswith("# ") and len(row) == len(below):
+            row[0] = row[0] if " of " in row[0] else row[0][2:]
     return head
 
 
@@ -131,19 +145,24 @@ class _Body:
     dialect: Dialect
     start: int
     width: int
+    decimal: str = "."
 
-    def read(self, **options: Any) -> pd.DataFrame:
-        with self._parsing() as (file, common):
-            return pd.read_csv(file, **common, **options)
+    def read(self, texts: Collection[int]) -> list[Array]:
+        """Every column: those in `texts` as their cells, the others as pandas sees fit."""
+        with self._parsing(texts) as (file, options):
+            frame = pd.read_csv(file, **options)
+        columns = [frame[column].to_numpy() for column in range(self.width)]
+        for column in texts:
+            self._check_quotes(columns[column])
+        return columns
 
     def texts(self, wanted: Sequence[int]) -> list[Array]:
-        frame = self.read(dtype=object, na_filter=False, **self._selecting(wanted))
-        return [self.checked(frame[column].to_numpy(), column) for column in wanted]
+        columns = self.read(wanted)
+        return [columns[column] for column in wanted]
 
     def chunks(self, wanted: Sequence[int]) -> Iterator[list[Array]]:
-        options = {"chunksize": 1 + _CHUNK_CELLS // self.width, **self._selecting(wanted)}
-        with self._parsing() as (file, common):
-            for frame in pd.read_csv(file, dtype=object, na_filter=False, **common, **options):
+        with self._parsing(wanted) as (file, options):
+            for frame in pd.read_csv(file, chunksize=1 + _CHUNK_CELLS // self.width, **options):
                 yield [frame[column].to_numpy() for column in wanted]
 
     def marked(self, rows: Ints) -> Array:
@@ -153,16 +172,15 @@ class _Body:
             records = enumerate(islice(self._records(text), self.start, None))
             return np.array([bool(self._content(line)) for row, line in records if row in wanted])
 
-    def checked(self, cells: Array, column: int) -> Array:
-        """Refuse what the parser would let pass: rows lost in a quote, and shifted cells."""
-        separator = self.dialect.separator
-        if "\n" in "".join(cells) and self.width > 1:
-            for row, cell in enumerate(cells, self.start + 1):
-                inner = cell.split("\n")[1:-1] or [cell] * ("\n" in cell)
-                whole_rows = all(line.count(separator) >= self.width - 1 for line in inner)
-                if inner and whole_rows and self._looks_like_rows(cell):
-                    raise _open_quote(row)
-        return cells
+    def _check_quotes(self, cells: Array) -> None:
+        """Two stray quotes make one cell of all the rows between them."""
+        if self.width == 1 or "\n" not in "".join(cells):
+            return
+        for row, cell in enumerate(cells, self.start + 1):
+            inner = cell.split("\n")[1:-1] or [cell] * ("\n" in cell)
+            whole_rows = all(line.count(self.dialect.separator) >= self.width - 1 for line in inner)
+            if inner and whole_rows and self._looks_like_rows(cell):
+                raise _open_quote(row)
 
     def _looks_like_rows(self, cell: str) -> bool:
         """Prose has a space after its commas, and few numbers between its spaces."""
@@ -177,12 +195,8 @@ class _Body:
             return iter(text)
         return map("".join, self.dialect.rows(text))
 
-    def _selecting(self, wanted: Sequence[int]) -> dict[str, Any]:
-        # Told which columns to use, pandas stops counting each row's fields.
-        return {"usecols": wanted} if len(wanted) < self.width else {}
-
     @contextmanager
-    def _parsing(self) -> Iterator[tuple[Any, dict[str, Any]]]:
+    def _parsing(self, texts: Collection[int]) -> Iterator[tuple[Any, dict[str, Any]]]:
         dialect = self.dialect
         common = {
             "sep": r"\s+" if dialect.separator == " " else dialect.separator,
@@ -191,7 +205,14 @@ class _Body:
             "names": range(self.width),
             "skip_blank_lines": False,
             "compression": None,
+            "decimal": self.decimal,
+            "keep_default_na": False,
+            "na_values": _MARKERS,
         }
+        if texts:
+            numbers = set(range(self.width)) - set(texts)
+            common["dtype"] = dict.fromkeys(texts, object)
+            common["na_values"] = dict.fromkeys(numbers, _MARKERS)
         with open_text(self.source, dialect.encoding) as text, warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
             above: list[str] = []
@@ -227,35 +248,29 @@ def _open_quote(row: int) -> InputError:
     )
 
 
-def _parse_numbers(body: _Body, rows: Grid, marks: Marks) -> tuple[list[Array], Marks]:
-    """Let pandas parse the columns that start as plain numbers, and keep what it got right."""
-    head = columns_of(rows)
-    plain: list[int] = []
-    with suppress(InputError):
-        typed, seen = type_columns(dict(enumerate(head)), np.arange(len(rows)), marks)  # type: ignore[arg-type]
-        marks = replace(marks, seen=seen)
-        mark = marks.given or ("," if seen == {","} else ".")
-        other = "." if mark == "," else ","
-        plain = [
-            c for c, cells in enumerate(head) if typed[c].exact and other not in "".join(cells)
-        ]  # type: ignore[index]
-    if not plain:
-        return body.texts(range(body.width)), marks
-    texts = set(range(body.width)) - set(plain)
-    frame = body.read(
-        dtype=dict.fromkeys(texts, object) or None,
-        decimal=mark,
-        keep_default_na=False,
-        na_values=dict.fromkeys(plain, _MARKERS) if texts else _MARKERS,
-    )
-    columns = [frame[column].to_numpy() for column in range(body.width)]
-    settled = bool(marks.given or marks.seen)
-    again = [c for c in plain if not _is_trusted(columns[c], settled or mark in "".join(head[c]))]
-    for column in texts:
-        body.checked(columns[column], column)
-    for column, cells in zip(again, body.texts(again) if again else [], strict=True):
-        columns[column] = cells
-    return columns, marks
+def _plain_columns(rows: Grid, marks: Marks) -> tuple[dict[int, bool], Marks]:
+    """The columns that start as plain numbers, each with whether it has a decimal mark."""
+    head = {str(column): cells for column, cells in enumerate(columns_of(rows))}
+    try:
+        typed, marks = type_columns(head, np.arange(len(rows)), marks)
+    except InputError:
+        return {}, marks
+    other = "." if marks.decimal == "," else ","
+    joined = {int(column): "".join(cells) for column, cells in head.items() if typed[column].exact}
+    return {c: marks.decimal in text for c, text in joined.items() if other not in text}, marks
+
+
+def _parse_numbers(body: _Body, plain: dict[int, bool], mark_is_known: bool) -> list[Array]:
+    """Let pandas parse the plain columns, and read as cells any that it may have got wrong."""
+    texts = [column for column in range(body.width) if column not in plain]
+    columns = body.read(texts)
+    again = [
+        c for c, marked in plain.items() if not _is_trusted(columns[c], mark_is_known or marked)
+    ]
+    if again:
+        del columns
+        return body.read(texts + again)
+    return columns
 
 
 def _is_trusted(values: Array, mark_is_known: bool) -> bool:

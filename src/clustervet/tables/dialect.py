@@ -15,7 +15,7 @@ from clustervet.tables.source import Source
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "bar": "|"}
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-_SNIFFED_LINES = 60
+_SNIFFED_LINES = 300
 _SNIFFED_CHARACTERS = 20_000
 
 
@@ -94,7 +94,7 @@ def _sniff(lines: list[str]) -> str:
     from clevercsv import Detector
 
     # Titles and comments follow no rule, so the lower rows speak for the file.
-    lower = lines[len(lines) // 2 :] if len(lines) > 20 else lines
+    lower = lines[len(lines) // 2 :][:30] if len(lines) > 20 else lines
     dialect = Detector().detect("".join(lower), delimiters=SEPARATORS.values()) if lines else None
     sniffed = dialect.delimiter if dialect and dialect.delimiter else ","
     one_name = len(lines) > 1 and not re.search("[,;\t]", lines[0]) and not as_number(lines[0])
@@ -105,19 +105,23 @@ def _sniff(lines: list[str]) -> str:
 
 def _keeping_numbers_whole(sniffed: str, lines: list[str], lower: list[str]) -> str:
     """To the sniffer, decimal commas and padding look like separators. Numbers tell them apart."""
-    even, digits = _parted(lower, sniffed)
+    digits = _digits_in_numbers(lower, sniffed)
     for other in ";\t" if sniffed in ", " else "":
-        other_even, other_digits = _parted(lower, other)
-        if other_even and other_digits >= max(digits, 1):
+        if _parts_evenly(lower, other) and _digits_in_numbers(lower, other) >= max(digits, 1):
             return other
-    if _parted(lines, " ")[0] and _parted(lower, " ")[1] > digits - (not even):
-        return " "
-    return sniffed
+    if not _parts_evenly(lines, " "):
+        return sniffed
+    gain = _digits_in_numbers(lower, " ") - digits
+    return (
+        " " if gain > 0 or (gain == 0 < digits and not _parts_evenly(lines, sniffed)) else sniffed
+    )
 
 
-def _parted(lines: list[str], separator: str) -> tuple[bool, int]:
-    """Whether the lines part into equally many fields, and how many digits end up in numbers."""
-    rows = list(Dialect("", separator).rows(lines))
-    even = len(set(map(len, rows))) == 1 and len(rows[0]) > 1
-    numbers = "".join(cell for row in rows for cell in row if as_number(cell))
-    return even, sum(map(numbers.count, "0123456789"))
+def _parts_evenly(lines: list[str], separator: str) -> bool:
+    lengths = set(map(len, Dialect("", separator).rows(lines)))
+    return len(lengths) == 1 < max(lengths)
+
+
+def _digits_in_numbers(lines: list[str], separator: str) -> int:
+    cells = (cell for row in Dialect("", separator).rows(lines) for cell in row)
+    return sum(map("".join(filter(as_number, cells)).count, "0123456789"))

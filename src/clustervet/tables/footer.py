@@ -1,10 +1,11 @@
-"""Rows below a table that are no part of it: totals and footnotes."""
+"""Rows below a table that are no part of it: totals, footnotes, and another table."""
 
 import re
 from collections.abc import Mapping
 
 import numpy as np
 
+from clustervet.errors import InputError
 from clustervet.tables.cells import as_number, as_text, is_missing_number
 from clustervet.tables.column_types import Column
 from clustervet.validation import Array, Ints
@@ -72,3 +73,20 @@ def _sums_up(values: Array, place: int, tolerance: float, *, averaged: bool) -> 
         return False
     summaries = [total, total / count] if averaged else [total]
     return bool(np.isclose(summaries, values[place], rtol=tolerance, atol=0).any())
+
+
+def refuse_second_table(
+    cells: Mapping[str, Array], typed: Mapping[str, Column], rows: Ints
+) -> None:
+    """After an empty row, words across all the columns of numbers are another table's header."""
+    numeric = [name for name, column in typed.items() if column.values.dtype.kind in "if"]
+    if len(numeric) < 2 or rows[-1] - rows[0] < len(rows):
+        return
+    places = np.flatnonzero(np.diff(rows[:-1]) > 1) + 1
+    for name in numeric:
+        places = places[np.isnan(typed[name].values[places])]
+    for place in places:
+        if not any(is_missing_number(as_text(cells[name].item(place))) for name in numeric):
+            raise InputError(
+                f"A second table starts in row {rows[place]}. Give each its own file or sheet."
+            )

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from clustervet.errors import InputError
-from clustervet.tables.cells import as_text
+from clustervet.tables.cells import as_number, as_text
 from clustervet.tables.column_types import Column, Marks, is_whole, text_column, type_columns
-from clustervet.tables.footer import footer_length
+from clustervet.tables.footer import footer_length, refuse_second_table
 from clustervet.tables.layout import Grid, Layout, find_layout
 from clustervet.tables.limits import check_columns
 from clustervet.validation import Array, Ints
@@ -19,6 +19,11 @@ from clustervet.validation import Array, Ints
 Cells: TypeAlias = Callable[[Sequence[int]], Iterator[list[Array]]]
 
 HEAD_ROWS = 200
+
+
+class NoRows(InputError):
+    def __str__(self) -> str:
+        return "There are no rows of data. Check that this is the right file or sheet."
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,18 +90,23 @@ def assemble(
     """
     kept = _filled_rows(body, maybe_marked)
     if not len(kept):
-        raise InputError("There are no rows of data. Check that this is the right file or sheet.")
+        raise NoRows
     header = [*(layout.header or []), *[""] * len(body)][: len(body)]
     used = [c for c in range(len(body)) if as_text(header[c]) or _has_content(body[c])]
     header = [header[c] for c in used]
     names = unique_names(as_text(cell) or f"V{c + 1}" for c, cell in enumerate(header))
     notes = [*layout.notes, *_renaming_notes(header, names)]
+    if layout.header and len(repeats := _repeated_headers(header, [body[c] for c in used], kept)):
+        notes.append(
+            f"Skipped the header where it repeats, first in row {repeats[0] + layout.start + 1}."
+        )
+        kept = np.setdiff1d(kept, repeats, assume_unique=True)
 
-    def typed_rows(kept: Ints) -> tuple[dict[str, Array], dict[str, Column], frozenset[str]]:
+    def typed_rows(kept: Ints) -> tuple[dict[str, Array], dict[str, Column], Marks]:
         raw = {name: _take(body[c], kept) for name, c in zip(names, used, strict=True)}
         return raw, *type_columns(raw, kept + layout.start + 1, marks)
 
-    raw, typed, seen = typed_rows(kept)
+    raw, typed, proven = typed_rows(kept)
     if length := footer_length(raw, typed, kept):
         first = next(filter(None, (as_text(column.item(-length)) for column in raw.values())))
         notes.append(
@@ -104,10 +114,10 @@ def assemble(
             f"starting with {first[:40]!r}."
         )
         kept = kept[:-length]
-        raw, typed, seen = typed_rows(kept)
+        raw, typed, proven = typed_rows(kept)
     typed |= {names[used.index(c)]: Column(text_column(_take(body[c], kept))) for c in nominal}
-    decimal = marks.given or ("," if seen == {","} else ".")
-    if decimal == ",":
+    refuse_second_table(raw, typed, kept + layout.start + 1)
+    if proven.decimal == ",":
         notes.append("Numbers are read with a decimal comma.")
     table = pd.DataFrame({name: column.values for name, column in typed.items()}, copy=False)
     if layout.header and not as_text(header[0]) and _are_row_names(table):
@@ -116,7 +126,9 @@ def assemble(
     table.attrs["notes"] = notes + [note for column in typed.values() for note in column.notes]
     header = header if layout.header else list(names)
     originals = _kept_cells(cells, used, kept)
-    return Loaded(table, header, names, list(typed.values()), originals, Style(decimal=decimal))
+    return Loaded(
+        table, header, names, list(typed.values()), originals, Style(decimal=proven.decimal)
+    )
 
 
 def unique_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
@@ -137,6 +149,16 @@ def _renaming_notes(header: list[Any], names: list[str]) -> list[str]:
     renamed = [n for cell, n in zip(header, names, strict=True) if as_text(cell) not in ("", n)]
     listed = ", ".join(map(repr, renamed[:5])) + (", …" if len(renamed) > 5 else "")
     return [f"Repeated column names are numbered: {listed}."] if renamed else []
+
+
+def _repeated_headers(header: list[Any], body: list[Array], rows: Ints) -> Ints:
+    """Files that were joined end to end keep each one's header."""
+    if len(body) < 2 or any(column.dtype != object for column in body):
+        return rows[:0]
+    rows = rows[1:]
+    for name, column in zip(header, body, strict=True):
+        rows = rows[column[rows] == name]
+    return rows[:0] if all(map(as_number, header)) else rows
 
 
 def _is_empty(column: Array) -> Array:
@@ -213,7 +235,7 @@ def _joined(pieces: list[Any]) -> Any:
 def load_frame(frame: pd.DataFrame, saved: pd.DataFrame | None = None) -> Loaded:
     """Take a table whose format has types of its own. `saved` keeps types that `frame` widens."""
     if frame.empty:
-        raise InputError("There are no rows of data. Check that this is the right file.")
+        raise NoRows
     frame.columns = unique_names(str(name).strip() for name in frame.columns)
     saved = frame if saved is None else saved
     if not saved.index.equals(pd.RangeIndex(len(saved))) or any(saved.index.names):

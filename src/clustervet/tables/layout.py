@@ -93,6 +93,8 @@ def find_layout(grid: Grid, header: bool | None = None) -> Layout:
         notes = ["No header row was found, so the columns are named V1, V2, …"]
         return Layout(None, start, _title_notes(head, start) + notes * (header is None))
     start, notes = names + 1, _title_notes(head, names)
+    if header is None and names == first and head.numbers(names):
+        notes.append(f"Row {start} is taken as the header; --no-header makes it a row of data.")
     if start < first and _is_units(head, start):
         notes.append(f"Skipped row {start + 1} below the header: it holds units, not values.")
         start += 1
@@ -102,8 +104,8 @@ def find_layout(grid: Grid, header: bool | None = None) -> Layout:
 def _first_data_row(head: _Head) -> int | None:
     """The first row of numbers, past export details such as "Rows, 300" and an empty row."""
     first = next((row for row in head.filled if head.is_data(row)), None)
-    if first is None:
-        return None
+    if first is None or len(head.numbers(first)) == len(head.texts[first]):
+        return first
     for before, row in pairwise(head.filled):
         if row > first + _GAP_IN_PREAMBLE or row >= head.lower[0]:
             break
@@ -116,9 +118,10 @@ def _first_data_row(head: _Head) -> int | None:
 
 
 def _header_row(head: _Head, first: int, above: list[int], required: bool) -> int | None:
-    if _is_numbered_header(head, first):
-        return first
     wordy = [row for row in above if head.is_wordy(row)]
+    is_named = any(len(head.words(row)) >= len(head.numbers(first)) for row in wordy[-2:])
+    if not is_named and _is_numbered_header(head, first):
+        return first
     if wordy:
         return max(wordy, key=lambda row: (*_fitness(head, row), row))
     # A header one field short can leave the only column of numbers bare.
@@ -129,21 +132,24 @@ def _header_row(head: _Head, first: int, above: list[int], required: bool) -> in
     return first if required or names_half else None
 
 
-def _fitness(head: _Head, row: int) -> tuple[bool, bool, int]:
+def _fitness(head: _Head, row: int) -> tuple[bool, bool, int, bool]:
     """Names differ from each other and from the values, and sit above the columns in use."""
     texts = head.texts[row]
     inside = {text for column, text in texts.items() if column in head.used}
     overhang = len(texts.keys() - head.used)
     under_header = row > 0 and head.is_wide(row - 1) and head.is_wordy(row - 1)
     is_units = under_header and _is_units(head, row)
-    return not is_units, head.recurs(row) <= 0.5, len(inside) - (overhang > len(inside) / 2)
+    # A lone word under a full header is a stray in the first row; under "Exported:" it is a name.
+    is_stray = under_header and len(head.words(row)) == 1 and ":" not in str(head.grid[row - 1][0])
+    size = len(inside) - (overhang > len(inside) / 2)
+    return not is_units, head.recurs(row) <= 0.5, size, not is_stray
 
 
 def _is_units(head: _Head, row: int) -> bool:
     words = head.words(row)
     units = sum(bool(_UNIT.fullmatch(word)) for word in words)
     all_words = len(words) == len(head.numeric) > 2 and len(set(words)) > 1
-    narrower = len(head.texts[row]) < len(head.texts[row - 1])
+    narrower = head.texts[row].keys() < head.texts[row - 1].keys() & head.used
     return not head.numbers(row) and (units > len(words) / 2 or (all_words and narrower))
 
 
@@ -158,12 +164,15 @@ def _is_numbered_header(head: _Head, row: int) -> bool:
     if sum(map(_is_ordered, below)) > len(below) / 2 and len(numbers) > 3:
         return False
     if numbers[0] in (0, 1) and all(b - a == 1 for a, b in pairwise(numbers)):
-        under = [other[: len(numbers)] for other in below]
-        fractions = sum(all(value % 1 for value in other) for other in under) > len(below) / 2
+        columns = [c for c in head.numeric if as_number(head.texts[row].get(c, ""))]
+        under = [as_number(head.texts[other].get(c, "")) for other in head.lower for c in columns]
+        fractions = sum(bool(number and number.value % 1) for number in under) > 0.8 * len(under)
         typed_whole = not any("." in text for text in head.texts[row].values())
-        return typed_whole and (fractions or (len(numbers) > 4 and numbers not in below))
-    under_names = row > 0 and head.is_wide(row - 1) and head.is_wordy(row - 1)
-    return not under_names and len(numbers) >= (3 if head.words(row) else 10)
+        spread = len({number for other in below for number in other}) > 20
+        unlikely = len(numbers) > (2 if spread else 4) and numbers not in below
+        corner = min(head.used) not in head.texts[row] and spread
+        return typed_whole and len(numbers) > 1 and (fractions or unlikely or corner)
+    return len(numbers) >= (3 if head.words(row) else 10)
 
 
 def _is_ordered(numbers: list[float]) -> bool:
