@@ -138,7 +138,7 @@ def _agreement(agreement: "Agreement | None", name: str | None, parts: str) -> s
     classes = "the known classes" if name == "truth" else repr(name)
     return (
         f"The {parts} {words.format(classes)} (adjusted Rand {score:.2f}, "
-        f"purity {agreement.purity:.0%})."
+        f"purity {agreement.purity:.1%})."
     )
 
 

@@ -346,6 +346,20 @@ def test_bad_options(blobs, options, message):
         cv.analyze(blobs, **options)
 
 
+def test_later_changes_to_the_table_change_nothing(blobs):
+    expected = cv.analyze(blobs.copy(), k=3).to_dict()
+    array = blobs.to_numpy(copy=True)
+    from_frame, from_array = cv.analyze(blobs, k=3), cv.analyze(array, k=3)
+    blobs.iloc[:, 0], array[:, 0] = 0.0, 0.0
+    assert from_frame.to_dict() == expected
+    assert np.array_equal(from_array.profiles.values, from_frame.profiles.values)
+
+
+def test_report_opens_with_the_verdict(blobs, tmp_path):
+    cv.analyze(blobs).to_html(tmp_path / "blobs.html")
+    assert "There are 3 distinct groups" in (tmp_path / "blobs.html").read_text("utf-8")
+
+
 def test_gap_job(blobs):
     result = analyze_gap(blobs.assign(id=range(190)), n_refs=10)
     assert (result.k, result.data.scale, list(result.gap)) == (3, "none", ["permutation", "pca"])

@@ -43,6 +43,8 @@ def beside_measurements(name, values, **options):
         ("Comments", ["Not enough blood.", "Nest never seen."] * 60, "free text"),
         ("review", [f"it was as good as the other {i}" for i in range(N)], "free text"),
         ("price", [f"{i},5" for i in range(N)], "numbers written as text"),
+        ("kmeans_3", rng.integers(0, 3, N), "an earlier clustering"),
+        ("town", [f"t{i % 55}" for i in range(N)], "too many levels"),
         ("site", ["Anvers", " anvers"] * 60, "constant"),
         ("site", np.full(N, 2.5), "constant"),
         ("spare", np.full(N, np.nan), "empty"),
@@ -140,6 +142,21 @@ def test_case_and_spaces_do_not_make_levels():
     data = prepare(pd.DataFrame({"sex": ["Male", "male ", "Male", "FEMALE", " Female", "Female"]}))
     assert data.X.tolist() == [[0, 1]] * 3 + [[1, 0]] * 3
     assert any("'male ' as 'Male'" in note for note in data.notes)
+
+
+def test_case_can_matter():
+    assert prepare(pd.DataFrame({"g": ["AA", "Aa", "aa ", "aa"] * 3})).X[:4].argmax(
+        axis=1
+    ).tolist() == [0, 1, 2, 2]
+    letters = pd.DataFrame({"l": ["a", "A", "b", "a "] * 3})
+    assert len(prepare(letters).features) == 2
+    assert prepare(letters, match_case=True).X[:4].argmax(axis=1).tolist() == [1, 0, 2, 1]
+
+
+def test_too_many_one_hot_cells_are_refused():
+    table = pd.DataFrame({"shop": np.arange(600_000) % 900})
+    with pytest.raises(InputError, match="900 levels of 600,000 rows"):
+        prepare(table, categorical="shop")
 
 
 def test_a_category_called_none_is_one():

@@ -113,7 +113,7 @@ def analyze_gap(
 ) -> GapAnalysis:
     """Prepare a table as `analyze` does, and run `gap_statistic` with each reference.
 
-    `preparation` takes `analyze`'s keywords from `columns` to `missing`.
+    `preparation` takes `analyze`'s keywords from `columns` to `match_case`.
 
     >>> rng = np.random.default_rng(0)
     >>> X = np.repeat([[0, 0], [12, 3], [3, 12]], 50, axis=0) + rng.normal(size=(150, 2))

@@ -1,7 +1,7 @@
 """Labels and classes that come with the table: as columns of it, or as arrays beside it."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from clustervet.tables.encoding import ALL, Keep
 from clustervet.tables.preparation_notes import on_spellings
 from clustervet.tables.prepared import Prepared
 from clustervet.tables.survey import survey
-from clustervet.tables.values import as_text, read_texts, usual_spellings
+from clustervet.tables.values import as_text, read_texts
 from clustervet.validation import (
     Array,
     as_label_array,
@@ -101,6 +101,8 @@ def _column_holding(table: Any, values: Any) -> Hashable | None:
 
 def _as_array(values: pd.Series, keep: Keep) -> Array:
     array: Array = np.asarray(values.array[keep])
+    if array.dtype.kind == "f":
+        array = array.astype(np.float64)
     # One missing label turns the others into floats.
     if array.dtype.kind == "f" and values.hasnans and (np.abs(array) < 2**53).all():
         return array.astype(np.int64) if (array % 1 == 0).all() else array
@@ -153,7 +155,7 @@ def _all_present(*labelings: pd.Series) -> Keep:
     return ~missing if missing.any() else ALL
 
 
-def clean_classes(truth: Given) -> tuple[Given, list[str]]:
+def clean_classes(truth: Given, match_case: bool) -> tuple[Given, list[str]]:
     """The classes with letter case and stray spaces evened out, and a note if that mattered."""
     if truth.kind in "biufmM":
         return truth, []
@@ -161,10 +163,10 @@ def clean_classes(truth: Given) -> tuple[Given, list[str]]:
     found = survey(frames, ["class"], (), frames.map(lambda _: ALL))[0]["class"]
     if found.storage == "object":
         raise InputError(f"{truth.name} must hold one class per row, not lists or other objects.")
-    counts = found.counts or {}
-    changes = {text: usual for text, usual in usual_spellings(counts).items() if text != usual}
+    spellings = replace(found, match_case=match_case).spellings
+    changes = {text: usual for text, usual in spellings.items() if text != usual}
     cleaned = Given(truth.name, truth.column, truth.blocks.map(_respelled, changes), "O")
-    return cleaned, list(on_spellings(truth.name, counts))
+    return cleaned, list(on_spellings(truth.name, spellings))
 
 
 def _respelled(classes: pd.Series, changes: dict[str, str]) -> pd.Series:

@@ -37,6 +37,7 @@ def analyze(
     scale: str = "auto",
     log: Any = None,
     missing: str = "fill",
+    match_case: bool = False,
     method: Any = "auto",
     metric: Any = "euclidean",
     k_max: int | None = None,
@@ -61,6 +62,7 @@ def analyze(
         different units after taking logs of heavily skewed amounts.
     log: columns to take logs of.
     missing: "fill" missing cells, "drop" their rows, or raise an "error".
+    match_case: keep apart categories and classes that differ only in letter case.
     method: "kmeans", "pam", "ward", "gmm", "hdbscan", an estimator or `f(X, k)`. "auto" takes
         `choose_k`'s groups, or with `k` runs k-means (PAM if the metric needs it).
     metric, noise, device: as in `silhouette`. "gower" takes the table unfilled and unscaled.
@@ -80,7 +82,7 @@ def analyze(
     labelings = given_labels(table, labels, indexed=indexed)
     classes, notes = None, list[str]()
     if truth is not None:
-        classes, notes = clean_classes(Given.of(table, truth, "truth", indexed=indexed))
+        classes, notes = clean_classes(Given.of(table, truth, "truth", indexed=indexed), match_case)
     data = prepare(
         table,
         columns=columns,
@@ -90,6 +92,7 @@ def analyze(
         scale=scale,
         log=log,
         missing=missing,
+        match_case=match_case,
         reserved=_reserved(labelings, classes),
         classes_known=classes is not None,
         labelled=labelled_rows(labelings),

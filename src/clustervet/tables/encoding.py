@@ -10,7 +10,7 @@ import pandas as pd
 
 from clustervet.errors import InputError
 from clustervet.parallel import checkpoint
-from clustervet.tables.values import fold, read_numbers, read_texts
+from clustervet.tables.values import fold, read_numbers, read_texts, tidy
 from clustervet.validation import Array, Floats
 
 # Which rows of a block take part: a mask, or a slice of them all, which copies nothing.
@@ -48,8 +48,9 @@ class Column:
             return read_numbers(part[self.name])[keep]
         codes, texts = read_texts(part[self.name])
         places = {fold(level): place for place, level in enumerate(self.levels)}
+        exact = {level: place for place, level in enumerate(self.levels)}
         unknown = -1 if self.kind == "category" else np.nan
-        known = [places.get(fold(text), unknown) for text in texts.tolist()]
+        known = [exact.get(tidy(text), places.get(fold(text), unknown)) for text in texts.tolist()]
         return np.array([*known, np.nan])[codes[keep]]
 
     def read_logged(self, part: pd.DataFrame, keep: Keep = ALL) -> Floats:

@@ -28,6 +28,7 @@ _TEXT_WORDS = {"comment", "comments", "note", "notes", "remark", "remarks", "com
 _DATE_WORDS = {"date", "datetime", "timestamp", "dob"}
 _CLASS_WORDS = {"class", "classe", "label", "target", "cluster", "species", "outcome", "truth"}
 _CLASS_WORDS |= {"labels", "clusters", "group", "segment"}
+_CLUSTERING_WORDS = {"cluster", "kmeans", "dbscan", "hdbscan", "gmm", "leiden", "louvain"}
 
 _MONTH = r"(jan|feb|fév|mar|apr|avr|ma[iy]|jun|jui|jul|aug|aoû|sep|oct|nov|d[eé]c)[^\W\d]*\.?"
 _TIME = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)?\s*([ap]m)?\s*(z|utc|[+-]\d\d:?\d\d)?"
@@ -84,6 +85,10 @@ def kind_of(name: Hashable, found: Survey, rows: int, *, categorical: bool = Fal
         kind = _numeric_kind(name, found)
     else:
         kind = _text_kind(name, found)
+    few = 1 < len(found.levels) <= found.present / 3 and found.whole
+    words = [word for word in words_of(name) if not word.isdigit()]
+    if kind.objection is None and few and _CLUSTERING_WORDS.intersection(words[-1:]):
+        return Kind(kind.name, kind.levels, "an earlier clustering")
     if kind.objection is None and 2 * found.present < rows:
         missing = f"mostly missing ({rows - found.present:,} of {rows:,} cells)"
         return Kind(kind.name, kind.levels, missing)
@@ -135,7 +140,7 @@ def _numeric_kind(name: Hashable, found: Survey) -> Kind:
     moments = found.moments
     if moments.low == moments.high:
         return Kind("constant", objection="constant")
-    if _DATE_WORDS & set(words_of(name)[-1:]) and moments.low > 1000:
+    if moments.low > 1000 and _DATE_WORDS.intersection(words_of(name)):
         return Kind("measurement", objection="dates")
     if not found.whole:
         return Kind("measurement")
@@ -178,9 +183,8 @@ def _text_kind(name: Hashable, found: Survey) -> Kind:
     if len(levels) == 1:
         return Kind("constant", objection="constant")
     if found.storage == "ordered" and levels:
-        by_key = {fold(level): level for level in levels}
-        keys = dict.fromkeys(fold(level) for level in found.order)
-        return Kind("ordinal", tuple(by_key[key] for key in keys if key in by_key))
+        seen = (found.spellings[text] for text in found.order if text in found.spellings)
+        return Kind("ordinal", tuple(dict.fromkeys(seen)))
     if ordered := _in_known_order(list(levels)):
         return Kind("ordinal", ordered)
     objection = _text_objection(name, found, len(levels) or found.present)
@@ -208,8 +212,10 @@ def _text_objection(name: Hashable, found: Survey, distinct: int) -> str | None:
         return f"numbers written as text, such as {found.strays[0][1]!r}: convert them"
     if (distinct == found.present > 2 and found.counts) or (many and words & _NAME_WORDS):
         return "identifier (names)"
+    if many and 2 * distinct <= found.present:
+        return f"too many levels for a category ({distinct})"
     if many:
-        return "identifier or names (too many different values for a category)"
+        return "identifier or names"
     return None
 
 

@@ -4,7 +4,6 @@ from collections.abc import Hashable, Iterator, Mapping
 
 from clustervet.tables.encoding import Column
 from clustervet.tables.survey import Survey
-from clustervet.tables.values import usual_spellings
 from clustervet.tables.wording import counted, listed
 
 _SCALINGS = {
@@ -20,7 +19,7 @@ def on_cells(columns: list[Column], surveys: Mapping[Hashable, Survey]) -> Itera
     for column in columns:
         found = surveys[column.name]
         if column.levels:
-            yield from on_spellings(column.name, found.counts or {})
+            yield from on_spellings(column.name, found.spellings)
         elif found.strays:
             strays = found.present - found.moments.count
             shown = ", ".join(f"{text!r:.40} in row {row + 1}" for row, text in found.strays)
@@ -30,11 +29,10 @@ def on_cells(columns: list[Column], surveys: Mapping[Hashable, Survey]) -> Itera
             )
 
 
-def on_spellings(name: Hashable, counts: Mapping[str, int]) -> Iterator[str]:
-    spellings = usual_spellings(counts)
+def on_spellings(name: Hashable, spellings: Mapping[str, str]) -> Iterator[str]:
     if len(set(spellings.values())) < len(spellings):
         changed = (f"{text!r} as {usual!r}" for text, usual in spellings.items() if text != usual)
-        yield f"Case and spaces are ignored in {str(name)!r}: {listed(changed, 3)}."
+        yield f"In {str(name)!r}, read {listed(changed, 3)}; --match-case keeps cases apart."
 
 
 def on_features(columns: list[Column], scale: str, why: str, rare: list[Hashable]) -> Iterator[str]:

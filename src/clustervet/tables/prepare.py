@@ -5,6 +5,7 @@ on Dask go through the same code. A complete table of plain numbers takes one pa
 """
 
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -23,6 +24,7 @@ from clustervet.tables.wording import counted, listed
 from clustervet.validation import check_choice
 
 MISSING = ("fill", "drop", "error")
+MOST_ONE_HOT_CELLS = 500_000_000
 
 
 def prepare(
@@ -35,6 +37,7 @@ def prepare(
     scale: str = "auto",
     log: Any = None,
     missing: str = "fill",
+    match_case: bool = False,
     reserved: Mapping[Hashable, str] | None = None,
     classes_known: bool = False,
     labelled: Blocks | None = None,
@@ -63,6 +66,8 @@ def prepare(
     names = [name for name in table.columns if name not in unused]
     keep = given = labelled or parts.map(_all_rows)
     surveys, lengths, offered = survey(parts, names, categorical, given)
+    if match_case:
+        surveys = {name: replace(found, match_case=True) for name, found in surveys.items()}
     rows = sum(lengths)
     if rows < 2:
         raise InputError(f"The table has {counted(rows, 'row')}: too few to cluster.")
@@ -77,6 +82,7 @@ def prepare(
     unused |= roles.skipped
     used = roles.used
     _require_features(used, unused)
+    _require_room(used, max(lengths))
 
     gaps = {name: rows - found.present for name, found in surveys.items()}
     gaps |= {c.name: rows - surveys[c.name].moments.count for c in used if not c.levels}
@@ -107,7 +113,7 @@ def prepare(
     pairs = list(zip(used, logged_moments, strict=True))
     rare = [c.name for c, m in pairs if auto and not one_scale and scaling.has_rare_level(c, m)]
     notes = [
-        *getattr(table, "attrs", {}).get("notes", []),
+        *([] if parts.distributed else table.attrs.get("notes", [])),
         *preparation_notes.on_cells([*used, *roles.described], surveys),
         *roles.notes,
         *(() if gower else preparation_notes.on_features(used, scale, why, rare)),
@@ -167,6 +173,16 @@ def _require_features(used: list[Column], unused: Mapping[Hashable, str]) -> Non
         )
 
 
+def _require_room(used: list[Column], rows_at_once: int) -> None:
+    levels = {str(column.name): len(column.levels) for column in used if column.kind == "category"}
+    if rows_at_once * sum(levels.values()) > MOST_ONE_HOT_CELLS:
+        raise InputError(
+            f"One-hot coding {sum(levels.values()):,} levels of {rows_at_once:,} rows would pass "
+            f"the limit of {MOST_ONE_HOT_CELLS:,} cells. Use --categories describe, or leave out "
+            f"{max(levels, key=levels.__getitem__)!r}, which has the most levels."
+        )
+
+
 def _require_rows(used: list[Column], moments: list[Moments], kept: int, rows: int) -> None:
     if kept < 2:
         raise InputError(
@@ -179,6 +195,11 @@ def _require_rows(used: list[Column], moments: list[Moments], kept: int, rows: i
                 f"Column {str(column.name)!r} is empty in the rows that take part. "
                 "Leave it out with --ignore."
             )
+    if all(found.low == found.high for found in moments):
+        raise InputError(
+            f"The {kept:,} rows that can take part are all the same, so there is nothing to "
+            "cluster. Use more columns, or keep more rows with --missing fill."
+        )
 
 
 def _missing_error(gappy: list[Column], gaps: Mapping[Hashable, int]) -> InputError:

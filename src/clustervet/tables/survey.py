@@ -18,11 +18,11 @@ from clustervet.tables.encoding import Keep, count_kept
 from clustervet.tables.moments import Moments
 from clustervet.tables.values import (
     as_text,
-    count_levels,
     holds_numbers,
     parse_numbers,
     read_numbers,
     read_texts,
+    usual_spellings,
 )
 from clustervet.validation import Array, Floats
 
@@ -55,11 +55,19 @@ class Survey:
     succession: Succession | None = None
     strays: list[tuple[int, str]] = field(default_factory=list)
     order: tuple[str, ...] = ()
+    match_case: bool = False
+
+    @cached_property
+    def spellings(self) -> dict[str, str]:
+        return usual_spellings(self.counts or {}, self.match_case)
 
     @cached_property
     def levels(self) -> dict[str, int]:
-        """The rows of each level, whatever its case and spaces. Empty if there are too many."""
-        return count_levels(self.counts or {})
+        """The rows of each level, in alphabetical order. Empty if there are too many."""
+        levels: Counter[str] = Counter()
+        for text, rows in (self.counts or {}).items():
+            levels[self.spellings[text]] += rows
+        return dict(sorted(levels.items()))
 
 
 def survey(

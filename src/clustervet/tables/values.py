@@ -1,7 +1,7 @@
 """The cells of one column, read as numbers or as text."""
 
+import re
 import unicodedata
-from collections import Counter
 from collections.abc import Mapping
 
 import numpy as np
@@ -10,11 +10,12 @@ import pandas as pd
 from clustervet.validation import Floats, Ints
 
 _NO_VALUE = ("", "?")
+_GENOTYPE = re.compile(r"(([a-z])\2)+", re.IGNORECASE)
 
 
 def fold(text: str) -> str:
     """The form in which spellings that differ in case or spaces are equal."""
-    return " ".join(unicodedata.normalize("NFC", text).split()).casefold()
+    return tidy(text).casefold()
 
 
 def holds_numbers(column: pd.Series) -> bool:
@@ -59,21 +60,21 @@ def read_numbers(column: pd.Series) -> Floats:
     return numbers
 
 
-def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
+def tidy(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def usual_spellings(counts: Mapping[str, int], match_case: bool = False) -> dict[str, str]:
     """For each spelling, the commonest one of those that differ from it in case and spaces.
+
+    Genotypes, such as AA, Aa and aa, keep their case.
 
     >>> usual_spellings({"Male": 9, " male": 1})
     {'Male': 'Male', ' male': 'Male'}
     """
+    genotypes = all(_GENOTYPE.fullmatch(text.strip()) for text in counts)
+    key = tidy if match_case or genotypes else fold
     usual: dict[str, str] = {}
     for text in sorted(counts, key=lambda text: (-counts[text], text)):
-        usual.setdefault(fold(text), " ".join(text.split()))
-    return {text: usual[fold(text)] for text in counts}
-
-
-def count_levels(counts: Mapping[str, int]) -> dict[str, int]:
-    """The rows of each level, under its usual spelling, in alphabetical order."""
-    levels: Counter[str] = Counter()
-    for text, usual in usual_spellings(counts).items():
-        levels[usual] += counts[text]
-    return dict(sorted(levels.items()))
+        usual.setdefault(key(text), tidy(text))
+    return {text: usual[key(text)] for text in counts}
