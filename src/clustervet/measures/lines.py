@@ -76,6 +76,8 @@ def runs_on(first: Floats, second: Floats, evidence: float) -> bool:
     A straight line sees a valley in any bend. But in a bend the rows do not grow denser with the
     distance from the other set, and the centre of an arc is emptier than its rows' surroundings.
     """
+    if first.shape[1] == 1:
+        return False
     first, second = (rows[:: 1 + len(rows) // 300] for rows in (first, second))
     rises = _rises(first, second)
     if min(rises) > 5.5:

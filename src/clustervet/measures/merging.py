@@ -14,6 +14,8 @@ from clustervet.validation import Floats, Ints
 SUSPECTED, BELIEVED, CLEAR = 2.2, 2.9, 3.6
 # A cell with valleys towards this many nearer cells is taken to be apart from the rest.
 _NEAREST = 8
+# Several valleys at once are less likely to be luck, so each needs less, by the number of groups.
+RELIEF = {2: 0.0, 3: 0.5, 4: 0.7}
 _FEWEST_FACING = 30
 PD, PS = 0.85, 0.7
 
@@ -57,8 +59,12 @@ def rows_by_label(labels: Ints) -> dict[int, Ints]:
 
 def merge_and_recut(view: Floats, X: Floats, cells: Ints, smallest: int, needed: float) -> Merged:
     """Merge cells, move the borders into the valleys, and repeat until little moves."""
+    judge = partial(open_valley, view, X)
     for _ in range(3):
-        merged = merge(view, rows_by_label(cells), partial(open_valley, view, X), smallest, needed)
+        merged, relief = Merged(rows_by_label(cells), {}, (0.0, cells[:0])), np.inf
+        while len(merged.groups) > 1 and relief > (relief := RELIEF[min(len(merged.groups), 4)]):
+            if merged.weakest < needed - relief:
+                merged = merge(view, merged.groups, judge, smallest, needed - relief)
         before = np.empty(len(X), np.int64)
         for code, rows in merged.groups.items():
             before[rows] = code

@@ -32,11 +32,18 @@ def moat_evidence(
             return 0.0, 0.0
     missing = []
     for rows, opposite, crowd in zip(shores, shores[::-1], crowds, strict=True):
-        facing = nearest_neighbors(X[opposite], 1, queries=X[rows])[0] < 2 * width
+        facing = _nearest(X[rows], X[opposite]) < 2 * width
         missing.append(facing.sum() * (1 - by_luck / crowd))
     return float(np.sqrt(PER * min(missing) ** GM * max(missing) ** (1 - GM))), float(
         1 - scale / min(crowds)
     )
+
+
+def _nearest(rows: Floats, others: Floats) -> Floats:
+    if len(rows) * len(others) > 50_000:
+        return nearest_neighbors(others, 1, queries=rows)[0]
+    nearest: Floats = distances_between(rows, others).min(axis=1)
+    return nearest
 
 
 def moat_between(first: Floats, second: Floats) -> Valley:

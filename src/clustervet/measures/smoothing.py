@@ -5,9 +5,10 @@ import numpy as np
 from clustervet.validation import Array, Floats, Ints
 
 MOST_LEVELS = 11
+_MOST_SHARED = 30
 # A column's ties are spread by this many times the distance to as many other rows.
 BLUR = 0.5
-STEP = 0.5
+STEP = 0.45
 
 
 def telling_rows(X: Floats) -> Ints:
@@ -74,10 +75,10 @@ def _tie_widths(values: Floats, counts: Ints) -> Floats:
         exists = (ranks >= 0) & (ranks < ends[-1])
         other = values[np.searchsorted(ends, ranks[exists], "right")]
         reach[exists] = np.minimum(reach[exists], np.abs(other - values[exists]))
-    if (spike := _spike(counts)) is not None:
+    if (spike := _spike(counts)) in (0, len(values) - 1) and counts[spike] > 0.03 * ends[-1]:
         # Such as the zeros in a column of amounts: they are spread as far as the typical amount.
         others = np.repeat(np.delete(values, spike), np.delete(counts, spike))
-        reach[spike] = max(reach[spike], abs(others[len(others) // 2] - values[spike]))
+        reach[spike] = max(reach[spike], 1.3 * abs(others[len(others) // 2] - values[spike]))
     return np.where(np.isfinite(reach), reach, 0)
 
 
@@ -103,7 +104,11 @@ def _shared_part(columns: Floats, dither: np.random.Generator) -> Floats:
     chance = (1 + np.sqrt(rank / n)) ** 2
     if strengths[0] < max(2 + 1 / np.sqrt(n), 1.1 * chance):
         return np.zeros((n, 0))
-    kept = strengths > min(chance, 2.0) if rank < n / 8 else strengths > chance
+    # Later components are judged against what the earlier ones leave over.
+    strengths = strengths[:rank]
+    left = np.cumsum(strengths[::-1])[::-1] / np.arange(len(strengths), 0, -1)
+    count = int(np.argmin(strengths > chance * left))
+    kept = slice(np.clip(count, 1, max(min(rank // 3, _MOST_SHARED), 1)))
     weights = axes[:, kept] / np.sqrt(strengths[kept])
     # Back to the table's own units: each score is as long as the part of the table it explains.
     weights *= np.linalg.norm(centered.T @ (white @ weights) / n, axis=0)

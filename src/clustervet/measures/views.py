@@ -98,7 +98,7 @@ def columns_with_valleys(X: Floats) -> list[int]:
     needed = BELIEVED + 0.25 * np.log(d)
     found = []
     for column in np.argsort(humped)[:_COLUMNS_TRIED].tolist():
-        if humped[column] < 2.4:
+        if humped[column] < (2.4 if n >= 150 else 1.9):
             cells = slices(X[:, column])
             if len(merge_and_recut(X[:, [column]], X, cells, smallest_group(n), needed).groups) > 1:
                 found.append(column)

@@ -11,7 +11,7 @@ from clustervet.validation import Floats, Ints
 
 def islands(X: Floats, smallest: int) -> list[Ints]:
     """The rows of each island, at the scale that shows the most."""
-    scales = [scale for scale in SCALES if 6 * scale < len(X)]
+    scales = [scale for scale in SCALES if 10 * scale < len(X)]
     if not scales:
         return [np.arange(len(X))]
     near, _ = nearest_neighbors(X, min(len(X) - 1, NEIGHBORS))

@@ -25,7 +25,7 @@ class Rung(NamedTuple):
 def climb(land: Floats, rng: np.random.Generator) -> tuple[int, dict[int, Rung]]:
     """The number of groups, and the partitions around it by their k."""
     pieces = find_pieces(land, rng)
-    groups, evidence = review(land, pieces)
+    groups, evidence = review(land, pieces, rng)
     labels = _labels(groups)
     rungs = _finer(labels, groups)
     if len(pieces) > len(groups):

@@ -78,7 +78,7 @@ def _searches(
         if len(X) >= 25 * even.shape[1]:
             cells = slices(flattest_direction(even))
             yield merge_and_recut(even, X, cells, smallest, needed + EXTRA)
-    if X.shape[1] > 2 and (columns := columns_with_valleys(X)):
+    if X.shape[1] > 2 and len(X) >= 50 and (columns := columns_with_valleys(X)):
         view = X[:, columns] / X[:, columns].std(axis=0)
         yield from _from_cells(view, X, WHITE, smallest, needed + EXTRA, rng)
 
