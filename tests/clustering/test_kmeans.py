@@ -45,6 +45,22 @@ def test_as_good_as_scikit_learn(draw, shape):
     assert np.mean(np.divide([cv.kmeans(X, k).wss for k in ks], theirs)) < 1.005
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(("rows", "off_the_means"), [(100_000, 1e-11), (200_000, 2e-5)])
+def test_a_large_table_without_groups_is_labelled_by_its_centres(dtype, rows, off_the_means):
+    """Up to two million values the centres are the means; past that, within the stopping rule."""
+    X = np.random.default_rng(0).normal(size=(rows, 11)).astype(dtype)
+    fit = cv.kmeans(X, 8, n_init=1)
+    squares = cdist(X, fit.centers, "sqeuclidean")
+    np.testing.assert_array_equal(fit.labels, squares.argmin(axis=1))
+    assert fit.sizes.tolist() == np.bincount(fit.labels).tolist()
+    assert fit.wss == pytest.approx(squares.min(axis=1).sum(), rel=1e-11)
+    assert fit.wss == pytest.approx(wss(X.astype(float), fit.labels), rel=off_the_means)
+    X[5, 5] = np.nan
+    with pytest.raises(cv.InputError, match="row 5, column 5"):
+        cv.kmeans(X, 8)
+
+
 def test_finds_a_tiny_far_group():
     X = np.vstack([groups(20_000, 4)[0], np.full((3, 4), 2000.0)])
     assert cv.kmeans(X, 4).sizes[-1] == 3
@@ -113,7 +129,7 @@ def test_an_emptied_cluster_is_refilled(columns, monkeypatch):
     cost = laid_out.run([3], None, keep_all=False)[0].item() / laid_out.frame.scale**2
     assert cost < 0.9 * wss(X, X[:, 0] > 4)
     stranded = laid_out.frame.inward(np.outer([0, 7, 1000], np.ones(columns)))
-    assert laid_out.settle([3], stranded)[0].sizes.all()
+    assert laid_out.settle([3], stranded, 1)[0].sizes.all()
 
 
 def test_wss_never_rises_with_k():

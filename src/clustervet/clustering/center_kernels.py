@@ -3,6 +3,7 @@
 `sums` and `means` are measured from `origin`, and their rows are padded to whole vectors.
 """
 
+import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from clustervet.clustering.masked import load_first
@@ -15,28 +16,28 @@ _WORTH_MOVING = 1 - 1e-12
 
 
 @inlined
-def _add_row(X: Floats, row: int, origin: Floats, sums: Floats, cluster: int, sign: float) -> None:
+def _add_row(X: Array, row: int, origin: Floats, sums: Floats, cluster: int, sign: float) -> None:
     columns = X.shape[1]
-    for column in range(0, columns, lanes(X)):
+    for column in range(0, columns, lanes(sums)):
         x = load_first(X, row * columns + column, columns - column) - load(origin, column)
         at = cluster * sums.shape[1] + column
-        store(sums, at, fma(x, splat(X, sign), load(sums, at)))
+        store(sums, at, fma(x, splat(sums, sign), load(sums, at)))
 
 
 @inlined
-def _to_mean(X: Floats, row: int, origin: Floats, sums: Floats, cluster: int, size: float) -> float:
+def _to_mean(X: Array, row: int, origin: Floats, sums: Floats, cluster: int, size: float) -> float:
     """size² times the squared distance to the cluster's mean, which spares a division."""
-    columns, squares = X.shape[1], splat(X, 0)
-    for column in range(0, columns, lanes(X)):
+    columns, squares = X.shape[1], splat(sums, 0)
+    for column in range(0, columns, lanes(sums)):
         x = load_first(X, row * columns + column, columns - column) - load(origin, column)
-        apart = x * splat(X, size) - load(sums, cluster * sums.shape[1] + column)
+        apart = x * splat(sums, size) - load(sums, cluster * sums.shape[1] + column)
         squares = fma(apart, apart, squares)
     return float(total(squares))
 
 
 @kernel
 def move_rows(
-    X: Floats,
+    X: Array,
     origin: Floats,
     labels: Array,
     members: Array,
@@ -93,7 +94,7 @@ def list_doubtful(distances: Array, members: Array, leaving: Array, n: int, doub
 
 @kernel
 def transfer_rows(
-    X: Floats,
+    X: Array,
     origin: Floats,
     doubtful: Array,
     count: int,
@@ -101,9 +102,12 @@ def transfer_rows(
     rivals: Array,
     sums: Floats,
     sizes: Floats,
-) -> int:
-    """Hartigan's step: move each doubtful row to its rival if that lowers the WSS."""
-    moves = 0
+) -> float:
+    """Hartigan's step: move each doubtful row to its rival if that lowers the WSS.
+
+    Returns by how much it fell. Filling an empty cluster counts as infinite.
+    """
+    gain = 0.0
     for position in range(count):
         row = doubtful[position]
         own, rival = int(members[row]), int(rivals[row])
@@ -115,34 +119,36 @@ def transfer_rows(
             _add_row(X, row, origin, sums, rival, 1.0)
             sizes[own], sizes[rival] = left - 1, joined + 1
             members[row], rivals[row] = rival, own
-            moves += 1
-    return moves
+            gain += (
+                (saving - price) / (left * (left - 1) * joined * (joined + 1)) if joined else np.inf
+            )
+    return gain
 
 
 @kernel
-def measure_clusters(X: Floats, labels: Array, sums: Floats, means: Floats, sizes: Floats) -> float:
+def measure_clusters(X: Array, labels: Array, sums: Floats, means: Floats, sizes: Floats) -> float:
     """The WSS of a partition. `means` and `sizes`, given as zeros, are filled in.
 
     Rows are measured from the first row of their cluster. That loses nothing to the cluster's
     position, and gives exactly 0 for duplicates.
     """
-    columns, width, squares = X.shape[1], sums.shape[1], splat(X, 0)
+    columns, width, squares = X.shape[1], sums.shape[1], splat(sums, 0)
     for row in range(len(X)):
         cluster = int(labels[row])
-        for column in range(0, columns, lanes(X)):
+        for column in range(0, columns, lanes(sums)):
             x = load_first(X, row * columns + column, columns - column)
             at = cluster * width + column
             if sizes[cluster] == 0:
                 store(means, at, x)
-                store(sums, at, splat(X, 0))
+                store(sums, at, splat(sums, 0))
             x -= load(means, at)
             store(sums, at, load(sums, at) + x)
             squares = fma(x, x, squares)
         sizes[cluster] += 1
     for cluster in range(len(sizes)):
         if sizes[cluster] > 0:
-            for at in range(cluster * width, (cluster + 1) * width, lanes(X)):
-                shift = load(sums, at) / splat(X, sizes[cluster])
+            for at in range(cluster * width, (cluster + 1) * width, lanes(sums)):
+                shift = load(sums, at) / splat(sums, sizes[cluster])
                 squares -= shift * load(sums, at)
                 store(means, at, load(means, at) + shift)
     return max(float(total(squares)), 0.0)

@@ -4,7 +4,6 @@ The two drivers run compiled, or as Python (`py_func`) when one pass is long eno
 threads. So they leave all work on rows to other kernels.
 """
 
-
 from clustervet.clustering.center_kernels import (
     list_doubtful,
     measure_clusters,
@@ -19,7 +18,8 @@ from clustervet.compiled import kernel
 from clustervet.validation import Array, Floats, Ints
 
 MAX_ITERATIONS = 300
-_MAX_ROUNDS = 1000
+MAX_PASSES = 1000
+_CREEP = 2e-5
 _MAX_SWEEPS = 30
 # Wider than the error of a float32 distance, so that no row that should move is missed.
 _LEAST_SLACK = 1e-3
@@ -45,7 +45,7 @@ def _copy_rows(source: Array, start: int, count: int, target: Array, to: int) ->
 
 @kernel
 def run_starts(
-    X: Floats,
+    X: Array,
     origin: Floats,
     scale: float,
     tiles: Array,
@@ -107,7 +107,7 @@ def run_starts(
 
 @kernel
 def settle(
-    X: Floats,
+    X: Array,
     origin: Floats,
     scale: float,
     tiles: Array,
@@ -122,14 +122,18 @@ def settle(
     doubtful: Ints,
     ks: Ints,
     starts: Array,
+    patience: int,
     found: Array,
     wss: Floats,
+    settled: Ints,
     means: Floats,
     counts: Floats,
 ) -> None:
     """From each set of centres stacked in `starts`, move rows until no move lowers the WSS.
 
     One pass over the tiles lists the few rows near a border, and sweeps in float64 move those.
+    Without groups the centres can creep for thousands of sweeps, so after `patience` passes, one
+    that gains next to nothing ends the fit, and `settled` gets 0.
     The partitions go to `found` and `wss`, and stacked, to `means` and `counts`.
     """
     zero, count = typed_zero(), len(tiles)
@@ -139,8 +143,10 @@ def settle(
         _copy_rows(starts, offset, k, centers, zero)
         nearest(tiles, centers, k, ceiling, labels, distances, totals, zero, count)
         move_rows(X, origin, labels, members, sums, sizes, zero + 1)
-        slack = 0.25 / X.shape[1] + _LEAST_SLACK
-        for _ in range(_MAX_ROUNDS * (k > 1 and add_up(totals, zero) > 0)):
+        cost = add_up(totals, zero) / (scale * scale)
+        slack = _LEAST_SLACK + 0.25 / (X.shape[1] * (1 + len(X) / 100_000))
+        settled[position] = k == 1 or cost == 0
+        for passes in range(1, MAX_PASSES * (1 - settled[position])):
             move_centers(sums, sizes, k, scale, centers)
             for center in range(k):
                 weights[center] = sizes[center] / (sizes[center] + 1)
@@ -148,12 +154,14 @@ def settle(
             for center in range(k):
                 weights[center] = (1 + slack) * sizes[center] / max(sizes[center] - 1, 1.0)
             listed = list_doubtful(distances, members, weights, len(X), doubtful)
-            sweeps = 0
-            while sweeps < _MAX_SWEEPS and transfer_rows(
-                X, origin, doubtful, listed, members, labels, sums, sizes
-            ):
-                sweeps += 1
-            if sweeps == 0:
+            gain = 0.0
+            for _ in range(_MAX_SWEEPS):
+                gained = transfer_rows(X, origin, doubtful, listed, members, labels, sums, sizes)
+                gain += gained
+                if gained == 0:
+                    break
+            settled[position] = gain == 0
+            if gain == 0 or (passes >= patience and gain < _CREEP * cost):
                 break
             slack = max(slack * (0.5 if listed > len(X) // 24 else 1.5), _LEAST_SLACK)
         own = slice(offset, offset + k)

@@ -4,11 +4,12 @@ import math
 from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from clustervet.clustering.center_kernels import measure_clusters
+from clustervet.clustering.fit_kernels import MAX_PASSES
 from clustervet.clustering.frame import Frame, padded
 from clustervet.clustering.tiled import LONG_PASS, Partition, Tiled
 from clustervet.parallel import each, thread_count
@@ -22,6 +23,9 @@ _WORTH_THREADS = 2_000_000
 # With fewer rows per cluster and column, Lloyd's algorithm stops too soon to rank the starts.
 _THIN_ROWS = 8
 _LONG_GROUP = 5
+# Numbers of values up to which it costs little to settle every start, and to settle to the end.
+_SMALL_TABLE = 10_000
+_MEDIUM_TABLE = 2_000_000
 
 
 def draw_chances(rng: np.random.Generator, n_init: int, k: int) -> Floats:
@@ -30,39 +34,58 @@ def draw_chances(rng: np.random.Generator, n_init: int, k: int) -> Floats:
     return rng.random((n_init, k, trials + trials % 2))
 
 
+class _Effort(NamedTuple):
+    """How Hartigan's transfers finish a fit: from every start or the best, and for how long."""
+
+    every_start: bool
+    patience: int
+
+
 def fit_partitions(
-    X: Floats,
+    X: Array,
     ks: Sequence[int],
     chances: Floats,
     *,
     layout: type[Tiled] = Tiled,
-    thorough: bool = False,
+    will_predict: bool = False,
 ) -> list[Partition]:
     """The best partition found for each of the rising `ks`. Their WSS never rises.
 
-    Hartigan's transfers settle the best start, or all if `thorough` or if clusters are small.
+    With `will_predict`, each row is sure to be labelled with its nearest centre.
     """
-    thorough = thorough or len(X) < _THIN_ROWS * ks[-1] * min(X.shape[1], 8)
-    frame = Frame.of(X)
-    partitions = _fit(layout(X, frame, ks[-1]), ks, chances, thorough)
+    thin = len(X) < _THIN_ROWS * ks[-1] * min(X.shape[1], 8)
+    small = will_predict and X.size <= _SMALL_TABLE
+    patience = 1 if not will_predict else MAX_PASSES if X.size <= _MEDIUM_TABLE else 6
+    effort, frame = _Effort(thin or small, patience), Frame.of(X)
+    partitions = _fit(layout(X, frame, ks[-1]), ks, chances, effort)
     finest = next((fit for fit in reversed(partitions) if fit.wss > 0), None)
-    if finest is None or frame.resolves(finest.wss, len(X), finest.sizes, finest.centers):
-        return partitions
-    return _fit(Tiled(X, Frame.exact(X.shape[1]), ks[-1]), ks, chances, thorough)
+    if finest is not None and not frame.resolves(finest.wss, len(X), finest.sizes, finest.centers):
+        partitions = _fit(Tiled(X, Frame.exact(X.shape[1]), ks[-1]), ks, chances, effort)
+    if will_predict:
+        return [fit if fit.settled else _relabelled(X, fit.centers) for fit in partitions]
+    return partitions
 
 
-def _fit(tiled: Tiled, ks: Sequence[int], chances: Floats, thorough: bool) -> list[Partition]:
+def _fit(tiled: Tiled, ks: Sequence[int], chances: Floats, effort: _Effort) -> list[Partition]:
     X, several = tiled.X, [k for k in ks if k > 1]
     partitions = [measure(X, np.zeros(len(X), np.float32), 1)] if ks[0] == 1 else []
     if several:
-        settles_all = thorough and tiled.work(several) < LONG_PASS
-        partitions += (_settle_all if settles_all else _settle_best)(tiled, several, chances)
+        every_start = effort.every_start and tiled.work(several) < LONG_PASS
+        finish = _settle_all if every_start else _settle_best
+        partitions += finish(tiled, several, chances, effort.patience)
     for position in range(1, len(ks)):
         fewer = partitions[position - 1]
         if partitions[position].wss > fewer.wss:
-            more = _with_more_centers(tiled, fewer, ks[position])
+            start = _with_more_centers(tiled, fewer, ks[position])
+            (more,) = tiled.settle([len(start)], start, effort.patience)
             partitions[position] = more if more.wss <= fewer.wss else fewer
     return partitions
+
+
+def _relabelled(X: Array, centers: Floats) -> Partition:
+    fit = measure(X, nearest_centers(X, centers), len(centers))
+    off_center = fit.sizes @ np.square(fit.centers - centers).sum(axis=1)
+    return Partition(fit.members, centers, fit.sizes, fit.wss + float(off_center))
 
 
 def _in_groups(task: Callable[[Any], Any], chances: Floats, tiled: Tiled, work: int) -> list[Any]:
@@ -82,39 +105,40 @@ def _in_groups(task: Callable[[Any], Any], chances: Floats, tiled: Tiled, work: 
     )
 
 
-def _settle_best(tiled: Tiled, ks: list[int], chances: Floats) -> list[Partition]:
+def _settle_best(tiled: Tiled, ks: list[int], chances: Floats, patience: int) -> list[Partition]:
     work = tiled.work(ks)
     runs = _in_groups(lambda group: tiled.run(ks, group, keep_all=False), chances, tiled, work)
     if len(runs) == 1 and (len(ks) == 1 or work < _WORTH_THREADS):
-        return tiled.settle(ks, runs[0][1])
+        return tiled.settle(ks, runs[0][1], patience)
     winners = np.vstack([costs for costs, _ in runs]).argmin(axis=0)
     spans = pairwise(accumulate(ks, initial=0))
     starts = [runs[winner][1][slice(*span)] for winner, span in zip(winners, spans, strict=True)]
     if work < _WORTH_THREADS:
-        return tiled.settle(ks, np.vstack(starts))
-    return each(lambda start: tiled.settle([len(start)], start)[0], starts)
+        return tiled.settle(ks, np.vstack(starts), patience)
+    return each(lambda start: tiled.settle([len(start)], start, patience)[0], starts)
 
 
-def _settle_all(tiled: Tiled, ks: list[int], chances: Floats) -> list[Partition]:
+def _settle_all(tiled: Tiled, ks: list[int], chances: Floats, patience: int) -> list[Partition]:
     def best_of(fits: list[Partition]) -> list[Partition]:
         return [min(fits[at :: len(ks)], key=attrgetter("wss")) for at in range(len(ks))]
 
     def settle(group: Floats) -> list[Partition]:
-        return best_of(tiled.settle(ks * len(group), tiled.run(ks, group, keep_all=True)[1]))
+        starts = tiled.run(ks, group, keep_all=True)[1]
+        return best_of(tiled.settle(ks * len(group), starts, patience))
 
     groups = _in_groups(settle, chances, tiled, tiled.work(ks))
     return groups[0] if len(groups) == 1 else best_of([fit for fits in groups for fit in fits])
 
 
-def _with_more_centers(tiled: Tiled, partition: Partition, k: int) -> Partition:
-    """Refit from a partition's centres, and new ones on the rows farthest from them."""
+def _with_more_centers(tiled: Tiled, partition: Partition, k: int) -> Array:
+    """A start from a partition's centres, and new ones on the rows farthest from them."""
     centers = partition.centers[partition.sizes > 0]
     while len(centers) < k:
         centers = np.vstack([centers, tiled.X[tiled.assign(centers)[1].argmax()]])
-    return tiled.settle([k], tiled.frame.inward(centers))[0]
+    return tiled.frame.inward(centers)
 
 
-def measure(X: Floats, labels: Array, k: int) -> Partition:
+def measure(X: Array, labels: Array, k: int) -> Partition:
     """Any labels in 0…k−1 as a partition."""
     members = np.ascontiguousarray(labels, np.float32)
     means, sizes = np.zeros((k, padded(X.shape[1]))), np.zeros(k)
@@ -122,7 +146,7 @@ def measure(X: Floats, labels: Array, k: int) -> Partition:
     return Partition(members, means[:, : X.shape[1]], sizes, wss)
 
 
-def nearest_centers(X: Floats, centers: Floats) -> Ints:
+def nearest_centers(X: Array, centers: Floats) -> Ints:
     """Each row's nearest centre, by float64 distances."""
     labels = np.zeros(len(X), np.int64)
     frame, step = Frame.exact(centers.shape[1]), 1 + 2**19 // centers.shape[1]

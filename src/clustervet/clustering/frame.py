@@ -37,10 +37,12 @@ class Frame(NamedTuple):
     dtype: type
 
     @classmethod
-    def of(cls, X: Floats) -> "Frame":
-        some, magnitude = X[:: 1 + len(X) // 32], max(X.max(), -X.min())
+    def of(cls, X: Array) -> "Frame":
+        some, magnitude = X[:: 1 + len(X) // 32], float(max(X.max(), -X.min()))
         check_magnitude(magnitude)
-        return cls(some.sum(axis=0) / len(some), 2.0 ** -math.frexp(magnitude)[1], np.float32)
+        return cls(
+            some.sum(axis=0, dtype=float) / len(some), 2.0 ** -math.frexp(magnitude)[1], np.float32
+        )
 
     @classmethod
     def exact(cls, columns: int) -> "Frame":

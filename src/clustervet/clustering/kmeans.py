@@ -14,6 +14,7 @@ from clustervet.clustering.numbering import largest_first, sizes_in_brief
 from clustervet.errors import InputError
 from clustervet.results import Result
 from clustervet.validation import (
+    Array,
     Floats,
     Ints,
     Seed,
@@ -27,8 +28,8 @@ from clustervet.validation import (
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# Up to this many values, finishing every start costs a millisecond or so.
-_SMALL_TABLE = 10_000
+# With fewer values, a float64 copy costs less than compiling kernels for float32 rows.
+_WORTH_FLOAT32 = 1_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,10 +48,10 @@ class KMeansResult(Result):
     sizes: Ints
     wss: float
     columns: list[str] | None = None
-    _rows: Floats | None = field(default=None)
+    _rows: Array | None = None
 
     @classmethod
-    def of(cls, X: Floats, partition: Partition, columns: list[str] | None) -> "KMeansResult":
+    def of(cls, X: Array, partition: Partition, columns: list[str] | None) -> "KMeansResult":
         labels, order = largest_first(partition.labels, len(partition.sizes))
         sizes = partition.sizes[order].astype(np.int64)
         return cls(labels, partition.centers[order], sizes, partition.wss, columns, X)
@@ -95,6 +96,13 @@ class KMeansResult(Result):
         return f"KMeansResult(k={self.k}, wss={self.wss:.6g}, sizes={sizes_in_brief(self.sizes)})"
 
 
+def _as_rows(X: Any) -> Array:
+    as_it_is = type(X) is np.ndarray and X.dtype == np.float32 and X.size >= _WORTH_FLOAT32
+    if as_it_is and X.ndim == 2 and X.flags.carray and np.isfinite(X).all():
+        return np.asarray(X)
+    return as_matrix(X)
+
+
 def _predict(X: Any, centers: Floats) -> Ints:
     rows = as_matrix(X, allow_empty=True)
     if len(rows) and rows.shape[1] != centers.shape[1]:
@@ -132,10 +140,10 @@ def kmeans_sweep(
     if is_dask(X):
         fits = _sweep_on_dask(X, rising, n_init, as_generator(rng))
     else:
-        rows = as_matrix(X)
+        rows = _as_rows(X)
         check_enough_rows(len(rows), rising[-1])
         chances = draw_chances(as_generator(rng), n_init, rising[-1])
-        partitions = fit_partitions(rows, rising, chances, thorough=rows.size <= _SMALL_TABLE)
+        partitions = fit_partitions(rows, rising, chances, will_predict=True)
         fits = [KMeansResult.of(rows, partition, column_names(X)) for partition in partitions]
     return [fits[rising.index(k)] for k in asked]
 

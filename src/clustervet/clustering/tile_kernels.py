@@ -26,9 +26,7 @@ _CACHED_TILES = 32
 
 
 @kernel
-def fill_tiles(
-    X: Floats, origin: Floats, scale: float, tiles: Array, first: int, last: int
-) -> None:
+def fill_tiles(X: Array, origin: Floats, scale: float, tiles: Array, first: int, last: int) -> None:
     width = wide_lanes(tiles)
     for tile in range(first, last):
         rows = min(width, len(X) - tile * width)

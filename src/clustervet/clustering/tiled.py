@@ -32,6 +32,7 @@ class Partition(NamedTuple):
     centers: Floats
     sizes: Floats
     wss: float
+    settled: bool = True
 
     @property
     def labels(self) -> Array:
@@ -44,7 +45,7 @@ class Tiled:
     # Whether `run` is at its best with all starts at once.
     batches_starts = False
 
-    def __init__(self, X: Floats, frame: Frame, most_clusters: int) -> None:
+    def __init__(self, X: Array, frame: Frame, most_clusters: int) -> None:
         self.X, self.frame, self.origin = X, frame, frame.origin()
         self.most_clusters = most_clusters
         width = WIDE_BYTES // np.dtype(frame.dtype).itemsize
@@ -111,24 +112,25 @@ class Tiled:
         self._idle.append(arrays)
         return costs, best
 
-    def settle(self, ks: Sequence[int], starts: Array) -> list[Partition]:
+    def settle(self, ks: Sequence[int], starts: Array, patience: int) -> list[Partition]:
         """The partitions that Hartigan's transfers reach from stacked centres in the frame."""
         (n, columns), dtype, arrays = self.X.shape, self.frame.dtype, self._working_arrays()
         found: Array = np.zeros((len(ks), len(arrays[-1])), dtype)
-        wss = np.zeros(len(ks))
+        wss, settled = np.zeros(len(ks)), np.zeros(len(ks), np.int64)
         means, counts = np.zeros((len(starts), len(self.origin))), np.zeros(len(starts))
         self._drive(
             fit_kernels.settle,
             ks,
             *arrays[:-1],
             *(np.zeros(self.most_clusters, dtype), np.empty(n, np.int64)),
-            *(np.array(ks), starts, found, wss, means, counts),
+            *(np.array(ks), starts, patience, found, wss, settled, means, counts),
         )
         self._idle.append(arrays)
         partitions, means, end = [], means[:, :columns], 0
-        for k, members, cost in zip(ks, found[:, :n], wss.tolist(), strict=True):
-            end += k
-            partitions.append(Partition(members, means[end - k : end], counts[end - k : end], cost))
+        outcomes = zip(ks, found[:, :n], wss.tolist(), settled.tolist(), strict=True)
+        for k, members, cost, ended in outcomes:
+            own = slice(end, end := end + k)
+            partitions.append(Partition(members, means[own], counts[own], cost, bool(ended)))
         return partitions
 
     def assign(self, centers: Floats) -> tuple[Array, Array]:
