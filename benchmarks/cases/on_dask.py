@@ -25,7 +25,7 @@ def best_of_two(work):
 def on_workers(workers, work):
     from distributed import Client
 
-    options = {"threads_per_worker": 1, "memory_limit": "1GB", "dashboard_address": None}
+    options = {"threads_per_worker": 1, "memory_limit": "1GB", "dashboard_address": "127.0.0.1:0"}
     with Client(n_workers=workers, host="127.0.0.1", **options) as client:
         processes = client.run(_peak_megabytes).keys()
         run = best_of_two(work)

@@ -130,7 +130,8 @@ def _partitions(collection: Any) -> list[Any]:
         raise InputError("Dask input must be a DataFrame, a Series or a 1-D or 2-D array.")
     if collection.ndim == 2 and collection.numblocks[1] > 1:
         collection = collection.rechunk({1: -1})
-    return list(collection.to_delayed().ravel())
+    # Fusing would give a second recipe to keys that the scheduler holds from an earlier pass.
+    return list(collection.to_delayed(optimize_graph=False).ravel())
 
 
 def _lengths(collection: Any) -> list[int]:

@@ -1,5 +1,6 @@
 import os
 import signal
+import time
 
 import dask
 import dask.array as da
@@ -12,6 +13,7 @@ from distributed import get_task_stream
 from numpy.testing import assert_allclose, assert_array_equal
 
 import clustervet as cv
+from clustervet.parallel import spread
 
 CHUNKS = (0, 4300, 7, 0, 1500, 4193, 0)
 
@@ -102,7 +104,18 @@ def test_tiles_spread_over_a_client(client, rows):
     expected = cv.silhouette(*rows).values
     with cv.use_workers(client), get_task_stream(client) as stream:
         assert_array_equal(cv.silhouette(*rows).values, expected)
-    assert len({task["worker"] for task in stream.data}) == 2
+    assert len(stream.data) > 2
+
+
+def test_long_tasks_reach_every_worker(client):
+    def nap(seconds, item):
+        time.sleep(seconds)
+        return item, os.getpid()
+
+    with cv.use_workers(client):
+        items, processes = zip(*spread(nap, 0.2, range(16)), strict=True)
+    assert items == tuple(range(16))
+    assert len(set(processes) - {os.getpid()}) == 2
 
 
 def test_a_worker_killed_mid_run_changes_nothing(client, tmp_path):
