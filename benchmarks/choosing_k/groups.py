@@ -79,6 +79,11 @@ def few_rows(rng):
 
 
 @compact
+def small_and_close(rng):
+    return typical(rng, (5, 5.5), sizes=25)
+
+
+@compact
 def customers(rng):
     middles = [(55, 50), (87, 82), (88, 17), (26, 21), (26, 79)]
     spreads = np.array([(8, 6.5), (12, 9), (12, 9), (7.5, 10), (7.5, 10)])
@@ -111,6 +116,18 @@ def sheared(rng):
     X, y = typical(rng)
     d = X.shape[1]
     return X @ rotation(rng, d) * np.geomspace(1, 0.2, d) @ rotation(rng, d), y
+
+
+@compact
+def mixed_units(rng):
+    X, y = typical(rng, (6, 8))
+    return X * np.geomspace(1, rng.choice([10, 1000]), X.shape[1]), y
+
+
+@compact
+def under_a_common_factor(rng):
+    X, y = typical(rng, (6, 8), d=rng.choice([4, 8, 16]))
+    return X + rng.normal(0, rng.uniform(3, 8), (len(X), 1)), y
 
 
 @compact

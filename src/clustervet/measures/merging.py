@@ -6,7 +6,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from clustervet.measures.lines import Valley, facing_rows, runs_on, straight_valley
+from clustervet.measures.bends import runs_on
+from clustervet.measures.lines import Valley, straight_valley
 from clustervet.parallel import checkpoint
 from clustervet.validation import Floats, Ints
 
@@ -14,13 +15,12 @@ from clustervet.validation import Floats, Ints
 SUSPECTED, BELIEVED, CLEAR = 2.2, 2.9, 3.6
 # A cell with valleys towards this many nearer cells is taken to be apart from the rest.
 _NEAREST = 8
-# Several valleys at once are less likely to be luck, so each needs less, by the number of groups.
-RELIEF = {2: 0.0, 3: 0.5, 4: 0.7}
-_FEWEST_FACING = 30
-PD, PS = 0.85, 0.7
+# Several valleys at once are less likely to be luck, so each needs less: by the most groups left.
+_RELIEF = {np.inf: 0.7, 3: 0.5, 2: 0.0}
+_MOST_RECUTS = 3
+_SETTLED_SHARE = 0.995
 
-# Given two sets of rows and the centres of the other sets.
-Judge: TypeAlias = Callable[[Ints, Ints, Floats], Valley]
+Judge: TypeAlias = Callable[[Ints, Ints], Valley]
 
 
 class Merged(NamedTuple):
@@ -38,16 +38,9 @@ class Merged(NamedTuple):
         return min((valley.evidence for valley in self.valleys.values()), default=0.0)
 
 
-def open_valley(view: Floats, X: Floats, first: Ints, second: Ints, rivals: Floats) -> Valley:
-    """The straight valley between two sets of rows in `view`, unless it is a pinch or a bend."""
-    pair = view[first], view[second]
-    valley = straight_valley(*pair)
-    if valley.evidence >= SUSPECTED and valley.depth < PD and len(rivals):
-        start, end = (rows.mean(axis=0) for rows in pair)
-        facing = [rows[facing_rows(rows, start, end, rivals)] for rows in pair]
-        if min(map(len, facing)) >= _FEWEST_FACING:
-            unpinched = straight_valley(*facing).evidence + PS
-            valley = valley._replace(evidence=min(valley.evidence, unpinched))
+def open_valley(view: Floats, X: Floats, first: Ints, second: Ints) -> Valley:
+    """The straight valley between two sets of rows in `view`, unless it is only a bend in `X`."""
+    valley = straight_valley(view[first], view[second])
     if valley.evidence >= SUSPECTED and runs_on(X[first], X[second], valley.evidence):
         return Valley(0.0, 0.0, valley.beyond)
     return valley
@@ -60,10 +53,11 @@ def rows_by_label(labels: Ints) -> dict[int, Ints]:
 def merge_and_recut(view: Floats, X: Floats, cells: Ints, smallest: int, needed: float) -> Merged:
     """Merge cells, move the borders into the valleys, and repeat until little moves."""
     judge = partial(open_valley, view, X)
-    for _ in range(3):
-        merged, relief = Merged(rows_by_label(cells), {}, (0.0, cells[:0])), np.inf
-        while len(merged.groups) > 1 and relief > (relief := RELIEF[min(len(merged.groups), 4)]):
-            if merged.weakest < needed - relief:
+    for _ in range(_MOST_RECUTS):
+        merged = Merged(rows_by_label(cells), {}, (0.0, cells[:0]))
+        # Merging leaves fewer groups, whose valleys must then show more.
+        for count, relief in _RELIEF.items():
+            if 1 < len(merged.groups) <= count and merged.weakest < needed - relief:
                 merged = merge(view, merged.groups, judge, smallest, needed - relief)
         before = np.empty(len(X), np.int64)
         for code, rows in merged.groups.items():
@@ -74,7 +68,7 @@ def merge_and_recut(view: Floats, X: Floats, cells: Ints, smallest: int, needed:
             sides = np.where(valley.beyond, b, a)
             moved = sides != before[rows]
             cells[rows[moved]] = sides[moved]
-        if (cells == before).mean() > 0.995:
+        if (cells == before).mean() > _SETTLED_SHARE:
             break
     return merged
 
@@ -102,8 +96,7 @@ def merge(X: Floats, cells: dict[int, Ints], judge: Judge, smallest: int, needed
         if min(len(groups[a]), len(groups[b])) >= smallest:
             if min(passed[a].sum(), passed[b].sum()) >= _NEAREST:
                 continue
-            rivals = centers[[code for code in groups if code not in (a, b)]]
-            valley = judge(groups[a], groups[b], rivals)
+            valley = judge(groups[a], groups[b])
             if valley.evidence >= needed:
                 valleys[a, b] = valley
                 passed[a, b] = passed[b, a] = True

@@ -5,14 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from clustervet.distances.neighbors import nearest_neighbors
-from clustervet.measures.lines import Valley, distances_between
+from clustervet.measures.bends import distances_between
+from clustervet.measures.lines import Valley
 from clustervet.validation import Floats, Ints
 
 # A moat is tried with each of these numbers of rows allowed around its easiest crossing.
 SCALES = (2, 6, 15, 35)
 NEIGHBORS = 100
-GM = 0.5
-B0, B1, PER = 4.0, 1.15, 0.56
+# Random rows fall apart by luck while a ball holds fewer than the first, plus the second for each
+# row allowed around the crossing.
+_LUCKY_CROWD, _LUCKY_CROWD_PER_ROW = 4.0, 1.15
+# What each row missing from a moat adds to the squared standard errors.
+_WEIGHT_PER_ROW = 0.56
+_PAIRS_WORTH_A_SEARCH = 50_000
 
 
 def moat_evidence(
@@ -23,8 +28,7 @@ def moat_evidence(
     `near` holds each row's distances to its nearest rows. The evidence grows with how many more
     rows a ball of that radius holds on land, and with how many rows line each shore.
     """
-    # Evenly spread rows fall apart by luck while such a ball holds fewer than this.
-    by_luck = B0 + B1 * scale
+    by_luck = _LUCKY_CROWD + _LUCKY_CROWD_PER_ROW * scale
     crowds = []
     for rows in shores:
         crowds.append(np.sort((near[rows] < width).sum(axis=1))[len(rows) // 2])
@@ -34,13 +38,12 @@ def moat_evidence(
     for rows, opposite, crowd in zip(shores, shores[::-1], crowds, strict=True):
         facing = _nearest(X[rows], X[opposite]) < 2 * width
         missing.append(facing.sum() * (1 - by_luck / crowd))
-    return float(np.sqrt(PER * min(missing) ** GM * max(missing) ** (1 - GM))), float(
-        1 - scale / min(crowds)
-    )
+    evidence = np.sqrt(_WEIGHT_PER_ROW * np.sqrt(missing[0] * missing[1]))
+    return float(evidence), float(1 - scale / min(crowds))
 
 
 def _nearest(rows: Floats, others: Floats) -> Floats:
-    if len(rows) * len(others) > 50_000:
+    if len(rows) * len(others) > _PAIRS_WORTH_A_SEARCH:
         return nearest_neighbors(others, 1, queries=rows)[0]
     nearest: Floats = distances_between(rows, others).min(axis=1)
     return nearest

@@ -4,11 +4,22 @@ import numpy as np
 
 from clustervet.validation import Array, Floats, Ints
 
-MOST_LEVELS = 11
-_MOST_SHARED = 30
-# A column's ties are spread by this many times the distance to as many other rows.
-BLUR = 0.5
-STEP = 0.45
+# A column with up to this many values, such as a rating from 0 to 10, is discrete.
+_MOST_LEVELS = 11
+# Ties are spread by this many times the distance to half as many other rows.
+_TIE_BLUR = 0.5
+# Scores are blurred by this share of the most that one answer can move them.
+_ANSWER_BLUR = 0.45
+# Any seed that people do not make data with: a dither that repeats a column spreads nothing.
+_DITHER_SEED = 0x5EED_D17E
+# A value is a spike if it is this many times as common as any other.
+_SPIKE_RATIO = 4
+# A spike at the end of a column, holding this share of the rows, is a floor or a ceiling.
+_FLOOR_SHARE = 0.03
+_MOST_FILLED_SHARE = 0.4
+# A rare level is scaled as if it had this variance, so that it counts less than a common one.
+_RARE_VARIANCE = 0.05
+_MOST_COMPONENTS = 30
 
 
 def telling_rows(X: Floats) -> Ints:
@@ -21,28 +32,28 @@ def telling_rows(X: Floats) -> Ints:
     rows = np.sort(np.unique(keys, return_index=True)[1])
     ordered = np.sort(X[rows], axis=0)
     levels = 1 + (ordered[1:] != ordered[:-1]).sum(axis=0)
-    if levels.max() <= max(MOST_LEVELS, len(rows) / 2):
+    if levels.max() <= max(_MOST_LEVELS, len(rows) / 2):
         rows = np.arange(len(X))
     filled = np.zeros(len(X), bool)
-    for column in X.T[(levels > MOST_LEVELS) & (levels < len(rows))]:
+    for column in X.T[(levels > _MOST_LEVELS) & (levels < len(rows))]:
         values, counts = np.unique(column[rows], return_counts=True)
         if (spike := _spike(counts)) is not None and 0 < spike < len(values) - 1:
             middles = np.array([column.mean(), np.median(column)])
             if np.abs(middles - values[spike]).min() < 0.01 * np.abs(column - middles[1]).mean():
                 filled |= column == values[spike]
-    return rows[~filled[rows]] if filled.mean() < 0.4 else rows
+    return rows[~filled[rows]] if filled.mean() < _MOST_FILLED_SHARE else rows
 
 
 def _spike(counts: Ints) -> int | None:
     """The one value that is far commoner than any other, if there is one."""
     second, first = np.sort(counts)[-2:]
-    return int(counts.argmax()) if first >= 4 * second else None
+    return int(counts.argmax()) if first >= _SPIKE_RATIO * second else None
 
 
 def smoothed(X: Floats) -> Floats:
     """Measurements with their ties spread out, beside what the discrete columns have in common."""
     # The dither is part of the method, so that the seed cannot change the verdict through it.
-    dither = np.random.default_rng(0)
+    dither = np.random.default_rng(_DITHER_SEED)
     measured, discrete = [], []
     for column in X.T:
         values, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
@@ -51,7 +62,7 @@ def smoothed(X: Floats) -> Floats:
         elif len(values) > 1 and _is_discrete(values, len(X)):
             discrete.append(column)
         elif len(values) > 1:
-            widths = BLUR * _tie_widths(values, counts)[codes]
+            widths = _TIE_BLUR * _tie_widths(values, counts)[codes]
             measured.append(column + widths * dither.normal(size=len(X)))
     if len(discrete) > 2:
         measured.extend(_shared_part(np.column_stack(discrete), dither).T)
@@ -59,7 +70,7 @@ def smoothed(X: Floats) -> Floats:
 
 
 def _is_discrete(values: Floats, n: int) -> bool:
-    if len(values) > max(2, min(MOST_LEVELS, n // 3)):
+    if len(values) > max(2, min(_MOST_LEVELS, n // 3)):
         return False
     steps = np.diff(values)
     # Runs of values on both sides of a wide hole are rounded measurements, not codes.
@@ -75,7 +86,9 @@ def _tie_widths(values: Floats, counts: Ints) -> Floats:
         exists = (ranks >= 0) & (ranks < ends[-1])
         other = values[np.searchsorted(ends, ranks[exists], "right")]
         reach[exists] = np.minimum(reach[exists], np.abs(other - values[exists]))
-    if (spike := _spike(counts)) in (0, len(values) - 1) and counts[spike] > 0.03 * ends[-1]:
+    if (spike := _spike(counts)) in (0, len(values) - 1) and counts[spike] > _FLOOR_SHARE * ends[
+        -1
+    ]:
         # Such as the zeros in a column of amounts: they are spread as far as the typical amount.
         others = np.repeat(np.delete(values, spike), np.delete(counts, spike))
         reach[spike] = max(reach[spike], 1.3 * abs(others[len(others) // 2] - values[spike]))
@@ -95,12 +108,12 @@ def _shared_part(columns: Floats, dither: np.random.Generator) -> Floats:
     for variable in variables:
         block = centered[:, variable] / steps[variable]
         spreads, axes = np.linalg.eigh(block.T @ block / n)
-        # The floor keeps a rare level from counting as much as a common one.
-        scales = np.maximum(spreads, 0.05) ** -0.5
+        scales = np.maximum(spreads, _RARE_VARIANCE) ** -0.5
         whitenings.append(axes * scales)
         white[:, variable] = block @ whitenings[-1]
         rank += (spreads > 1e-9).sum()
     strengths, axes = principal_axes(white)
+    # Marchenko and Pastur's bound on the eigenvalues of unrelated variables.
     chance = (1 + np.sqrt(rank / n)) ** 2
     if strengths[0] < max(2 + 1 / np.sqrt(n), 1.1 * chance):
         return np.zeros((n, 0))
@@ -108,13 +121,13 @@ def _shared_part(columns: Floats, dither: np.random.Generator) -> Floats:
     strengths = strengths[:rank]
     left = np.cumsum(strengths[::-1])[::-1] / np.arange(len(strengths), 0, -1)
     count = int(np.argmin(strengths > chance * left))
-    kept = slice(np.clip(count, 1, max(min(rank // 3, _MOST_SHARED), 1)))
+    kept = slice(np.clip(count, 1, max(min(rank // 3, _MOST_COMPONENTS), 1)))
     weights = axes[:, kept] / np.sqrt(strengths[kept])
     # Back to the table's own units: each score is as long as the part of the table it explains.
     weights *= np.linalg.norm(centered.T @ (white @ weights) / n, axis=0)
-    # No single answer may make a valley, so scores are blurred by half of the most it can move them.
+    # No single answer may make a valley.
     moves = (turn @ weights[v] for v, turn in zip(variables, whitenings, strict=True))
-    blur = STEP * np.max(
+    blur = _ANSWER_BLUR * np.max(
         [move.max(axis=0).clip(0) - move.min(axis=0).clip(None, 0) for move in moves], axis=0
     )
     scores: Floats = white @ weights + blur * dither.normal(size=(n, len(blur)))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clustervet.measures.lines import distances_between
+from clustervet.measures.bends import distances_between
 from clustervet.measures.merging import CLEAR, SUSPECTED
 from clustervet.selection.review import review
 from clustervet.selection.search import Piece, find_pieces

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from clustervet.clustering.kmeans import kmeans
-from clustervet.measures.lines import Valley, hollowness
+from clustervet.measures.bends import SOLID_HOLLOWNESS, hollowness
+from clustervet.measures.lines import Valley
 from clustervet.measures.merging import BELIEVED, merge, open_valley
 from clustervet.measures.separation import ACCEPTED, any_valley
 from clustervet.measures.views import smallest_group
@@ -39,7 +40,7 @@ class Company:
         self._solid = np.full(len(X), -1)
         self._offsets = np.zeros_like(X)
         for code, piece in enumerate(pieces):
-            if hollowness(X[piece.rows]) < 1.1:
+            if hollowness(X[piece.rows]) < SOLID_HOLLOWNESS:
                 self._solid[piece.rows] = code
                 self._offsets[piece.rows] = X[piece.rows] - X[piece.rows].mean(axis=0)
 
@@ -62,7 +63,9 @@ class Company:
         line = sides[0].mean(axis=0) - sides[1].mean(axis=0)
         distance = line @ line / np.sqrt(typical((offsets @ line) ** 2))
         # Even the halves of an evenly filled bar are 3.46 of their own deviations apart.
-        own_distance = line @ line / np.sqrt(max(np.mean([(s @ line).var() for s in sides]), 1e-300))
+        own_distance = (
+            line @ line / np.sqrt(max(np.mean([(s @ line).var() for s in sides]), 1e-300))
+        )
         alike = all(len(s) >= 20 and 0.75 < s.var(axis=0).sum() / size < 1.35 for s in sides)
         if alike and distance > 3.2 and own_distance > 3.6:
             return _TWINS
@@ -87,7 +90,7 @@ def _cut(X: Floats, piece: Piece, company: Company, rng: np.random.Generator) ->
     halves = kmeans(X[piece.rows], 2, n_init=4, rng=rng).labels
     large, small = piece.rows[halves == 0], piece.rows[halves == 1]
     if len(small) >= smallest_group(len(X)):
-        cuts.append((open_valley(X, X, large, small, X[:0]).evidence, small))
+        cuts.append((open_valley(X, X, large, small).evidence, small))
     weighed = [
         (doubt + company.allowance(part, np.setdiff1d(piece.rows, part)), part)
         for doubt, part in cuts
@@ -105,8 +108,8 @@ def _merged(X: Floats, cells: list[Piece]) -> Reviewed:
     for cell in cells:
         island[cell.rows] = cell.island
 
-    def judge(first: Ints, second: Ints, rivals: Floats) -> Valley:
-        valley = any_valley(X, first, second, rivals)
+    def judge(first: Ints, second: Ints) -> Valley:
+        valley = any_valley(X, first, second)
         if island[first[0]] != island[second[0]]:
             return valley._replace(evidence=max(valley.evidence, BELIEVED))
         return valley._replace(evidence=valley.evidence + company.allowance(first, second))

@@ -18,12 +18,16 @@ from clustervet.measures.views import (
 from clustervet.selection.islands import islands
 from clustervet.validation import Floats, Ints
 
-CELLS = (4, 7, 11, 16)
-FULL = (14,)
-WHITE = (6, 11)
+# The numbers of k-means cells to start from: in the main view, and in the others.
+_MAIN_CELLS, _OTHER_CELLS = (4, 7, 11, 16), (6, 11)
+# If more than this share of the cells stay apart there may be more groups, so the cells double.
+_CROWDED = 0.4
 _MOST_CELLS = 128
 _ROWS_PER_CELL = 6
-DEEP, EXTRA = 0.2, 0.3
+# Each further view is a further chance of a false valley, so must show this much more.
+_NEEDED_IN_OTHER_VIEWS = BELIEVED + 0.3
+# With fewer rows than these, the flattest direction or column is flat by luck.
+_ROWS_PER_DIRECTION, _ROWS_PER_COLUMN_TEST = 25, 50
 
 
 class Piece(NamedTuple):
@@ -45,16 +49,14 @@ def find_pieces(X: Floats, rng: np.random.Generator) -> list[Piece]:
     if not X.size or len(X) < 2 * smallest:
         return [Piece.whole(np.arange(len(X)), 0)]
     found = islands(X @ leading_axes(X), smallest)
-    waiting = [(rows, island, BELIEVED) for island, rows in enumerate(found)]
+    waiting = list(enumerate(found))
     pieces = []
     while waiting:
-        rows, island, needed = waiting.pop()
-        tries = list(_searches(X[rows], smallest, needed, rng))
+        island, rows = waiting.pop()
+        tries = list(_searches(X[rows], smallest, rng))
         best = max(tries, key=lambda merged: (len(merged.groups), merged.weakest), default=None)
         if best is not None and len(best.groups) > 1:
-            waiting += [
-                (rows[np.sort(part)], island, BELIEVED + DEEP) for part in best.groups.values()
-            ]
+            waiting += [(island, rows[np.sort(part)]) for part in best.groups.values()]
         else:
             lasts = (merged.last for merged in tries)
             doubt, part = max(lasts, key=lambda last: last[0], default=(0.0, np.arange(0)))
@@ -62,25 +64,21 @@ def find_pieces(X: Floats, rng: np.random.Generator) -> list[Piece]:
     return pieces
 
 
-def _searches(
-    X: Floats, smallest: int, needed: float, rng: np.random.Generator
-) -> Iterator[Merged]:
+def _searches(X: Floats, smallest: int, rng: np.random.Generator) -> Iterator[Merged]:
     """k-means cells, merged: in the rows as they are, evened out, and in single columns."""
     if len(X) < 2 * smallest:
         return
     leading = X @ leading_axes(X)
-    yield from _from_cells(leading, leading, CELLS, smallest, needed, rng)
-    # Each further view is a further chance of a false valley, so must show more.
-    if leading.shape[1] < X.shape[1] <= len(X) / 20:
-        yield from _from_cells(X, X, FULL, smallest, needed + EXTRA, rng)
+    yield from _from_cells(leading, leading, _MAIN_CELLS, smallest, BELIEVED, rng)
+    needed = _NEEDED_IN_OTHER_VIEWS
     if (even := whitened(X)) is not None:
-        yield from _from_cells(even, X, WHITE, smallest, needed + EXTRA, rng)
-        if len(X) >= 25 * even.shape[1]:
+        yield from _from_cells(even, X, _OTHER_CELLS, smallest, needed, rng)
+        if len(X) >= _ROWS_PER_DIRECTION * even.shape[1]:
             cells = slices(flattest_direction(even))
-            yield merge_and_recut(even, X, cells, smallest, needed + EXTRA)
-    if X.shape[1] > 2 and len(X) >= 50 and (columns := columns_with_valleys(X)):
+            yield merge_and_recut(even, X, cells, smallest, needed)
+    if X.shape[1] > 2 and len(X) >= _ROWS_PER_COLUMN_TEST and (columns := columns_with_valleys(X)):
         view = X[:, columns] / X[:, columns].std(axis=0)
-        yield from _from_cells(view, X, WHITE, smallest, needed + EXTRA, rng)
+        yield from _from_cells(view, X, _OTHER_CELLS, smallest, needed, rng)
 
 
 def _from_cells(
@@ -97,7 +95,7 @@ def _from_cells(
     ):
         yield (merged := merge_and_recut(view, X, cells.labels, smallest, needed))
     count = counts[-1]
-    while count < most and len(merged.groups) > 0.4 * count:
+    while count < most and len(merged.groups) > _CROWDED * count:
         count = min(2 * count, most)
         cells = kmeans(view, count, n_init=3, rng=rng)
         yield (merged := merge_and_recut(view, X, cells.labels, smallest, needed))
