@@ -2,12 +2,15 @@ import io
 import os
 import re
 import shlex
+from pathlib import Path
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score, rand_score, silhouette_samples, silhouette_score
+
+import clustervet
 
 ADDED = ["cluster", "silhouette", "silhouette_a", "silhouette_b", "neighbor"]
 
@@ -103,6 +106,46 @@ def test_several_files_are_one_table(command, three_groups):
         pd.testing.assert_frame_equal(pd.read_parquet("out.parquet").iloc[:, :4], three_groups)
 
 
+def test_a_label_is_the_same_in_files_that_type_it_differently(command, three_groups):
+    table = three_groups[["x", "y"]].assign(made=["1"] * 50 + ["2"] * 40 + ["other"] * 30)
+    table[:60].to_csv("a.csv", index=False)
+    table[60:].to_csv("b.csv", index=False)
+    run = command("score", "a.csv", "b.csv", "--labels", "made", "--json", "-o", "out.parquet")
+    assert run.json["k"] == 3
+    assert pd.read_parquet("out.parquet")["made"].tolist() == table["made"].tolist()
+
+
+def test_a_note_on_a_row_names_its_file(command, three_groups):
+    table = three_groups[["x", "y", "poor"]].astype(object)
+    table.loc[70, "x"] = "oops"
+    table[:60].to_csv("a.csv", index=False)
+    table[60:].to_csv("b.csv", index=False)
+    notes = command("score", "a.csv", "b.csv", "--labels", "poor").notes
+    assert any("b.csv" in note and "'oops' in row 12" in note for note in notes)
+
+
+def test_match_case(command, three_groups):
+    known = three_groups["cluster"].map({"cluster_0": "yes", "cluster_1": "YES", "cluster_2": "no"})
+    three_groups.assign(known=known).to_csv("known.csv", index=False)
+    job = "score", "known.csv", "--labels", "cluster", "--truth", "known", "--json"
+    assert command(*job, "--match-case").json["agreement"]["adjusted_rand"] == 1
+    assert command(*job).json["agreement"]["adjusted_rand"] < 0.7
+
+
+def test_gap_keeps_the_classes_out(command, examples):
+    options = "--truth last --ignore age --refs 2 --json"
+    data = command("gap", examples / "heart.csv", *options.split()).json["data"]
+    assert set(data["skipped"]) == {"age", "disease"}
+
+
+def test_every_option_that_a_message_names_exists(command):
+    helps = "".join(command(name, "--help").out for name in ("analyze", "score", "gap"))
+    option = re.compile(r"(?<![\w-])--[a-z]+(?:-[a-z]+)*")
+    sources = Path(clustervet.__file__).parent.rglob("*.py")
+    named = {found for path in sources for found in option.findall(path.read_text("utf-8"))}
+    assert named - set(option.findall(helps)) == {"--help"}
+
+
 def test_standard_input_with_notes_on_stderr(command, three_groups, monkeypatch):
     saved = three_groups[["x", "y"]].astype(object)
     saved.loc[5, "x"] = "oops"
@@ -158,7 +201,7 @@ def test_fifty_clusters_with_long_names_fit_80_columns(command):
         ("analyze grups.csv", "Did you mean 'groups.csv'"),
         ("analyze groups.csv --truth clustr", "Did you mean 'cluster'"),
         ("analyze groups.csv -k many", "many"),
-        ("analyze groups.csv -k 0", "at least"),
+        ("analyze groups.csv -k 0", "-k. Must be >= 1"),
         ("analyze groups.csv -k 500", "500"),
         ("analyze groups.csv --scale big", "standard"),
         ("analyze groups.csv --metric euclidian", "Did you mean 'euclidean'"),
@@ -170,7 +213,7 @@ def test_fifty_clusters_with_long_names_fit_80_columns(command):
         ("analyze --columns x y groups.csv", "Name the file"),
         ("analyse groups.csv", "analyze"),
         ("score groups.csv", "--labels"),
-        ("gap groups.csv --refs 0", "at least"),
+        ("gap groups.csv --refs 0", "--refs"),
         ("gap groups.csv -o groups.csv", "would replace the input"),
         ("gap groups.csv --report ./groups.csv", "would replace the input"),
         ("gap absent.csv -o out.docx", "which format"),

@@ -61,6 +61,12 @@ def notes(table):
         "```csv\nx,y\n1.5,2\n3.25,4\n5,6\n```\n",
         "x,y\n(cm),(kg)\n1.5,2\n3.25,4\n5,6\n",
         "x,y\ncm,kg\n1.5,2\n3.25,4\n5,6\n",
+        "x,y\n-,-\n1.5,2\n3.25,4\n5,6\n",
+        "| x | y |\n|---:|:---|\n| 1.5 | 2 |\n| 3.25 | 4 |\n| 5 | 6 |\n",
+        "x\ty\ncontinuous\tc\n\tclass\n1.5\t2\n3.25\t4\n5\t6\n",
+        "x\ty\nc\tc\n\t\n1.5\t2\n3.25\t4\n5\t6\n",
+        '"x,y"\n"1.5,2"\n"3.25,4"\n"5,6"\n',
+        "x;y\n1,50;2\n3,25;4\n5,-;6\n",
         "size,\nx,y\n1.5,2\n3.25,4\n5,6\n",
         "x,y\n1.5e0,2E0\n325e-2,4\n+5,6.0\n",
         "x,y\n$1.50,2 kg\n$3.25,4 kg\n$5,6 kg\n",
@@ -208,6 +214,9 @@ def test_no_header(read):
         ("shop,1,2,3", "s{0},1{0},2{0}0,3{0}00"),
         ("0,1,cluster", "{}.5,0.25,1"),
         ("id,400,402.5,405", "{},0.5,0.25,0.75"),
+        ("gene,0 h,6 h,24 h", "g{},0.5,0.25,0.75"),
+        ("400nm,500nm", "{}.5,0.25"),
+        ("gene,1043,877,2210", "g{},0.5,0.25,0.75"),
     ],
 )
 def test_a_header_of_numbers(read, names, row):
@@ -255,6 +264,58 @@ def test_a_totals_row_goes_and_a_company_called_total_stays(read):
     rows = "firm,x,y\nEni,1,20\nBP,2,30\nShell,4,10\n"
     assert len(read(rows + "Total,7,60\n")) == 3
     assert len(read(rows + "Total,3,45\n")) == 4
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "{a}{b}Gesamtergebnis;12;90",
+        "{a}{b}All four firms;12;90",
+        "{a}{b}Moyenne;3;22,5\nÉcart-type;1,8;9,6",
+        "Total;12;90\n{a}{b}",
+        "{a}North Total;3;50\n{b}South Total;9;40\nGrand Total;12;90",
+        "Subtotal;3;50\n{a}Subtotal;9;40\n{b}",
+    ],
+)
+def test_totals_go_wherever_they_are(read, lines):
+    table = read("firm;x;y\n" + lines.format(a="Eni;1;20\nBP;2;30\n", b="Shell;4;10\nOMV;5;30\n"))
+    check(table, firm=["Eni", "BP", "Shell", "OMV"], x=[1, 2, 4, 5], y=[20, 30, 10, 30])
+    assert "totals" in notes(table)
+
+
+def test_a_category_called_total_stays_where_it_adds_up_by_chance(read):
+    assert len(read("knee,x,y\npart,1,2\ntotal,1,2\npart,3,1\ntotal,5,4\npart,2,2\n")) == 5
+
+
+def test_names_merged_over_several_columns(read):
+    table = read("id,Sepal,,Petal,\n,len,wid,len,wid\n" + "a,1,2,3,4\n" * 6)
+    assert list(table.columns) == ["id", "Sepal len", "Sepal wid", "Petal len", "Petal wid"]
+    assert len(table) == 6
+
+
+def test_r_names_beside_numbered_rows(read):
+    rows = '"1","y","n"\n"2","n","n"\n"3","y","y"\n"4","y","n"\n'
+    check(read('"","V1","V2"\n' + rows), index=[1, 2, 3, 4], V1=list("ynyy"), V2=list("nnyn"))
+
+
+def test_row_numbers_that_start_again_are_no_feature(read):
+    table = read(",x\n" + "".join(f"{i % 10},{i}.5\n" for i in range(20)))
+    assert (list(table.columns), list(table.index)) == (["x"], [*range(10)] * 2)
+
+
+def test_none_among_few_numbers_is_a_category(read):
+    cars = ["1", "None", "2", "1", "None", "2"]
+    assert read("cars,x\n" + "".join(f"{n},1.5\n" for n in cars))["cars"].tolist() == cars
+
+
+def test_french_and_german_error_cells_are_missing(read):
+    table = read("x;y\n1,5;1\n#VALEUR!;2\n#WERT!;3\n#BEZUG!;4\n2;5\n")
+    check(table, x=[1.5, NAN, NAN, NAN, 2], y=[1, 2, 3, 4, 5])
+
+
+def test_decimal_commas_between_commas_are_refused(read):
+    with pytest.raises(InputError, match=r"2 names but the rows have 4 fields.*decimal commas"):
+        read("x,y\n1,5,2,25\n3,1,4,75\n5,8,6,5\n")
 
 
 def test_text_that_looks_like_syntax(read):

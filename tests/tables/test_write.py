@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from clustervet import InputError, read_table
-from clustervet.tables import delimited
+from clustervet.tables import delimited, text_body
 from clustervet.tables.read import load
 from clustervet.tables.write import write_table
 
@@ -84,7 +84,7 @@ def test_parquet_keeps_text_as_text(loaded, tmp_path):
 @pytest.mark.parametrize("name", ["out.csv", "out.xlsx", "out.parquet"])
 def test_leading_zeros_far_down_a_large_file(name, tmp_path, monkeypatch):
     monkeypatch.setattr(delimited, "SMALL_FILE", 0)
-    monkeypatch.setattr(delimited, "_CHUNK_CELLS", 1400)
+    monkeypatch.setattr(text_body, "_CHUNK_CELLS", 1400)
     codes = [*map(str, range(70_000, 72_500)), "01234"]
     loaded = load(io.StringIO("zip,x\n" + "".join(f"{code},1.5\n\n" for code in codes)))
     write_table(tmp_path / name, loaded, pd.DataFrame({"cluster": range(2501)}))

@@ -22,7 +22,7 @@ _RANKING |= {"davies_bouldin": "DB", "adjusted_rand": "adj. Rand", "purity": "pu
 def analysis_view(result: Analysis, told: list[str]) -> Iterator[RenderableType]:
     yield from verdict_view(result)
     if result.comparison is not None:
-        yield _ranking(result.comparison.table)
+        yield _ranking(result.comparison.table, result.comparison.by)
     if result.silhouette is not None:
         made_by = result.labels_name or _METHODS.get(result.method, result.method)
         metric = "" if result.metric == "euclidean" else f", {result.metric} distance"
@@ -52,7 +52,7 @@ def _title(measure: str) -> str:
     )
 
 
-def _ranking(ranked: Any) -> RenderableType:
+def _ranking(ranked: Any, by: str) -> RenderableType:
     shown = [column for column in _RANKING if column in ranked]
     rows = [
         [f"{row['rank']:.0f}", name(label, 16), decimals(row["score"])]
@@ -60,7 +60,8 @@ def _ranking(ranked: Any) -> RenderableType:
         for label, row in ranked.iterrows()
     ]
     headers = ["", "labels", "score", *(_RANKING[column] for column in shown)]
-    reading = "The score counts rows called noise against a clustering. DB is Davies–Bouldin."
+    reading = f"Score: {_title(by)}, with −1 for each row called noise."
+    reading += " DB is Davies–Bouldin." * ("davies_bouldin" in shown)
     return section("Ranking", table(headers, rows, left=(1,)), aside(reading))
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from cyclopts import App, CycloptsError, Group, Parameter
 
 import clustervet
-from clustervet.cli.options import Options, option, several
+from clustervet.cli.options import Options, count, option, several
 from clustervet.errors import InputError
 
 _DEFAULTS = Options()
@@ -35,8 +35,8 @@ app = App(
 def analyze(
     *files: _Files,
     truth: Annotated[str | None, option("COL")] = None,
-    k: Annotated[int | None, option("K", name="-k")] = None,
-    k_max: Annotated[int | None, option("K")] = None,
+    k: Annotated[int | None, count("K", name=("-k", "--k"))] = None,
+    k_max: Annotated[int | None, count("K")] = None,
     method: Annotated[
         Literal["auto", "kmeans", "pam", "ward", "gmm", "hdbscan"], option("NAME")
     ] = "auto",
@@ -112,12 +112,13 @@ def score(
 @app.command(sort_key=2)
 def gap(
     *files: _Files,
+    truth: Annotated[str | None, option("COL")] = None,
     reference: Annotated[
         list[Literal["permutation", "pca", "uniform"]] | None, several("NAME")
     ] = None,
-    k_max: Annotated[int, option("K")] = 10,
-    refs: Annotated[int, option("B")] = 25,
-    starts: Annotated[int, option("N")] = 10,
+    k_max: Annotated[int, count("K", 2)] = 10,
+    refs: Annotated[int, count("B")] = 25,
+    starts: Annotated[int, count("N")] = 10,
     rule: Annotated[_Rule, option("NAME")] = "global_se",
     options: Options = _DEFAULTS,
 ) -> _Job:
@@ -132,6 +133,8 @@ def gap(
     ----------
     files
         CSV or other text, xlsx, xls, ods, ARFF, Parquet or .npy; - is standard input.
+    truth
+        The column of known classes, or "last". It is only kept out of the clustering.
     reference
         The group-free data to compare with; by default permutation and pca.
     k_max
@@ -145,6 +148,8 @@ def gap(
     """
     references = tuple(dict.fromkeys(reference or ["permutation", "pca"]))
     own = {"references": references, "k_max": k_max, "n_refs": refs, "n_init": starts, "rule": rule}
+    if truth:
+        own["ignore"] = [*(options.ignore or []), truth]
     return "gap", files, options, own
 
 
@@ -159,4 +164,5 @@ def dispatch(arguments: list[str]) -> None:
     if job := command(*bound.args, **bound.kwargs):
         from clustervet.cli.run import run
 
-        run(*job, line=shlex.join(["clustervet", *arguments]))
+        name, files, options, own = job
+        run(name, files, options, own, shlex.join(["clustervet", *arguments]))

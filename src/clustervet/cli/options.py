@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from cyclopts import Group, Parameter
+from cyclopts import Group, Parameter, validators
 
 _COLUMNS = Group("Columns", sort_key=2)
 _RESULTS = Group("Results", sort_key=3)
@@ -13,7 +13,13 @@ _RUNNING = Group("Running", sort_key=5)
 
 
 def option(metavar: str | None = None, group: Group | None = None, **more: Any) -> Parameter:
-    return Parameter(metavar=metavar, **({"group": group} if group else {}), **more)
+    if group:
+        more["group"] = group
+    return Parameter(metavar=metavar, **more)
+
+
+def count(metavar: str, least: int = 1, group: Group | None = None, **more: Any) -> Parameter:
+    return option(metavar, group, validator=validators.Number(gte=least), **more)
 
 
 def several(metavar: str, group: Group | None = None) -> Parameter:
@@ -39,6 +45,8 @@ class Options:
     """Take logs of these columns first."""
     missing: Annotated[Literal["fill", "drop", "error"], option("HOW", _COLUMNS)] = "fill"
     """Fill missing cells, drop their rows, or stop."""
+    match_case: Annotated[bool, option(group=_COLUMNS, show_default=False)] = False
+    """Keep apart categories and classes that differ only in letter case."""
 
     output: Annotated[Path | None, option("FILE", _RESULTS, alias="-o")] = None
     """Write the rows with their cluster and silhouette: .csv, .tsv, .xlsx or .parquet."""
@@ -62,11 +70,11 @@ class Options:
     header: Annotated[bool | None, option(group=_READING, negative="--no-header")] = None
     """Whether a row names the columns."""
 
-    seed: Annotated[int, option("N", _RUNNING)] = 0
+    seed: Annotated[int, count("N", 0, _RUNNING)] = 0
     """The same seed gives the same result."""
     exact: Annotated[bool, option(group=_RUNNING, show_default=False)] = False
     """Measure every pair of rows, however large the table."""
-    threads: Annotated[int | None, option("N", _RUNNING)] = None
+    threads: Annotated[int | None, count("N", 1, _RUNNING)] = None
     """How many cores to use; by default all."""
     device: Annotated[Literal["cpu", "cuda"], option("KIND", _RUNNING)] = "cpu"
     """cuda runs the silhouette and the gap statistic on a GPU."""
@@ -79,7 +87,7 @@ class Options:
         return self._pick("sheet", "encoding", "separator", "decimal", "header")
 
     def analysing(self) -> dict[str, Any]:
-        names = "columns ignore categorical categories scale log missing exact device"
+        names = "columns ignore categorical categories scale log missing match_case exact device"
         return self._pick(*names.split()) | {"rng": self.seed}
 
     def _pick(self, *names: str) -> dict[str, Any]:

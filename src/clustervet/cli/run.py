@@ -3,6 +3,7 @@
 import glob
 import json
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -20,11 +21,12 @@ from clustervet.errors import InputError
 from clustervet.gpu import cupy_for
 from clustervet.parallel import use_workers
 from clustervet.tables.columns import OUTPUT_COLUMNS
-from clustervet.tables.grid import Loaded, NoRows, stacked
+from clustervet.tables.loaded import Loaded, NoRows, stacked
 from clustervet.tables.read import load
 from clustervet.tables.wording import counted, listed
 from clustervet.tables.write import check_fits, write_table
 
+_NAMES_ROW = re.compile(r"\b[Rr]ows? \d")
 _COLUMN_LISTS = ("columns", "ignore", "categorical", "log", "labels")
 
 
@@ -90,7 +92,11 @@ def _load(files: Sequence[str], options: Options) -> Loaded:
         except NoRows:
             continue
         except InputError as error:
-            raise (InputError(f"{file}: {error}") if len(files) > 1 else error) from None
+            unnamed = len(files) > 1 and file not in str(error)
+            raise (InputError(f"{file}: {error}") if unnamed else error) from None
+        if len(files) > 1:
+            notes = part.table.attrs["notes"]
+            notes[:] = [f"{file}: {note}" if _NAMES_ROW.search(note) else note for note in notes]
         if part.names != parts[0].names:
             raise InputError(
                 f"{file} has other columns ({listed(part.names)}) than {files[0]} "

@@ -7,9 +7,10 @@ from collections.abc import Iterable
 from clustervet.errors import InputError
 from clustervet.tables.column_types import Marks
 from clustervet.tables.dialect import lines_of, open_text
-from clustervet.tables.grid import Loaded, assemble, columns_of, held, with_style
+from clustervet.tables.grid import assemble, columns_of
 from clustervet.tables.layout import Layout
 from clustervet.tables.limits import check_columns
+from clustervet.tables.loaded import Loaded, held, with_style
 from clustervet.tables.source import Source
 
 _ATTRIBUTE = re.compile(
@@ -29,7 +30,8 @@ def is_arff(source: Source, encoding: str) -> bool:
 
 
 def load_arff(source: Source, encoding: str) -> Loaded:
-    names, nominal = [], []
+    names: list[str] = []
+    nominal: list[int] = []
     with open_text(source, encoding) as text:
         lines = enumerate(lines_of(text), 1)
         start = 0

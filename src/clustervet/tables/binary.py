@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from clustervet.errors import InputError
-from clustervet.tables.grid import Loaded, load_frame
 from clustervet.tables.limits import MAX_ARRAY_CELLS, check_columns
+from clustervet.tables.loaded import Loaded, load_frame
 from clustervet.tables.source import Source
 
 

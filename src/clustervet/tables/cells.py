@@ -8,6 +8,7 @@ from typing import NamedTuple
 MISSING = frozenset(
     {"", "?", "NA", "N/A", "n/a", "N.A.", "n.a.", "<NA>", "NaN", "nan", "NULL", "null", "\\N"}
     | {"#N/A", "#NV", "#N/D", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
+    | {"#VALEUR!", "#NOMBRE!", "#NOM?", "#WERT!", "#BEZUG!", "#ZAHL!", "#¡VALOR!", "#¡DIV/0!"}
 )
 # Among words these can be real categories.
 _MISSING_AMONG_NUMBERS = frozenset(
@@ -24,6 +25,7 @@ _DECORATED = re.compile(
 )
 _WITH_POINT = re.compile(r"(?:\d*|[1-9]\d{0,2}(?:(?:[, ']\d{3})+|(?:,\d\d)+,\d{3}))(?:\.\d*)?")
 _WITH_COMMA = re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[. ']\d{3})+)(?:,\d+)?")
+_NO_CENTS = re.compile(r"(?<=\d)(?:,--?|\.--)(?= ?€?$)")
 _TYPOGRAPHIC = str.maketrans("−–’", "--'")
 _POINT_STYLE = str.maketrans("", "", ", '")
 _COMMA_STYLE = str.maketrans(",", ".", ". '")
@@ -87,6 +89,7 @@ def as_number(cell: object) -> Number | None:
         if any(unicodedata.category(character) == "No" for character in text[:40]):
             return None
         text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHIC)
+    text = _NO_CENTS.sub("", text)
     bracketed = text.startswith("(") and text.endswith(")")
     parts = _DECORATED.fullmatch(text[1:-1] if bracketed else text) if len(text) < 400 else None
     return _from_parts(parts, bracketed) if parts else None

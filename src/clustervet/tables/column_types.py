@@ -109,10 +109,15 @@ def _count_numbers(name: str, cells: Array) -> Column | _Numbers:
         return Column(text_column(cells), [note])
     unit = _keep_commonest_unit(numbers, counts)
     others = [place for place, number in enumerate(numbers) if number is None]
-    strays = [place for place in others if not is_missing_number(as_text(distinct[place]))]
-    numeric, stray = len(cells) - counts[others].sum(), counts[strays].sum()
-    # "3+" beside 0, 1 and 2 is one more category, and "n/k" among measurements is not.
+    # "3+" or "None" beside 1 and 2 is one more category, and "n/k" among measurements is not.
     varied = len(distinct) - len(others) > _FEW_VALUES
+    words = {place: as_text(distinct[place]) for place in others}
+    strays = [
+        place
+        for place, word in words.items()
+        if not is_missing_number(word) or (word.casefold() == "none" and not varied)
+    ]
+    numeric, stray = len(cells) - counts[others].sum(), counts[strays].sum()
     tolerated = stray <= 1 or (varied and (stray <= numeric / 9 or len(strays) <= 2))
     if numeric > stray and tolerated:
         return _Numbers(codes, distinct, numbers, strays, unit)

@@ -1,34 +1,28 @@
 """Text files. The first rows give the layout; pandas' C parser then reads the rest."""
 
 import csv
-import re
-import warnings
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice, pairwise
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from clustervet.errors import InputError
-from clustervet.tables.cells import MISSING, as_number, as_text
+from clustervet.tables.cells import as_number, as_text
 from clustervet.tables.column_types import Marks, is_whole, type_columns
 from clustervet.tables.dialect import SEPARATORS, Dialect, find_dialect, lines_of, open_text
 from clustervet.tables.footer import is_footnote
-from clustervet.tables.grid import HEAD_ROWS, Loaded, assemble, columns_of, held, with_style
+from clustervet.tables.grid import HEAD_ROWS, assemble, columns_of
 from clustervet.tables.layout import Grid, Layout, find_layout
 from clustervet.tables.limits import MAX_LINE, check_columns
+from clustervet.tables.loaded import Loaded, held, with_style
 from clustervet.tables.source import Source
-from clustervet.validation import Array, Ints
+from clustervet.tables.text_body import Body, ragged
+from clustervet.validation import Array
 
 # Up to this many bytes, every cell goes through our own, slower, reading of numbers.
 SMALL_FILE = 200_000
 _HEAD_CELLS = 10_000
-_CHUNK_CELLS = 500_000
-_MARKERS = sorted(MISSING | {f" {marker}" for marker in MISSING})
 
 
 def load_delimited(
@@ -42,7 +36,9 @@ def load_delimited(
     if not any(map(any, rows)):
         return assemble(layout, [], held([]), Marks())
     width, notes = _width(layout, rows)
-    body = _Body(source, dialect, layout.start, width)
+    if header is None and dialect.separator == ",":
+        _refuse_split_decimals(layout, head)
+    body = Body(source, dialect, layout.start, width)
     marks = Marks(decimal, semicolons=dialect.separator == ";")
     if source.size <= SMALL_FILE:
         columns = body.texts(range(width))
@@ -102,6 +98,18 @@ def _with_row_names(layout: Layout, head: Grid) -> Layout:
     return replace(layout, header=["", *layout.header])
 
 
+def _refuse_split_decimals(layout: Layout, head: Grid) -> None:
+    """Decimal commas between commas leave the header too short, so that it looks like a title."""
+    names = head[layout.start - 1] if layout.start and not layout.header else []
+    first = head[layout.start]
+    fits = 1 < len(names) < len(first) <= 2 * len(names) and all(names)
+    if fits and not any("." in cell for cell in first):
+        raise InputError(
+            f"Row {layout.start} has {len(names)} names but the rows have {len(first)} fields. If "
+            "numbers have decimal commas, save with semicolons; if it is a title, add --no-header."
+        )
+
+
 def _width(layout: Layout, rows: Grid) -> tuple[int, list[str]]:
     """The number of fields. A row with more has shifted cells."""
     lengths = Counter(len(row) for row in rows if any(row))
@@ -109,7 +117,7 @@ def _width(layout: Layout, rows: Grid) -> tuple[int, list[str]]:
     short = []
     for number, row in enumerate(rows, layout.start + 1):
         if any(map(as_text, row[expected:])):
-            raise _ragged(number, len(row), expected)
+            raise ragged(number, len(row), expected)
         if len(row) < expected and sum(map(bool, map(as_text, row))) > 1:
             short.append(number)
     notes = (
@@ -118,7 +126,7 @@ def _width(layout: Layout, rows: Grid) -> tuple[int, list[str]]:
     return max(expected, *map(len, rows)), notes
 
 
-def _refuse_short_rows(body: "_Body", columns: list[Array]) -> None:
+def _refuse_short_rows(body: Body, columns: list[Array]) -> None:
     """Between spaces an empty cell cannot be seen, and the cells after it would shift left."""
     last = columns[-1]
     if last.dtype != object and not np.isnan(last).any():
@@ -127,125 +135,7 @@ def _refuse_short_rows(body: "_Body", columns: list[Array]) -> None:
     for row in np.flatnonzero((first != "") & (last == "")):
         if not is_footnote(first[row]):
             fields = sum(cells[row] != "" for cells in body.texts(range(body.width)))
-            raise _ragged(row + body.start + 1, fields, body.width)
-
-
-def _ragged(row: object, found: object, expected: object) -> InputError:
-    return InputError(
-        f"Row {row} has {found} fields where the table has {expected}. Put quotes around text "
-        "that holds the separator and NA in empty cells, or name the right --separator."
-    )
-
-
-@dataclass(frozen=True)
-class _Body:
-    """The rows below the header, as pandas reads them. Columns are named by position."""
-
-    source: Source
-    dialect: Dialect
-    start: int
-    width: int
-    decimal: str = "."
-
-    def read(self, texts: Collection[int]) -> list[Array]:
-        """Every column: those in `texts` as their cells, the others as pandas sees fit."""
-        with self._parsing(texts) as (file, options):
-            frame = pd.read_csv(file, **options)
-        columns = [frame[column].to_numpy() for column in range(self.width)]
-        for column in texts:
-            self._check_quotes(columns[column])
-        return columns
-
-    def texts(self, wanted: Sequence[int]) -> list[Array]:
-        columns = self.read(wanted)
-        return [columns[column] for column in wanted]
-
-    def chunks(self, wanted: Sequence[int]) -> Iterator[list[Array]]:
-        with self._parsing(wanted) as (file, options):
-            for frame in pd.read_csv(file, chunksize=1 + _CHUNK_CELLS // self.width, **options):
-                yield [frame[column].to_numpy() for column in wanted]
-
-    def marked(self, rows: Ints) -> Array:
-        """Which of these rows hold anything at all."""
-        wanted = set(rows.tolist())
-        with open_text(self.source, self.dialect.encoding) as text:
-            records = enumerate(islice(self._records(text), self.start, None))
-            return np.array([bool(self._content(line)) for row, line in records if row in wanted])
-
-    def _check_quotes(self, cells: Array) -> None:
-        """Two stray quotes make one cell of all the rows between them."""
-        if self.width == 1 or "\n" not in "".join(cells):
-            return
-        for row, cell in enumerate(cells, self.start + 1):
-            inner = cell.split("\n")[1:-1] or [cell] * ("\n" in cell)
-            whole_rows = all(line.count(self.dialect.separator) >= self.width - 1 for line in inner)
-            if inner and whole_rows and self._looks_like_rows(cell):
-                raise _open_quote(row)
-
-    def _looks_like_rows(self, cell: str) -> bool:
-        """Prose has a space after its commas, and few numbers between its spaces."""
-        fields = cell.replace("\n", self.dialect.separator).split(self.dialect.separator)
-        return sum(bool(as_number(field)) for field in fields) >= max(1, len(fields) / 4)
-
-    def _content(self, record: str) -> str:
-        return record.replace(self.dialect.separator, "").replace('"', "").strip()
-
-    def _records(self, text: Any) -> Iterator[str]:
-        if not any(b'"' in block for block in self.source.blocks()):
-            return iter(text)
-        return map("".join, self.dialect.rows(text))
-
-    @contextmanager
-    def _parsing(self, texts: Collection[int]) -> Iterator[tuple[Any, dict[str, Any]]]:
-        dialect = self.dialect
-        common = {
-            "sep": r"\s+" if dialect.separator == " " else dialect.separator,
-            "skipinitialspace": dialect.spaced_quotes,
-            "header": None,
-            "names": range(self.width),
-            "skip_blank_lines": False,
-            "compression": None,
-            "decimal": self.decimal,
-            "keep_default_na": False,
-            "na_values": _MARKERS,
-        }
-        if texts:
-            numbers = set(range(self.width)) - set(texts)
-            common["dtype"] = dict.fromkeys(texts, object)
-            common["na_values"] = dict.fromkeys(numbers, _MARKERS)
-        with open_text(self.source, dialect.encoding) as text, warnings.catch_warnings():
-            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-            above: list[str] = []
-            lines = (above.append(line) or line for line in lines_of(text))  # type: ignore[func-returns-value]
-            list(islice(dialect.rows(lines), self.start))
-            path = (
-                self.source.plain_path
-                if dialect.encoding in ("ascii", "utf-8", "utf-8-sig")
-                else None
-            )
-            # Given a path, pandas reads on several threads, but it skips simple lines only.
-            by_path = path and len(above) == self.start and all(_is_simple(line) for line in above)
-            try:
-                yield (path, common | {"skiprows": self.start}) if by_path else (text, common)
-            except pd.errors.ParserError as error:
-                raise self._explained(str(error), 0 if by_path else self.start) from None
-
-    def _explained(self, message: str, offset: int) -> InputError:
-        if counts := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", message):
-            return _ragged(int(counts[2]) + offset, counts[3], counts[1])
-        if quote := re.search(r"EOF inside string starting at row (\d+)", message):
-            return _open_quote(int(quote[1]) + offset + 1)
-        return InputError(f"The rows cannot be read ({message.strip()}). Save the file again.")
-
-
-def _is_simple(line: str) -> bool:
-    return line.endswith("\n") and line.count('"') % 2 == 0
-
-
-def _open_quote(row: int) -> InputError:
-    return InputError(
-        f'A quote (") opens in row {row} and swallows the rows after it. Close or remove it.'
-    )
+            raise ragged(row + body.start + 1, fields, body.width)
 
 
 def _plain_columns(rows: Grid, marks: Marks) -> tuple[dict[int, bool], Marks]:
@@ -260,7 +150,7 @@ def _plain_columns(rows: Grid, marks: Marks) -> tuple[dict[int, bool], Marks]:
     return {c: marks.decimal in text for c, text in joined.items() if other not in text}, marks
 
 
-def _parse_numbers(body: _Body, plain: dict[int, bool], mark_is_known: bool) -> list[Array]:
+def _parse_numbers(body: Body, plain: dict[int, bool], mark_is_known: bool) -> list[Array]:
     """Let pandas parse the plain columns, and read as cells any that it may have got wrong."""
     texts = [column for column in range(body.width) if column not in plain]
     columns = body.read(texts)

@@ -1,4 +1,4 @@
-"""Rows below a table that are no part of it: totals, footnotes, and another table."""
+"""Rows in and below a table that are no part of it: totals, footnotes, and another table."""
 
 import re
 from collections.abc import Mapping
@@ -10,13 +10,21 @@ from clustervet.tables.cells import as_number, as_text, is_missing_number
 from clustervet.tables.column_types import Column
 from clustervet.validation import Array, Ints
 
+_TOTAL = (
+    r"(?:sub|sous)?-?total[es]?|totaux|sum|(?:zwischen|gesamt)?summe|somme|suma|(?:ins)?gesamt"
+    r"|(?:gesamt)?ergebnis|ensemble|overall"
+)
 _SUMMARY = re.compile(
-    r"(?:grand )?(?:totals?|totaux|totale|sum|summe|somme|suma|gesamt|mean|average|avg|moyenne"
-    r"|mittelwert|median|min|max|sd|std|stdev|count)(?: général)?:?",
+    rf"(?:grand )?(?:{_TOTAL}|mean|average|avg|moyenne|mittelwert|durchschnitt|m[eé]diane?"
+    r"|min(?:imum)?|max(?:imum)?|sd|std|(?:st|std|standard)\.? ?dev(?:iation)?|variance|varianz"
+    r"|[eé]cart[- ]type|standardabweichung|count|anzahl)(?: général)?[.:]?",
     re.IGNORECASE,
 )
+_NAMES_TOTAL = re.compile(rf"\b(?:{_TOTAL})\b", re.IGNORECASE)
 _FOOTNOTE = re.compile(r"[#*©†]|```|(?:sources?|notes?|quelle)\s?:|\(\d+ rows", re.IGNORECASE)
 _MOST_ROWS = 8
+# Totals between rows come from spreadsheets, and looking for them reads every label.
+_MOST_ROWS_WITH_TOTALS = 100_000
 
 
 def is_footnote(text: str) -> bool:
@@ -53,8 +61,6 @@ def _is_summary(
     apart: bool,
 ) -> bool:
     labels = [name for name, word in words.items() if _SUMMARY.fullmatch(word)]
-    if len(labels) < len(words) and not labels:
-        return False
     filled = [values for values in numeric.values() if values[place] == values[place]]
     if not labels:
         sums = (_sums_up(values, place, 1e-9, averaged=False) for values in filled)
@@ -73,6 +79,32 @@ def _sums_up(values: Array, place: int, tolerance: float, *, averaged: bool) -> 
         return False
     summaries = [total, total / count] if averaged else [total]
     return bool(np.isclose(summaries, values[place], rtol=tolerance, atol=0).any())
+
+
+def inner_totals(typed: Mapping[str, Column]) -> Ints:
+    """Rows called a total that add up the rows since the last, the rows below, or all others."""
+    numeric = [column.values for column in typed.values() if column.values.dtype.kind in "if"]
+    texts = [column.values for column in typed.values() if column.values.dtype == "str"]
+    if not numeric or len(numeric[0]) > _MOST_ROWS_WITH_TOTALS:
+        return np.arange(0)
+    called = np.zeros(len(numeric[0]), dtype=bool)
+    for labels in texts[:2]:
+        called |= labels.isin(list(filter(_NAMES_TOTAL.search, labels.unique().dropna().tolist())))
+    places = np.flatnonzero(called)
+    if not len(places):
+        return places
+    matches, filled = np.zeros(len(places)), np.zeros(len(places))
+    for values in numeric:
+        own, others = values[places], np.nan_to_num(values.astype(np.float64))
+        others[places] = 0
+        running = np.cumsum(others)
+        between = np.diff(running[places], prepend=0, append=running[-1])
+        sums = np.array([between[:-1], between[1:], np.full(len(places), running[-1])])
+        telling = (own == own) & (own != 0)
+        matches += telling & np.isclose(sums, own, rtol=1e-3, atol=0).any(axis=0)
+        filled += telling
+    # Where "total" is a category, a few of its rows add up by chance.
+    return places if (matches >= np.maximum(filled / 2, min(2, len(numeric)))).all() else places[:0]
 
 
 def refuse_second_table(

@@ -1,58 +1,21 @@
 """From a grid of cells to a table. Text files and workbooks share this."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from clustervet.errors import InputError
 from clustervet.tables.cells import as_number, as_text
 from clustervet.tables.column_types import Column, Marks, is_whole, text_column, type_columns
-from clustervet.tables.footer import footer_length, refuse_second_table
+from clustervet.tables.footer import footer_length, inner_totals, refuse_second_table
 from clustervet.tables.layout import Grid, Layout, find_layout
 from clustervet.tables.limits import check_columns
+from clustervet.tables.loaded import Cells, Loaded, NoRows, Style, held, unique_names
+from clustervet.tables.wording import listed
 from clustervet.validation import Array, Ints
 
-# Given column positions, yields their cells as they were saved, some rows at a time.
-Cells: TypeAlias = Callable[[Sequence[int]], Iterator[list[Array]]]
-
 HEAD_ROWS = 200
-
-
-class NoRows(InputError):
-    def __str__(self) -> str:
-        return "There are no rows of data. Check that this is the right file or sheet."
-
-
-@dataclass(frozen=True, eq=False)
-class Style:
-    """How a text file was written, so that output can be written the same way."""
-
-    separator: str = ","
-    decimal: str = "."
-    plain_utf8: bool = False
-    is_text: bool = False
-
-
-@dataclass(frozen=True, eq=False)
-class Loaded:
-    """A table, with what it takes to write its rows out again unchanged.
-
-    `header`, `names` and `columns` describe the columns as saved, row names included.
-    """
-
-    table: pd.DataFrame
-    header: list[Any]
-    names: list[str]
-    columns: list[Column]
-    cells: Cells
-    style: Style = field(default_factory=Style)
-
-    def noting(self, *notes: str) -> "Loaded":
-        self.table.attrs["notes"] = [*notes, *self.table.attrs.get("notes", [])]
-        return self
 
 
 def load_grid(grid: Grid, *, header: bool | None = None, decimal: str | None = None) -> Loaded:
@@ -69,10 +32,6 @@ def columns_of(grid: Grid) -> list[Array]:
     for place, row in enumerate(grid):
         cells[place, : len(row)] = row
     return list(cells.T)
-
-
-def held(columns: Sequence[Array]) -> Cells:
-    return lambda wanted: iter([[columns[position] for position in wanted]])
 
 
 def assemble(
@@ -94,7 +53,7 @@ def assemble(
     header = [*(layout.header or []), *[""] * len(body)][: len(body)]
     used = [c for c in range(len(body)) if as_text(header[c]) or _has_content(body[c])]
     header = [header[c] for c in used]
-    names = unique_names(as_text(cell) or f"V{c + 1}" for c, cell in enumerate(header))
+    names = _column_names(header)
     notes = [*layout.notes, *_renaming_notes(header, names)]
     if layout.header and len(repeats := _repeated_headers(header, [body[c] for c in used], kept)):
         notes.append(
@@ -115,6 +74,11 @@ def assemble(
         )
         kept = kept[:-length]
         raw, typed, proven = typed_rows(kept)
+    if len(totals := inner_totals(typed)):
+        where = listed(kept[totals] + layout.start + 1)
+        notes.append(f"Skipped the totals in row{'s' * (len(totals) > 1)} {where}.")
+        kept = np.delete(kept, totals)
+        raw, typed, proven = typed_rows(kept)
     typed |= {names[used.index(c)]: Column(text_column(_take(body[c], kept))) for c in nominal}
     refuse_second_table(raw, typed, kept + layout.start + 1)
     if proven.decimal == ",":
@@ -131,24 +95,18 @@ def assemble(
     )
 
 
-def unique_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
-    """The names, with _2, _3, … after any that is taken or repeats an earlier one."""
-    wanted, seen, unique = list(names), set(taken), []
-    reserved, last = set(wanted), dict.fromkeys(wanted, 1)
-    for name in wanted:
-        free = name
-        while free in seen or (free != name and free in reserved):
-            last[name] += 1
-            free = f"{name}_{last[name]}"
-        seen.add(free)
-        unique.append(free)
-    return unique
+def _column_names(header: list[Any]) -> list[str]:
+    """A column with no name is V1, V2, … by its place, unless another is really called that."""
+    texts = list(map(as_text, header))
+    given = unique_names(filter(None, texts))
+    made = unique_names((f"V{c + 1}" for c, text in enumerate(texts) if not text), taken=given)
+    sources = iter(made), iter(given)
+    return [next(sources[bool(text)]) for text in texts]
 
 
 def _renaming_notes(header: list[Any], names: list[str]) -> list[str]:
     renamed = [n for cell, n in zip(header, names, strict=True) if as_text(cell) not in ("", n)]
-    listed = ", ".join(map(repr, renamed[:5])) + (", …" if len(renamed) > 5 else "")
-    return [f"Repeated column names are numbered: {listed}."] if renamed else []
+    return [f"Repeated column names are numbered: {listed(map(repr, renamed))}."] if renamed else []
 
 
 def _repeated_headers(header: list[Any], body: list[Array], rows: Ints) -> Ints:
@@ -189,7 +147,10 @@ def _take(column: Array, rows: Ints) -> Array:
 def _are_row_names(table: pd.DataFrame) -> bool:
     first = table.iloc[:, 0]
     measured = first.dtype.kind == "f" and not is_whole(first.to_numpy())
-    return table.shape[1] > 1 and not measured and first.is_unique and not first.hasnans
+    # Tables that were joined end to end each count their rows from the start.
+    counts_up = first.dtype.kind == "i" and (first.diff() == 1).mean() > 0.8
+    names_rows = counts_up or (first.is_unique and not first.hasnans)
+    return table.shape[1] > 1 and not measured and names_rows
 
 
 def _kept_cells(cells: Cells, used: list[int], kept: Ints) -> Cells:
@@ -202,60 +163,3 @@ def _kept_cells(cells: Cells, used: list[int], kept: Ints) -> Cells:
             start = end
 
     return kept_cells
-
-
-def stacked(parts: Sequence[Loaded]) -> Loaded:
-    """One table from several with the same columns."""
-    first = parts[0]
-    table = pd.concat(
-        [p.table for p in parts], ignore_index=len(first.names) == first.table.shape[1]
-    )
-    table.attrs["notes"] = list(dict.fromkeys(n for p in parts for n in p.table.attrs["notes"]))
-    columns = [
-        Column(
-            _joined([piece.values for piece in pieces]),
-            bare_numbers=all(piece.bare_numbers for piece in pieces),
-            exact=all(piece.exact for piece in pieces),
-        )
-        for pieces in zip(*(part.columns for part in parts), strict=True)
-    ]
-
-    def cells(wanted: Sequence[int]) -> Iterator[list[Array]]:
-        for part in parts:
-            yield from part.cells(wanted)
-
-    return replace(first, table=table, columns=columns, cells=cells)
-
-
-def _joined(pieces: list[Any]) -> Any:
-    joined = pd.concat(map(pd.Series, pieces))
-    return joined.to_numpy() if isinstance(joined.dtype, np.dtype) else joined.array
-
-
-def load_frame(frame: pd.DataFrame, saved: pd.DataFrame | None = None) -> Loaded:
-    """Take a table whose format has types of its own. `saved` keeps types that `frame` widens."""
-    if frame.empty:
-        raise NoRows
-    frame.columns = unique_names(str(name).strip() for name in frame.columns)
-    saved = frame if saved is None else saved
-    if not saved.index.equals(pd.RangeIndex(len(saved))) or any(saved.index.names):
-        levels = [name or "" for name in saved.index.names]
-        saved = saved.reset_index(names=levels, allow_duplicates=True)
-    header = [str(name) for name in saved.columns]
-    columns = [Column(saved.iloc[:, c].array, exact=True) for c in range(len(header))]
-
-    def cells(wanted: Sequence[int]) -> Iterator[list[Array]]:
-        for start in range(0, len(saved), 20_000):
-            rows = saved.iloc[start : start + 20_000]
-            yield [as_cells(rows.iloc[:, c]) for c in wanted]
-
-    names = unique_names(name or "V1" for name in header)
-    return Loaded(frame, header, names, columns, cells).noting()
-
-
-def as_cells(column: pd.Series) -> Array:
-    return np.where(column.isna(), "", column.astype(object).to_numpy())
-
-
-def with_style(loaded: Loaded, separator: str, plain_utf8: bool) -> Loaded:
-    return replace(loaded, style=Style(separator, loaded.style.decimal, plain_utf8, is_text=True))

@@ -1,10 +1,10 @@
 """Where the table starts in a grid of cells: title rows, the header, a row of units."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from statistics import median_high
 from typing import Any, TypeAlias
 
@@ -13,9 +13,13 @@ from clustervet.tables.cells import as_number, as_text, is_missing_number
 Grid: TypeAlias = Sequence[Sequence[Any]]
 
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|[%‰€$£#]|°.?|[kmcnµμ]?[gmlL][23²³]?|[mµμ]?s|min|h|\S{1,6}/\S{1,4}"
+    r"[(\[{].*[)\]}]|[%‰€$£#]|°.?|[kmcnµμ]?[gmlL][23²³]?|[mµμ]?s|min|h|\S{1,6}/\S{1,4}"
     r"|(?i:units?|years?|days?|count|usd|eur|gbp|bpm|mmhg|ppm|kcal|[km]?pa|k?hz)"
 )
+_RULE = re.compile(r"[-–—=:+]+")
+# Orange's files give each column's type and role in two rows under the names.
+_ORANGE_TYPES = {"c", "d", "s", "t", "continuous", "discrete", "string", "text", "time"}
+_ORANGE_ROLES = {"c", "m", "i", "w", "class", "meta", "ignore", "weight"}
 _GAP_IN_PREAMBLE = 12
 
 
@@ -42,20 +46,31 @@ class _Head:
         self.width = median_high(len(self.texts[row]) for row in self.lower)
         self.used = {column for row in self.lower for column in self.texts[row]}
         votes: Counter[int] = Counter()
+        self.units: defaultdict[int, set[str]] = defaultdict(set)
         for row in self.lower:
             for column, text in self.texts[row].items():
-                if not is_missing_number(text):
-                    votes[column] += 1 if as_number(text) else -1
+                if number := as_number(text):
+                    votes[column] += 1
+                    self.units[column].add(number.unit)
+                elif not is_missing_number(text):
+                    votes[column] -= 1
         self.numeric = sorted(column for column, vote in votes.items() if vote > 0)
 
+    def number(self, row: int, column: int) -> float | None:
+        """Above bare numbers, "24 h" or "400nm" is a name."""
+        number = as_number(self.texts[row].get(column, ""))
+        if number is None or (number.unit[-1:].isalpha() and self.units[column] == {""}):
+            return None
+        return number.value
+
     def numbers(self, row: int) -> list[float]:
-        found = (as_number(self.texts[row].get(column, "")) for column in self.numeric)
-        return [number.value for number in found if number]
+        found = (self.number(row, column) for column in self.numeric)
+        return [number for number in found if number is not None]
 
     def words(self, row: int) -> list[str]:
         """The row's words in columns of numbers."""
-        texts = (self.texts[row].get(column, "") for column in self.numeric)
-        return [text for text in texts if not is_missing_number(text) and not as_number(text)]
+        texts = (self.texts[row].get(c, "") for c in self.numeric if self.number(row, c) is None)
+        return [text for text in texts if not is_missing_number(text) and not _RULE.fullmatch(text)]
 
     def is_wide(self, row: int) -> bool:
         texts = self.texts[row]
@@ -95,10 +110,39 @@ def find_layout(grid: Grid, header: bool | None = None) -> Layout:
     start, notes = names + 1, _title_notes(head, names)
     if header is None and names == first and head.numbers(names):
         notes.append(f"Row {start} is taken as the header; --no-header makes it a row of data.")
-    if start < first and _is_units(head, start):
-        notes.append(f"Skipped row {start + 1} below the header: it holds units, not values.")
+    cells = list(grid[names])
+    if start < first and _continues_names(head, start):
+        cells = _joined_names(cells, grid[start])
+        notes.append(f"Rows {start} and {start + 1} together name the columns.")
         start += 1
-    return Layout(list(grid[names]), start, notes)
+    elif start < first and (length := _subheader_length(head, start)):
+        rows = f"row {start + 1}" if length == 1 else f"rows {start + 1} and {start + 2}"
+        notes.append(f"Skipped {rows} below the header: units or types, not values.")
+        start += length
+    return Layout(cells, start, notes)
+
+
+def _continues_names(head: _Head, row: int) -> bool:
+    """A name merged over several columns leaves gaps, and the row below names each of them."""
+    words, gaps = head.words(row), set(head.numeric) - head.texts[row - 1].keys()
+    names_gaps = bool(gaps) and gaps <= head.texts[row].keys()
+    return names_gaps and not head.numbers(row) and len(set(words)) > 1
+
+
+def _joined_names(upper: Sequence[Any], lower: Sequence[Any]) -> list[str]:
+    names, group = [], ""
+    for above, below in zip_longest(map(as_text, upper), map(as_text, lower), fillvalue=""):
+        group = above or (group if below else "")
+        names.append(f"{group} {below}".strip())
+    return names
+
+
+def _subheader_length(head: _Head, row: int) -> int:
+    texts, below = set(head.texts[row].values()), set(head.texts[row + 1].values())
+    if set() < set(head.words(row)) <= _ORANGE_TYPES and below <= _ORANGE_ROLES:
+        return 2
+    is_rule = bool(texts) and all(map(_RULE.fullmatch, texts))
+    return int(is_rule or _is_units(head, row))
 
 
 def _first_data_row(head: _Head) -> int | None:
@@ -124,10 +168,11 @@ def _header_row(head: _Head, first: int, above: list[int], required: bool) -> in
         return first
     if wordy:
         return max(wordy, key=lambda row: (*_fitness(head, row), row))
-    # A header one field short can leave the only column of numbers bare.
-    is_short = above and (required or len(head.grid[above[0]]) < len(head.grid[first]))
-    if is_short and not head.numbers(above[0]) and not head.recurs(above[0]):
-        return above[0]
+    # Row names have no name above them, and may be the only column of numbers.
+    if above and not head.numbers(top := above[0]) and not head.recurs(top):
+        is_short = len(head.grid[top]) < len(head.grid[first])
+        if required or is_short or (head.numeric[0] == 0 and not as_text(head.grid[top][0])):
+            return top
     names_half = len(head.words(first)) == len(head.numbers(first)) and not head.recurs(first)
     return first if required or names_half else None
 
@@ -138,7 +183,7 @@ def _fitness(head: _Head, row: int) -> tuple[bool, bool, int, bool]:
     inside = {text for column, text in texts.items() if column in head.used}
     overhang = len(texts.keys() - head.used)
     under_header = row > 0 and head.is_wide(row - 1) and head.is_wordy(row - 1)
-    is_units = under_header and _is_units(head, row)
+    is_units = under_header and _subheader_length(head, row)
     # A lone word under a full header is a stray in the first row; under "Exported:" it is a name.
     is_stray = under_header and len(head.words(row)) == 1 and ":" not in str(head.grid[row - 1][0])
     size = len(inside) - (overhang > len(inside) / 2)
@@ -157,7 +202,11 @@ def _is_numbered_header(head: _Head, row: int) -> bool:
     """Whether the row's numbers are names: years, 0, 1, 2, …, or a long run such as wavelengths."""
     numbers = head.numbers(row)
     below = [head.numbers(other) for other in head.lower if other > row]
-    if not numbers or not below or head.recurs(row) or not _is_ordered(numbers):
+    if not numbers or not below or head.recurs(row):
+        return False
+    if _names_samples(head, row, below):
+        return True
+    if not _is_ordered(numbers):
         return False
     if len(numbers) > 1 and _are_years(numbers):
         return not any(_are_years(other) for other in below)
@@ -173,6 +222,17 @@ def _is_numbered_header(head: _Head, row: int) -> bool:
         corner = min(head.used) not in head.texts[row] and spread
         return typed_whole and len(numbers) > 1 and (fractions or unlikely or corner)
     return len(numbers) >= (3 if head.words(row) else 10)
+
+
+def _names_samples(head: _Head, row: int, below: list[list[float]]) -> bool:
+    """A label, then doses or sample numbers: whole and all different, above fractions."""
+    numbers, under = head.numbers(row), [number for other in below for number in other]
+    if len(set(numbers)) < max(3, len(numbers)) or any(number % 1 for number in numbers):
+        return False
+    labelled = 0 not in head.numeric and not re.search(r"\d", head.texts[row].get(0, ""))
+    typed_whole = all(head.texts[row].get(column, "").isdecimal() for column in head.numeric)
+    fractions = sum(bool(number % 1) for number in under)
+    return labelled and typed_whole and fractions > max(20, 0.93 * len(under))
 
 
 def _is_ordered(numbers: list[float]) -> bool:

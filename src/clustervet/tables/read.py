@@ -1,13 +1,17 @@
 """Read a table from any supported file. The content decides the format, not the name."""
 
+import io
+from itertools import chain
+
 import pandas as pd
 
 from clustervet.errors import InputError
 from clustervet.tables.arff import is_arff, load_arff
 from clustervet.tables.binary import load_npy, load_parquet
+from clustervet.tables.cells import as_text
 from clustervet.tables.delimited import load_delimited
 from clustervet.tables.dialect import find_encoding
-from clustervet.tables.grid import Loaded
+from clustervet.tables.loaded import Loaded
 from clustervet.tables.source import FileLike, Source, open_source
 from clustervet.tables.workbook import load_workbook
 
@@ -57,7 +61,32 @@ def load(
     if decimal not in _DECIMAL_MARKS:
         raise InputError(f"The decimal mark is '.' or ',', not {decimal!r}.")
     decimal = _DECIMAL_MARKS[decimal]
-    source = open_source(file)
+    loaded = _load(open_source(file), sheet, encoding, separator, decimal, header)
+    if separator is None and (lines := _lines_in_one_column(loaded)):
+        split = load_delimited(lines, "utf-8", None, decimal, header)
+        return split.noting("Each row was saved as one cell, and is split into columns.")
+    return loaded
+
+
+def _lines_in_one_column(loaded: Loaded) -> Source | None:
+    """What a spreadsheet makes of a CSV file whose separator it does not expect."""
+    if len(loaded.header) > 1 or loaded.columns[0].values.dtype != "str":
+        return None
+    top = [as_text(loaded.header[0]), *loaded.columns[0].values[:20].dropna()]
+    if not any(all(separator in line for line in top) for separator in ",;\t"):
+        return None
+    cells = chain(loaded.header, *(column for [column] in loaded.cells([0])))
+    return open_source(io.StringIO("\n".join(map(as_text, cells))))
+
+
+def _load(
+    source: Source,
+    sheet: str | int | None,
+    encoding: str | None,
+    separator: str | None,
+    decimal: str | None,
+    header: bool | None,
+) -> Loaded:
     start = source.start(8)
     if not start:
         raise InputError(f"{source.name} is empty. Check that it was saved or exported in full.")

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping
 import numpy as np
 import pandas as pd
 
-from clustervet.tables.kinds import is_identifier_name
+from clustervet.tables.names import is_identifier_name
 from clustervet.tables.values import holds_numbers
 from clustervet.validation import Array
 

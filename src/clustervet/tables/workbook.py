@@ -19,9 +19,10 @@ from python_calamine import (
 from clustervet.errors import InputError, unknown_name
 from clustervet.tables.cells import as_text
 from clustervet.tables.extent import check_ods, check_xlsx_sheet
-from clustervet.tables.grid import Loaded, load_grid
+from clustervet.tables.grid import load_grid
 from clustervet.tables.layout import Grid
 from clustervet.tables.limits import check_extent, check_unpacked
+from clustervet.tables.loaded import Loaded
 from clustervet.tables.source import Source
 
 _DAMAGE = (

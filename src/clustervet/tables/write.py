@@ -1,10 +1,10 @@
 """Write the input rows again, as they were saved, with columns added."""
 
-import csv
 import gzip
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +18,14 @@ from clustervet.tables.binary import require_pyarrow
 from clustervet.tables.cells import as_number, as_text, is_code
 from clustervet.tables.column_types import is_whole
 from clustervet.tables.columns import free_output_names
-from clustervet.tables.grid import Loaded, as_cells
+from clustervet.tables.loaded import Loaded, as_cells
 from clustervet.tables.write_xlsx import check_fits_sheet, write_xlsx
 from clustervet.validation import Array
 
 _FORMATS = (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".xlsx", ".parquet")
 _FORMULA = re.compile(r"[\t\r]|\s*[-+=@＝＋－＠]\s*\S")
 _FORMULA_IN_LINES = re.compile(r"\n(?:[\t\r]|\s*(?:[+=@＝＋－＠]|-(?![\d.,]*+(?:[eE]-?\d+)?\n)))")
-_PROGRESS_STEP = 2000
+_BATCH_ROWS = 2000
 
 
 def output_format(path: str | os.PathLike[str]) -> str:
@@ -67,8 +67,9 @@ def write_table(
         if ending == ".parquet":
             _write_parquet(temporary, loaded, added)
         elif ending == ".xlsx":
-            rows = _rows(loaded, added, lambda c, cells, part: _for_sheet(loaded, c, cells, part))
-            write_xlsx(temporary, [*loaded.header, *names], rows, sheets or {})
+            write_xlsx(
+                temporary, [*loaded.header, *names], _sheet_rows(loaded, added), sheets or {}
+            )
         elif guarded := _write_text(temporary, ending, loaded, added):
             cells = "1 cell" if guarded == 1 else f"{guarded:,} cells"
             notes.append(
@@ -78,29 +79,21 @@ def write_table(
     return notes
 
 
-def _rows(
-    loaded: Loaded, added: pd.DataFrame, convert: Callable[[int, Array, slice], Sequence[Any]]
-) -> Iterator[tuple[Any, ...]]:
-    """Each row's cells, converted by column; the added columns follow the saved ones."""
-
-    def batches() -> Iterator[list[tuple[Any, ...]]]:
-        batch: list[tuple[Any, ...]] = []
-        start = 0
-        for saved in loaded.cells(range(len(loaded.header))):
-            for first in range(0, len(saved[0]), _PROGRESS_STEP):
-                cells = [column[first : first + _PROGRESS_STEP] for column in saved]
-                part = slice(start, start := start + len(cells[0]))
-                cells += [as_cells(c) for _, c in added.iloc[part].items()]
-                batch += zip(*(convert(c, v, part) for c, v in enumerate(cells)), strict=True)
-                if len(batch) >= _PROGRESS_STEP:
-                    yield batch[:_PROGRESS_STEP]
-                    del batch[:_PROGRESS_STEP]
-        if start != len(added):
-            raise InputError("The input file changed during the run. Run the command again.")
-        yield batch
-
-    for batch in track(batches(), "Writing rows", len(added) // _PROGRESS_STEP + 1):
-        yield from batch
+def _batches(loaded: Loaded, added: pd.DataFrame) -> Iterator[tuple[slice, list[Array]]]:
+    """Some rows at a time, as the saved columns and then the added ones."""
+    chunks = loaded.cells(range(len(loaded.header)))
+    held = [np.empty(0, dtype=object)] * len(loaded.header)
+    starts = range(0, len(added), _BATCH_ROWS)
+    for start in track(starts, "Writing rows", len(starts)):
+        part = slice(start, start + _BATCH_ROWS)
+        new = [as_cells(column) for _, column in added.iloc[part].items()]
+        size = len(new[0])
+        while len(held[0]) < size:
+            if (chunk := next(chunks, None)) is None:
+                raise InputError("The input file changed during the run. Run the command again.")
+            held = [np.concatenate(pair) for pair in zip(held, chunk, strict=True)]
+        yield part, [*(column[:size] for column in held), *new]
+        held = [column[size:] for column in held]
 
 
 def _write_text(path: Path, ending: str, loaded: Loaded, added: pd.DataFrame) -> int:
@@ -116,28 +109,56 @@ def _write_text(path: Path, ending: str, loaded: Loaded, added: pd.DataFrame) ->
         guarded += 1
         return f"'{text}"
 
-    def texts(_column: int, cells: Array, _part: slice) -> list[str]:
-        written = [cell if type(cell) is str else _spelled(cell, style.decimal) for cell in cells]
-        suspect = _FORMULA_IN_LINES.search("\n".join(["", *written, ""]))
-        return list(map(guard, written)) if suspect else written
+    def needs_quotes(text: str) -> bool:
+        return separator in text or '"' in text or "\n" in text or "\r" in text
+
+    def quoted(text: str) -> str:
+        return '"' + text.replace('"', '""') + '"' if needs_quotes(text) else text
+
+    def fields(cells: Array, only_numbers: bool = False) -> list[str]:
+        """Most columns need no work cell by cell."""
+        texts = _spelled(cells, style.decimal)
+        if not only_numbers and _FORMULA_IN_LINES.search("\n".join(["", *texts, ""])):
+            texts = list(map(guard, texts))
+        return list(map(quoted, texts)) if needs_quotes("".join(texts)) else texts
 
     # Excel takes a file with no byte-order mark for its local code page.
     encoding = "utf-8" if style.plain_utf8 or _is_ascii(loaded) else "utf-8-sig"
-    opener = gzip.open if ending.endswith(".gz") else open
+    opener: Any = partial(gzip.open, compresslevel=3) if ending.endswith(".gz") else open
     with opener(path, "wt", encoding=encoding, newline="") as file:
-        writer = csv.writer(file, delimiter=separator)
-        writer.writerow(texts(0, np.array([*loaded.header, *added], dtype=object), slice(0)))
-        writer.writerows(_rows(loaded, added, texts))
+        names = np.array([*loaded.header, *added], dtype=object)
+        file.write(separator.join(fields(names)) + "\r\n")
+        numeric = [column.exact and column.values.dtype.kind in "if" for column in loaded.columns]
+        numeric += [dtype.kind in "if" for dtype in added.dtypes]
+        for _, columns in _batches(loaded, added):
+            rows = zip(*map(fields, columns, numeric), strict=True)
+            file.write("\r\n".join(map(separator.join, rows)) + "\r\n")
     return guarded
 
 
-def _spelled(cell: object, decimal: str) -> str:
-    return as_text(cell).replace(".", decimal) if isinstance(cell, float) else as_text(cell)
+def _spelled(cells: Array, decimal: str) -> list[str]:
+    kind, listed = pd.api.types.infer_dtype(cells, skipna=False), cells.tolist()
+    if kind in ("string", "integer"):
+        return list(listed if kind == "string" else map(str, listed))
+    return [
+        repr(cell).removesuffix(".0").replace(".", decimal)
+        if type(cell) is float
+        else cell
+        if isinstance(cell, str)
+        else as_text(cell)
+        for cell in listed
+    ]
 
 
 def _is_ascii(loaded: Loaded) -> bool:
     texts = (column.values for column in loaded.columns if column.values.dtype.kind == "O")
     return all(str(cell).isascii() for cells in [loaded.names, *texts] for cell in cells)
+
+
+def _sheet_rows(loaded: Loaded, added: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
+    for part, columns in _batches(loaded, added):
+        converted = (_for_sheet(loaded, c, cells, part) for c, cells in enumerate(columns))
+        yield from zip(*converted, strict=True)
 
 
 def _for_sheet(loaded: Loaded, column: int, cells: Array, part: slice) -> Sequence[Any]:
