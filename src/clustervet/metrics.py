@@ -22,8 +22,6 @@ from clustervet.measures.contingency import Contingency, cross_tabulate
 from clustervet.measures.silhouette import silhouette
 from clustervet.validation import (
     Array,
-    Floats,
-    Ints,
     Labels,
     as_count,
     as_label_array,
@@ -59,13 +57,12 @@ _AVERAGES: dict[str, Callable[[float, float], float]] = {
     "min": min,
     "max": max,
 }
-_SCIPY_METRICS = ("braycurtis", "canberra", "chebyshev", "hamming")
 # The distances on which we and scikit-learn agree. It turns rows to booleans for most others.
 _SHARED_METRICS = (
     *("euclidean", "l2", "sqeuclidean", "manhattan", "cityblock", "l1", "cosine", "precomputed"),
-    *("correlation", "mahalanobis", "minkowski", "seuclidean", *_SCIPY_METRICS),
+    *("correlation", "mahalanobis", "minkowski", "seuclidean"),
+    *("braycurtis", "canberra", "chebyshev", "hamming"),
 )
-_MOST_CONDENSED_ROWS = 1000
 
 
 def silhouette_samples(X: Any, labels: Any, *, metric: Any = "euclidean", **kwds: Any) -> Array:
@@ -74,7 +71,7 @@ def silhouette_samples(X: Any, labels: Any, *, metric: Any = "euclidean", **kwds
     if metric in _SHARED_METRICS and not options:
         codes = _partition(X, labels).codes
         try:
-            values = _silhouettes(X, codes, metric)
+            values = silhouette(X, codes, metric=metric, noise=None).values
         except InputError:
             # scikit-learn accepts some distances that we refuse, such as lopsided or sparse ones.
             if metric == "euclidean":
@@ -212,15 +209,6 @@ def adjusted_mutual_info_score(
 ) -> float:
     """Normalised mutual information with chance taken out."""
     return _normalized(labels_true, labels_pred, average_method, Agreement.adjusted_information)
-
-
-def _silhouettes(X: Any, codes: Ints, metric: str) -> Floats:
-    if metric in _SCIPY_METRICS and len(codes) <= _MOST_CONDENSED_ROWS:
-        from scipy.spatial.distance import pdist
-
-        # Small tables are one tile, which would measure each pair twice.
-        X, metric = pdist(as_matrix(X), metric), "precomputed"
-    return np.asarray(silhouette(X, codes, metric=metric, noise=None).values)
 
 
 def _normalized(

@@ -11,6 +11,7 @@ from sklearn.neighbors import kneighbors_graph
 
 import clustervet as cv
 from clustervet.distances.space import as_space
+from clustervet.measures.silhouette import silhouettes
 
 REAL = "euclidean sqeuclidean cityblock cosine correlation seuclidean mahalanobis minkowski"
 POSITIVE = "chebyshev canberra braycurtis jensenshannon"
@@ -26,6 +27,8 @@ def test_scipy_metrics_by_name(metric):
     distances = squareform(pdist(X, metric))
     expected = direct_silhouette(distances, labels, "precomputed").values
     assert_allclose(cv.silhouette(X, labels, metric=metric).values, expected, atol=1e-9)
+    in_tiles = silhouettes(X, [labels, labels], metric=metric)[1]
+    assert_allclose(in_tiles.values, expected, atol=1e-9)
     rows, columns = np.array([5, 0, 699, 5]), np.arange(700)[::-2].copy()
     matrix = as_space(X, metric).between(rows, columns)
     assert_allclose(matrix, distances[np.ix_(rows, columns)], atol=1e-9)
@@ -72,6 +75,29 @@ def test_precomputed_in_every_form():
     for form in (square, pdist(X), square.astype("f4"), square.T, shuffled_columns):
         values = cv.silhouette(form, labels, metric="precomputed").values
         assert_allclose(values[kept], expected, atol=1e-7)
+
+
+def test_precomputed_in_several_bands_with_weights():
+    X, labels = groups(2500, 3, 5)
+    weights = np.arange(len(X)) % 3
+    copies = np.repeat(np.arange(len(X)), weights)
+    expected = silhouette_samples(cdist(X[copies], X[copies]), labels[copies], metric="precomputed")
+    for form in (cdist(X, X), pdist(X), pdist(X).astype("f4")):
+        result = cv.silhouette(form, labels, metric="precomputed", sample_weight=weights)
+        assert_allclose(result.values[copies], expected, atol=1e-7)
+
+
+@pytest.mark.parametrize("cell", [(3, 290), (290, 3), (200, 200)])
+@pytest.mark.parametrize(
+    ("value", "message"),
+    [(np.nan, "NaN"), (np.inf, "infinity"), (-1, "negative"), (500, "symmetric|diagonal")],
+)
+def test_one_bad_cell_anywhere_among_distances(cell, value, message):
+    X, labels = groups(300, 3, 4)
+    square = cdist(X, X)
+    square[cell] = value
+    with pytest.raises(cv.InputError, match=message):
+        cv.silhouette(square, labels, metric="precomputed")
 
 
 def test_gower_on_heart_matches_r(heart):

@@ -149,7 +149,14 @@ class ScipyPoints(Space):
     def distances(self, targets: Self) -> Floats:
         from scipy.spatial.distance import cdist
 
-        matrix: Floats = cdist(self.data, targets.data, self.measure, **self.options)
+        return self._valid(cdist(self.data, targets.data, self.measure, **self.options))
+
+    def condensed(self) -> Floats:
+        from scipy.spatial.distance import pdist
+
+        return self._valid(pdist(self.data, self.measure, **self.options))
+
+    def _valid(self, matrix: Floats) -> Floats:
         if matrix.size and not (matrix.min() >= -1e-12 and matrix.max() < np.inf):
             raise InputError(
                 f"The {self.metric} distance is undefined or negative for some pairs of these "

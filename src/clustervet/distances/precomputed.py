@@ -2,19 +2,24 @@
 
 import math
 from dataclasses import dataclass
+from functools import reduce
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 
-from clustervet.compiled import kernel
 from clustervet.distances.base import Space
+from clustervet.distances.groups import Groups
+from clustervet.distances.precomputed_kernels import add_triangle, gather, survey_band
 from clustervet.errors import InputError
 from clustervet.parallel import each
 from clustervet.validation import Array, Floats, Ints, is_sparse, row_index
 
 # Relative to the largest distance. Distances computed in float32 are this far from symmetric.
 _ROUNDING = 1e-5
-_CHECK_ROWS = 64
+_CHECK_ROWS = 128
+_PAIRS_PER_TASK = 2**21
+_MOST_TASKS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +52,27 @@ class Precomputed(Space):
 
     def distances(self, targets: Self) -> Floats:
         matrix = np.empty((self.n, targets.n))
-        _gather(self.values, self.starts, self.is_square, self.data, targets.data, matrix)
+        gather(self.values, self.starts, self.is_square, self.data, targets.data, matrix)
         return matrix
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether these are all the stored rows, in their own order."""
+        return np.array_equal(self.data, np.arange(len(self.starts)))
+
+    def sums(self, groups: Groups) -> Floats:
+        """sums[cluster, row] for one partition of the whole, reading one triangle in order."""
+
+        def add(band: tuple[int, int]) -> Floats:
+            sums, ahead = np.zeros((groups.k, self.n)), np.zeros((groups.k, 4))
+            by_row = groups.codes[0], groups.weights
+            add_triangle(self.values, self.starts, *band, *by_row, ahead, sums)
+            return sums
+
+        tasks = min(1 + self.n**2 // (2 * _PAIRS_PER_TASK), _MOST_TASKS)
+        # Bands of equal area.
+        edges = [round(self.n * (1 - math.sqrt(1 - task / tasks))) for task in range(tasks + 1)]
+        return reduce(np.add, each(add, list(pairwise(edges))))
 
 
 def _as_distances(X: Any) -> Array:
@@ -79,8 +103,7 @@ def _check_range(least: float, greatest: float) -> None:
 
 def _check_square(matrix: Array) -> None:
     def survey(start: int) -> tuple[float, float, float]:
-        band = matrix[start : start + _CHECK_ROWS]
-        return band.min(), band.max(), _asymmetry(matrix, start, start + len(band))
+        return survey_band(matrix, start, min(start + _CHECK_ROWS, len(matrix)))
 
     least, greatest, asymmetry = np.transpose(each(survey, range(0, len(matrix), _CHECK_ROWS)))
     _check_range(least.min(), greatest.max())
@@ -95,27 +118,3 @@ def _check_square(matrix: Array) -> None:
             "The precomputed distances are not symmetric. Pass the full matrix, "
             "not one triangle, or average it with (X + X.T) / 2."
         )
-
-
-@kernel
-def _asymmetry(matrix: Array, first: int, last: int) -> float:
-    worst = 0.0
-    for other in range(first, len(matrix)):
-        for row in range(first, last):
-            difference = abs(matrix[row, other] - matrix[other, row])
-            if difference > worst:
-                worst = difference
-    return worst
-
-
-@kernel
-def _gather(
-    values: Array, starts: Ints, is_square: bool, sources: Ints, targets: Ints, out: Floats
-) -> None:
-    for source in range(len(sources)):
-        i = sources[source]
-        for target in range(len(targets)):
-            j = targets[target]
-            # Unsigned, which spares the test for an index from the end.
-            at = np.uint64(starts[i] + j if is_square or i < j else starts[j] + i)
-            out[source, target] = 0.0 if i == j else max(values[at], 0.0)

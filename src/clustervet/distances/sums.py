@@ -8,12 +8,17 @@ from clustervet.distances import manhattan
 from clustervet.distances.base import Space
 from clustervet.distances.groups import Groups
 from clustervet.distances.moments import Moments, has_moments
+from clustervet.distances.points import ScipyPoints
+from clustervet.distances.precomputed import Precomputed
 from clustervet.distances.sparse import SparsePoints
 from clustervet.distances.tiles import Finish, Sources, sum_tiles
 from clustervet.parallel import spread
 from clustervet.validation import Floats, Ints
 
 Outcome = TypeVar("Outcome")
+
+_MOST_TRIANGLE_SUMS = 2**20
+_MOST_CONDENSED_ROWS = 1000
 
 
 def needs_pairs(space: Space, k: int) -> bool:
@@ -29,6 +34,9 @@ def cluster_sums(
     space: Space, groups: Groups, finish: Finish[Outcome], label: str | None = None
 ) -> list[tuple[Ints, Outcome]]:
     """Finish the sums of all rows, in pieces: (their rows, the outcome)."""
+    if (stored := _as_triangle(space, groups)) is not None:
+        rows = np.arange(space.n)
+        return [(rows, finish(stored.sums(groups), rows))]
     if needs_pairs(space, groups.k):
         return sum_tiles(Sources.sort(space, groups), finish, label=label)[0]
     if manhattan.can_sweep(space, groups.k):
@@ -36,6 +44,16 @@ def cluster_sums(
         return [(rows, finish(manhattan.sweep(space.data, groups), rows))]
     summary = Moments.of(space, groups) if has_moments(space) else _SparseTotals(space, groups)
     return sums_from_summary(summary, space, groups, finish)
+
+
+def _as_triangle(space: Space, groups: Groups) -> Precomputed | None:
+    """Stored distances, where reading them in order beats tiles."""
+    if len(groups.codes) > 1 or groups.k * space.n > _MOST_TRIANGLE_SUMS:
+        return None
+    if isinstance(space, ScipyPoints) and space.n <= _MOST_CONDENSED_ROWS:
+        # Tiles would measure most pairs of so few rows twice.
+        return Precomputed.of(space.condensed().clip(0))
+    return space if isinstance(space, Precomputed) and space.is_whole else None
 
 
 def sums_from_summary(
