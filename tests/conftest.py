@@ -1,9 +1,18 @@
+import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    """`plot()` opens a figure that is its caller's to close."""
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
 
 
 @pytest.fixture
