@@ -40,6 +40,8 @@ def beside_measurements(name, values, **options):
         ("when", DAYS.strftime("%d/%m/%Y %H:%M"), "dates"),
         ("when", DAYS[:4].repeat(30).strftime("%b %d, %Y"), "dates"),
         ("order date", DAYS.strftime("%Y%m%d").astype(int), "dates"),
+        ("Month", rng.integers(1, 13, N), "dates"),
+        ("day", np.arange(N) % 30 + 1, "dates"),
         ("Comments", ["Not enough blood.", "Nest never seen."] * 60, "free text"),
         ("review", [f"it was as good as the other {i}" for i in range(N)], "free text"),
         ("price", [f"{i},5" for i in range(N)], "numbers written as text"),
@@ -221,3 +223,21 @@ def test_find_column():
 def test_tables_that_cannot_be_used(table, message):
     with pytest.raises(InputError, match=message):
         prepare(table)
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "rows", "used"),
+    [("n", 1, 5, False), ("n", 101, 15, False), ("x", 1, 5, True), ("height", 58, 15, True)],
+)
+def test_counters_in_short_tables(name, first, rows, used):
+    table = pd.DataFrame({name: first + np.arange(rows), "weight": np.arange(rows) ** 1.5})
+    assert (name in prepare(table).used) is used
+
+
+@pytest.mark.parametrize("dtype", [int, bool])
+def test_dummies_count_as_one_category(dtype):
+    table = pd.DataFrame(rng.normal(size=(N, 2)), columns=["age", "income"])
+    dummies = pd.get_dummies(rng.choice(list("ABCD"), N), prefix="city", dtype=dtype)
+    assert prepare(table.join(dummies)).used == ["age", "income"]
+    ticks = pd.DataFrame(rng.random((N, 4)) < 0.5, dtype=dtype).add_prefix("owns_")
+    assert len(prepare(table.join(ticks)).used) == 6

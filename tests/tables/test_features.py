@@ -1,11 +1,13 @@
 """Coding, filling and scaling, against the same done by hand in pandas."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 from sklearn.cluster import KMeans
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_digits, load_wine
 from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
 
 from clustervet import InputError
@@ -122,7 +124,7 @@ def test_says_when_one_column_decides(rng):
 
 def test_says_when_a_few_rows_decide(rng):
     table = pd.DataFrame({"age": rng.normal(50, 9, 300), "pulse": rng.normal(70, 9, 300)})
-    table.loc[[4, 9], "age"] = 9999
+    table.loc[[4, 9], "age"] = 5400, 6100
     (finding,) = prepare(table).cautions
     assert (finding.code, "'age'" in finding.message) == ("extreme_rows", True)
 
@@ -186,3 +188,45 @@ def test_every_column_is_accounted_for(heart):
     ]
     expected = heart[data.used].agg(["count", "mean", "std", "min", "max"]).T
     np.testing.assert_allclose(data.describe(), expected)
+
+
+def gene_names(count):
+    return ["".join(letters) + "q" for letters in product("BCDFGHKLM", repeat=3)][:count]
+
+
+@pytest.mark.parametrize("genes_are_rows", [True, False])
+def test_a_table_of_counts_is_logged_as_a_whole(genes_are_rows, rng):
+    counts = rng.poisson(rng.lognormal(3, 1.7, (400, 1)) * rng.gamma(5, 0.2, (400, 24)))
+    counts = counts[counts.std(axis=1) > 0]
+    table = pd.DataFrame(counts, gene_names(len(counts))).add_prefix("sample_")
+    table = table if genes_are_rows else table.T
+    data = prepare(table)
+    assert (data.skipped, codes(data)) == ({}, [])
+    np.testing.assert_allclose(data.X, np.log1p(table))
+
+
+def test_pixels_get_no_logs():
+    pixels = load_digits().data[:, 2:]
+    assert np.array_equal(prepare(pixels).X, pixels[:, pixels.std(axis=0) > 0])
+
+
+def test_one_tiny_amount_does_not_throw_the_zeros_far_out(rng):
+    balance = np.r_[np.zeros(30), 0.0002, rng.lognormal(7, 1.2, 269)]
+    data = prepare(pd.DataFrame({"balance": balance, "age": rng.normal(40, 9, 300)}))
+    expected = StandardScaler().fit_transform(np.log1p(balance)[:, None])
+    np.testing.assert_allclose(data.X[:, :1], expected)
+
+
+@pytest.mark.parametrize(("code", "rows"), [(99, 6), (99, 50), (-999, 1), (9999, 20)])
+def test_says_when_a_code_for_missing_is_used_as_a_number(code, rows, rng):
+    table = pd.DataFrame(rng.integers(1, 6, (300, 3)), columns=["Q1", "Q2", "Q3"])
+    table.loc[: rows - 1, "Q2"] = code
+    (caution,) = prepare(table).cautions
+    assert caution.code == "missing_code"
+    assert f"{code} in 'Q2'" in caution.message
+
+
+def test_a_top_score_of_99_is_no_code(rng):
+    score = np.r_[99, rng.integers(80, 99, 60), rng.integers(1, 30, 239)]
+    table = pd.DataFrame({"score": score, "age": rng.normal(40, 9, 300)})
+    assert codes(prepare(table)) == []

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from clustervet.blocks import Blocks
-from clustervet.errors import InputError
 from clustervet.tables import scaling
 from clustervet.tables.encoding import Column, Keep, count_kept
 from clustervet.tables.moments import Moments
@@ -28,33 +27,6 @@ def _measure_block(
 ) -> tuple[list[Moments], int]:
     moments = [Moments.of(column.read_logged(part, keep)) for column in columns]
     return moments, count_kept(part, keep)
-
-
-def take_logs(
-    parts: Blocks,
-    keep: Blocks,
-    used: list[Column],
-    moments: list[Moments],
-    asked: list[Hashable],
-    auto: bool,
-) -> tuple[list[Column], list[Moments]]:
-    """The columns with logs where they are asked for or help, and their moments then."""
-    state = {column.name: (column, found) for column, found in zip(used, moments, strict=True)}
-    for name in asked:
-        if name not in state:
-            raise InputError(
-                f"--log names {str(name)!r}, which is not a feature. Add it to --columns, "
-                "or leave it out of --log."
-            )
-    skewed = [column.name for column in scaling.skewed_amounts(used, moments)] if auto else []
-    if names := list(dict.fromkeys(asked + skewed)):
-        before = [state[name][1] for name in names]
-        tried = scaling.with_logs(parts, keep, [state[name][0] for name in names], before)
-        after, _ = measure(parts, keep, tried)
-        for column, raw, logged in zip(tried, before, after, strict=True):
-            if column.name in asked or scaling.logs_help(raw, logged):
-                state[column.name] = column, logged
-    return [column for column, _ in state.values()], [found for _, found in state.values()]
 
 
 def fill_and_scale(

@@ -1,13 +1,15 @@
 """What in the prepared features may mislead: a class among them, a ruling column, wild rows."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Container, Hashable, Iterator, Mapping
 from typing import NamedTuple
 
 from clustervet.tables.encoding import Column
-from clustervet.tables.kinds import is_class_name
 from clustervet.tables.moments import Moments
+from clustervet.tables.names import is_class_name
 from clustervet.tables.survey import Survey
 from clustervet.tables.wording import listed
+
+_MISSING_CODES = {99, 999, 9999, 99999, -9, -99, -999, -9999}
 
 
 class Finding(NamedTuple):
@@ -69,7 +71,25 @@ def on_features(
     ]
     if not alike and scale != "standard":
         yield from _ruling_column(columns, variances)
-    yield from _extreme_rows(columns, moments, variances)
+    coded = {c.name: code for c in columns if (code := _missing_code(surveys[c.name].moments))}
+    if coded:
+        where = listed(f"{code:g} in {str(name)!r}" for name, code in coded.items())
+        yield Finding(
+            "missing_code",
+            f"What looks like a code for a missing cell is used as a number, and decides the "
+            f"distances: {where}.",
+            "If it is one, blank those cells.",
+        )
+    yield from _extreme_rows(columns, moments, variances, coded)
+
+
+def _missing_code(found: Moments) -> float | None:
+    """A value such as −999 that some rows hold, with all the others close together far from it."""
+    end, skew = found.high if found.skew > 0 else found.low, abs(found.skew)
+    # In a column of just two values, the rarer lies this many standard deviations out.
+    two_values = skew / 2 + (1 + skew**2 / 4) ** 0.5
+    apart = skew > 1 and 1 + 1e-9 < found.reach / two_values < 1.05
+    return end if apart and end in _MISSING_CODES else None
 
 
 def _variance(column: Column, moments: Moments, found: Survey) -> float:
@@ -95,7 +115,7 @@ def _ruling_column(columns: list[Column], variances: list[float]) -> Iterator[Fi
 
 
 def _extreme_rows(
-    columns: list[Column], moments: list[Moments], variances: list[float]
+    columns: list[Column], moments: list[Moments], variances: list[float], told: Container[Hashable]
 ) -> Iterator[Finding]:
     """count / kurtosis is about the number of rows that hold a column's variance."""
     typical = sum(variances) / len(variances)
@@ -103,6 +123,7 @@ def _extreme_rows(
         (found.reach, column.name)
         for column, found, variance in zip(columns, moments, variances, strict=True)
         if column.kind == "measurement"
+        and column.name not in told
         and found.kurtosis > 15
         and found.count / found.kurtosis <= max(5, found.count / 100)
         and variance >= typical / 2

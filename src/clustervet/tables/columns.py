@@ -113,16 +113,6 @@ def earlier_output(names: Iterable[Hashable]) -> set[str]:
     return {name for added in sets if added <= present for name in added}
 
 
-def words_of(name: Hashable) -> list[str]:
-    """The words and numbers of a column name, in lower case.
-
-    >>> words_of("CustomerID"), words_of("umap_12")
-    (['customer', 'id'], ['umap', '12'])
-    """
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", str(name))
-    return re.findall(r"[^\W\d_]+|\d+|#", spaced.casefold())
-
-
 def free_output_names(taken: Iterable[Hashable]) -> list[str]:
     """The output columns' names, with the first suffix that makes them all new.
 

@@ -5,30 +5,14 @@ import re
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from clustervet.tables.columns import words_of
-from clustervet.tables.scaling import is_coordinate
+from clustervet.tables import names
 from clustervet.tables.survey import Survey
 from clustervet.tables.values import fold
 
 HANDFUL = 7
 MOST_LEVELS = 50
+_CALENDAR = {"month": 12, "day": 31}
 
-_ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "identifier", "identifiant", "rowid", "userid"}
-# These count as the last word only: "Zip Code", but not "code quality".
-_CODE_ENDINGS = {"key", "code", "zip", "zipcode", "postcode", "phone", "telephone", "sku", "isbn"}
-# "Sample Number" numbers things, but "leaf number" counts them.
-_NUMBER_ENDINGS = {"number", "no", "nr", "num", "numero", "numéro", "#"}
-_NUMBERED = {"row", "obs", "case", "record", "subject", "serial", "participant", "respondent"}
-_NUMBERED |= {"patient", "customer", "cust", "client", "sample", "order", "invoice", "account"}
-_NUMBERED |= {"employee", "emp", "student", "item", "product", "phone", "ticket", "card", "policy"}
-_ID_NAMES = {"index", "idx", "unnamed 0", "rownames", "ssn", "row", "obs", "case", "record"}
-_ID_NAMES |= {"subject", "participant", "respondent", "patient", "customer", "sample"}
-_NAME_WORDS = {"name", "names", "nom", "surname", "firstname", "lastname", "email", "url"}
-_TEXT_WORDS = {"comment", "comments", "note", "notes", "remark", "remarks", "commentaire"}
-_DATE_WORDS = {"date", "datetime", "timestamp", "dob"}
-_CLASS_WORDS = {"class", "classe", "label", "target", "cluster", "species", "outcome", "truth"}
-_CLASS_WORDS |= {"labels", "clusters", "group", "segment"}
-_CLUSTERING_WORDS = {"cluster", "kmeans", "dbscan", "hdbscan", "gmm", "leiden", "louvain"}
 
 _MONTH = r"(jan|feb|fév|mar|apr|avr|ma[iy]|jun|jui|jul|aug|aoû|sep|oct|nov|d[eé]c)[^\W\d]*\.?"
 _TIME = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)?\s*([ap]m)?\s*(z|utc|[+-]\d\d:?\d\d)?"
@@ -49,6 +33,7 @@ _SCALES = (
     "neutral/neither satisfied nor dissatisfied, somewhat satisfied, satisfied, very satisfied",
     "never, rarely/seldom, sometimes/occasionally, often/frequently, very often/usually, always",
     "very low, low, medium/moderate, high, very high",
+    "extra small/xs, small/s, medium/m, large/l, extra large/xl, xxl",
     "very poor, poor, fair, average, good, very good, excellent",
 )
 _PLACES = [
@@ -86,36 +71,12 @@ def kind_of(name: Hashable, found: Survey, rows: int, *, categorical: bool = Fal
     else:
         kind = _text_kind(name, found)
     few = 1 < len(found.levels) <= found.present / 3 and found.whole
-    words = [word for word in words_of(name) if not word.isdigit()]
-    if kind.objection is None and few and _CLUSTERING_WORDS.intersection(words[-1:]):
+    if kind.objection is None and few and names.is_clustering_name(name):
         return Kind(kind.name, kind.levels, "an earlier clustering")
     if kind.objection is None and 2 * found.present < rows:
         missing = f"mostly missing ({rows - found.present:,} of {rows:,} cells)"
         return Kind(kind.name, kind.levels, missing)
     return kind
-
-
-def is_class_name(name: Hashable) -> bool:
-    words = [word for word in words_of(name) if not word.isdigit()]
-    return bool(_CLASS_WORDS.intersection(words[-1:]))
-
-
-def is_identifier_name(name: Hashable) -> bool:
-    return _names_a_code(name) or bool(_NUMBER_ENDINGS.intersection(words_of(name)[-1:]))
-
-
-def _names_a_code(name: Hashable) -> bool:
-    """Is the name alone enough to tell that its numbers measure nothing?"""
-    words = words_of(name)
-    if not words:
-        return False
-    return (
-        bool({words[0], words[-1]} & _ID_WORDS)
-        or words[-1] in _CODE_ENDINGS
-        or (words[-1] in _NUMBER_ENDINGS and not _NUMBERED.isdisjoint(words))
-        or " ".join(words) in _ID_NAMES
-        or (words[-1].endswith("id") and words[-1][:-2] in _NUMBERED)
-    )
 
 
 def _is_numeric(found: Survey) -> bool:
@@ -140,16 +101,20 @@ def _numeric_kind(name: Hashable, found: Survey) -> Kind:
     moments = found.moments
     if moments.low == moments.high:
         return Kind("constant", objection="constant")
-    if moments.low > 1000 and _DATE_WORDS.intersection(words_of(name)):
+    if moments.low > 1000 and names.is_date_name(name):
         return Kind("measurement", objection="dates")
     if not found.whole:
         return Kind("measurement")
     distinct = math.inf if found.counts is None else len(found.counts) - len(found.strays)
-    most = math.inf if is_class_name(name) and found.counts else HANDFUL
+    most = math.inf if names.is_class_name(name) and found.counts else HANDFUL
     if distinct <= most and moments.count >= 3 * distinct:
         # The numbers of stores or postal districts have no order.
-        unordered = _names_a_code(name) and distinct > 2
+        unordered = names.names_a_code(name) and distinct > 2
         return Kind("category", tuple(found.levels)) if unordered else Kind("ordinal")
+    # Days 3, 7 and 14 of an experiment were ordinal above; these run through the calendar.
+    last = _CALENDAR.get(fold(str(name)))
+    if last and moments.low == 1 and last - 1 <= moments.high <= last:
+        return Kind("measurement", objection="dates")
     return Kind("measurement", objection=_numbering(name, found))
 
 
@@ -159,15 +124,23 @@ def _numbering(name: Hashable, found: Survey) -> str | None:
     count, span = moments.count, moments.high - moments.low + 1
     # Serial numbers spread evenly over their range (kurtosis 1.8), and measurements seldom do.
     even = 1.5 < moments.kurtosis < 2.2
-    if _names_a_code(name) or (is_identifier_name(name) and even and found.counts is None):
+    if names.names_a_code(name) or (
+        names.is_identifier_name(name) and even and found.counts is None
+    ):
         return "identifier"
-    if succession is None or count < 10:
+    if succession is None or count < 5:
         return None
+    # A short run is a counter only if it starts like one: heights may run from 58 to 72.
+    if count < 30 and moments.low % 100 > 1:
+        return None
+    if count < 10:
+        counts_rows = succession.steps_of_one == count - 1 and not names.is_coordinate(name)
+        return "identifier (a row counter)" if counts_rows else None
     # Each of n consecutive numbers once, in any order, has exactly this variance.
     shuffled = span == count and math.isclose(12 * moments.sd**2, count**2 - 1, rel_tol=1e-9)
     counts_up = succession.steps_of_one >= 0.8 * (count - 1)
     # An axis of a grid counts up too, again and again.
-    if shuffled or (counts_up and (span >= count or not is_coordinate(name))):
+    if shuffled or (counts_up and (span >= count or not names.is_coordinate(name))):
         return "identifier (a row counter)"
     if count < 30 or not even:
         return None
@@ -199,18 +172,18 @@ def _in_known_order(levels: list[str]) -> tuple[str, ...]:
 
 
 def _text_objection(name: Hashable, found: Survey, distinct: int) -> str | None:
-    texts, words = found.examples, set(words_of(name))
+    texts = found.examples
     if _share(_DATE, texts) >= 0.8:
         return "dates"
     many = distinct > MOST_LEVELS or (distinct > 5 and 2 * distinct > found.present)
     length = sum(len(text.split()) for text in texts) / max(len(texts), 1)
-    if (words & _TEXT_WORDS and length >= 2) or (length >= 5 and (many or distinct > 12)):
+    if (names.is_remark_name(name) and length >= 2) or (length >= 5 and (many or distinct > 12)):
         return "free text"
-    if distinct > HANDFUL and is_identifier_name(name):
+    if distinct > HANDFUL and names.is_identifier_name(name):
         return "identifier"
     if many and _share(_WRITTEN_NUMBER, texts) >= 0.9 and found.moments.count < found.present:
         return f"numbers written as text, such as {found.strays[0][1]!r}: convert them"
-    if (distinct == found.present > 2 and found.counts) or (many and words & _NAME_WORDS):
+    if (distinct == found.present > 2 and found.counts) or (many and names.holds_names(name)):
         return "identifier (names)"
     if many and 2 * distinct <= found.present:
         return f"too many levels for a category ({distinct})"

@@ -12,7 +12,7 @@ import pandas as pd
 
 from clustervet.blocks import Blocks, as_blocks
 from clustervet.errors import InputError
-from clustervet.tables import calibration, cautions, preparation_notes, scaling
+from clustervet.tables import calibration, cautions, logs, preparation_notes, scaling
 from clustervet.tables.columns import as_table, earlier_output, find_columns
 from clustervet.tables.encoding import ALL, Column, Keep, rows_to_keep
 from clustervet.tables.kinds import kind_of
@@ -101,7 +101,7 @@ def prepare(
     filled = {name: count for name, count in filled.items() if count}
 
     auto = scale == "auto" and not as_given and not gower
-    used, logged_moments = calibration.take_logs(
+    used, logged_moments = logs.take_logs(
         parts, keep, used, moments, find_columns(table, log), auto
     )
     one_scale = _on_one_scale(used, logged_moments, auto)
@@ -215,8 +215,10 @@ def _all_rows(_: pd.DataFrame) -> Keep:
 
 
 def _on_one_scale(used: list[Column], moments: list[Moments], auto: bool) -> bool:
-    logged = any(column.log_offset is not None for column in used)
-    return not (auto and logged) and scaling.share_a_scale(used, moments)
+    logged = [column.log_offset is not None for column in used]
+    if auto and any(logged):
+        return all(logged) and scaling.is_panel(used)
+    return scaling.share_a_scale(used, moments)
 
 
 def _resolve_scale(scale: str, one_scale: bool, *, as_given: bool, gower: bool) -> tuple[str, str]:

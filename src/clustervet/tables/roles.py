@@ -1,13 +1,14 @@
 """Which columns form the clusters, which only describe them, and which are skipped."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
 
 from clustervet.errors import InputError
 from clustervet.tables.encoding import Column
-from clustervet.tables.kinds import Kind, is_class_name
-from clustervet.tables.scaling import WIDE, series_of
+from clustervet.tables.kinds import Kind
+from clustervet.tables.names import is_class_name, series_of, stem_of
+from clustervet.tables.scaling import VERY_WIDE, WIDE
 from clustervet.tables.survey import MOST_TEXTS, Survey
 from clustervet.tables.wording import counted, listed
 
@@ -49,7 +50,7 @@ def assign_roles(
     if not discrete:
         return Roles(fit, [], skipped, [])
     names = listed(column.name for column in discrete)
-    outnumbered = categories == "auto" and not chosen and len(measured) > len(discrete)
+    outnumbered = categories == "auto" and not chosen and len(measured) > _count(discrete, surveys)
     if categories == "describe" or outnumbered:
         note = f"Categories only describe the clusters: {names}."
         if outnumbered:
@@ -63,6 +64,18 @@ def assign_roles(
     if measured:
         note += " --categories describe leaves them out."
     return Roles(fit, [], skipped, [note])
+
+
+def _count(discrete: list[Column], surveys: Mapping[Hashable, Survey]) -> int:
+    """How many categories these are: the dummies city_Oslo, city_Rome, … make one."""
+    dummies = defaultdict(list)
+    for column in discrete:
+        found, stem = surveys[column.name], stem_of(column.name)
+        if stem and set(found.levels) in ({"0", "1"}, {"False", "True"}):
+            dummies[stem].append(found.levels[max(found.levels)] / found.present)
+    # Answers to a question that allows several add up to more than all the rows.
+    exclusive = [shares for shares in dummies.values() if sum(shares) < 1 + 1e-9]
+    return len(discrete) - sum(len(shares) - 1 for shares in exclusive)
 
 
 def _with_all_ratings(columns: list[Column], surveys: Mapping[Hashable, Survey]) -> list[Column]:
@@ -88,16 +101,20 @@ def _with_all_ratings(columns: list[Column], surveys: Mapping[Hashable, Survey])
 
 
 def _with_whole_series(columns: list[Column]) -> list[Column]:
-    """Among many numbered pixels or counts, one that takes few values is a measurement too."""
-    if len(columns) < WIDE:
-        return columns
+    """Among many pixels, genes or counts, one that takes few values is a measurement too."""
     series = [None if column.levels else series_of(column.name) for column in columns]
+    longest = max(Counter(filter(None, series)).values(), default=0)
+    # Genes and words have names of their own: only their number shows them to be a series.
+    if len(columns) >= VERY_WIDE and 2 * longest < len(columns):
+        series = [None if c.levels or is_class_name(c.name) else "any" for c in columns]
+    # V1, V2, … say that the file has no header, and its first or last column is often the class.
+    elif set(series) - {None} == {"v"}:
+        series[0] = series[-1] = None
     members = Counter(series)
     measured = Counter(s for s, c in zip(series, columns, strict=True) if c.kind == "measurement")
-    # V1, V2, … only say that the file has no header, and its last column is often the class.
     return [
         Column(column.name, "measurement")
-        if stem not in (None, "v") and measured[stem] >= WIDE and 2 * measured[stem] > members[stem]
+        if stem is not None and measured[stem] >= WIDE and 2 * measured[stem] > members[stem]
         else column
         for stem, column in zip(series, columns, strict=True)
     ]

@@ -1,51 +1,31 @@
-"""Logs and scaling: whether columns share one scale, and what to divide them by if not."""
+"""Whether columns share one scale, and what to divide them by if not."""
 
 import math
-import re
 import statistics
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
-import numpy as np
-import pandas as pd
-
-from clustervet.blocks import Blocks
-from clustervet.errors import InputError
-from clustervet.tables.columns import words_of
-from clustervet.tables.encoding import Column, Keep
+from clustervet.tables.encoding import Column
 from clustervet.tables.moments import Moments
+from clustervet.tables.names import is_coordinate, series_of, unit_of
 
 SCALES = ("auto", "standard", "minmax", "robust", "none")
 WIDE = 20
-_HEAVY_SKEW = 2.0
+VERY_WIDE = 200
 # A level further than this many standard deviations from the mean holds under a tenth of rows.
 _RARE_REACH = 3.0
-_AXES = {"x", "y", "z", "lat", "latitude", "lon", "lng", "long", "longitude", "easting", "northing"}
-_COMPONENTS = {"pc", "pca", "umap", "tsne", "sne", "dim", "emb", "embed", "embedding", "component"}
-
-
-def series_of(name: Hashable) -> str | None:
-    """What the names of a numbered or lettered series share: V1 and V2, or a and b."""
-    words = words_of(name)
-    if words and (words[-1].isdigit() or len(words[-1]) == 1):
-        return " ".join(word for word in words[:-1] if not word.isdigit())
-    return None
-
-
-def _unit_of(name: Hashable) -> str | None:
-    found = re.search(r"[(\[]([^()\[\]]+)[)\]]\s*$|_([cmk]?m|[mk]?g)$", str(name))
-    return found and (found[1] or found[2])
-
-
-def is_coordinate(name: Hashable) -> bool:
-    words = words_of(name)
-    numbered = any(word.isdigit() for word in words)
-    return bool((_COMPONENTS if numbered else _AXES | {"umap", "tsne"}).intersection(words))
 
 
 def _one_series(names: Sequence[Hashable]) -> bool:
     series = {series_of(name) for name in names}
     return len(series) == 1 and None not in series
+
+
+def is_panel(columns: Sequence[Column]) -> bool:
+    """Are these many readings of one kind, such as genes, samples, pixels or components?"""
+    names = [column.name for column in columns]
+    measured = all(column.kind == "measurement" for column in columns)
+    return measured and len(names) >= (WIDE if _one_series(names) else VERY_WIDE)
 
 
 def share_a_scale(columns: Sequence[Column], moments: Sequence[Moments]) -> bool:
@@ -63,7 +43,7 @@ def share_a_scale(columns: Sequence[Column], moments: Sequence[Moments]) -> bool
     wide = len(names) >= WIDE and _one_series(names)
     ratio = max(spreads) / (statistics.median(spreads) if wide else min(spreads))
     overlap = max(found.low for found in moments) <= min(found.high for found in moments)
-    units = {_unit_of(name) for name in names}
+    units = {unit_of(name) for name in names}
     if all(map(is_coordinate, names)):
         return ratio <= 30
     if len(units) > 1:
@@ -71,50 +51,6 @@ def share_a_scale(columns: Sequence[Column], moments: Sequence[Moments]) -> bool
     if _one_series(names) or None not in units:
         return ratio <= (10 if overlap else 5)
     return ratio <= 1.6 and overlap
-
-
-def skewed_amounts(columns: Sequence[Column], moments: Sequence[Moments]) -> list[Column]:
-    """The columns that logs might help. Coordinates and embeddings are never amounts."""
-    names = [column.name for column in columns]
-    if len(names) >= WIDE and _one_series(names) and share_a_scale(columns, moments):
-        return []
-    return [
-        column
-        for column, found in zip(columns, moments, strict=True)
-        if column.kind == "measurement"
-        and found.low >= 0
-        and found.skew > _HEAVY_SKEW
-        and not is_coordinate(column.name)
-    ]
-
-
-def logs_help(before: Moments, after: Moments) -> bool:
-    """Logs cure the skew of amounts, but not that of an outlier or of a small distant group."""
-    return after.skew < min(before.skew / 2, _HEAVY_SKEW) and after.sd > 0.4
-
-
-def with_logs(
-    parts: Blocks, keep: Blocks, columns: list[Column], moments: list[Moments]
-) -> list[Column]:
-    """The columns set to take logs, after adding their smallest positive value if they hold 0."""
-    for column, found in zip(columns, moments, strict=True):
-        if column.levels or found.low < 0:
-            cause = "categories" if column.levels else f"negative values, down to {found.low:g}"
-            raise InputError(
-                f"Cannot take logs of {str(column.name)!r}: it holds {cause}. "
-                "Leave it out of --log."
-            )
-    zeros = [column for column, found in zip(columns, moments, strict=True) if found.low == 0]
-    offsets = {}
-    if zeros:
-        smallest = np.min(parts.collect(_smallest_positive, keep, zeros), axis=0)
-        offsets = dict(zip(zeros, np.nan_to_num(smallest, posinf=1).tolist(), strict=True))
-    return [replace(column, log_offset=offsets.get(column, 0.0)) for column in columns]
-
-
-def _smallest_positive(part: pd.DataFrame, keep: Keep, columns: list[Column]) -> list[float]:
-    read = (column.read(part, keep) for column in columns)
-    return [values[values > 0].min(initial=math.inf) for values in read]
 
 
 def scaled(

@@ -1,0 +1,103 @@
+"""What a column's name says about its cells."""
+
+import re
+from collections.abc import Hashable
+
+_ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "identifier", "identifiant", "rowid", "userid"}
+# These count as the last word only: "Zip Code", but not "code quality".
+_CODE_ENDINGS = {"key", "code", "zip", "zipcode", "postcode", "phone", "telephone", "sku", "isbn"}
+# "Sample Number" numbers things, but "leaf number" counts them.
+_NUMBER_ENDINGS = {"number", "no", "nr", "num", "numero", "numéro", "#"}
+_NUMBERED = {"row", "obs", "case", "record", "subject", "serial", "participant", "respondent"}
+_NUMBERED |= {"patient", "customer", "cust", "client", "sample", "order", "invoice", "account"}
+_NUMBERED |= {"employee", "emp", "student", "item", "product", "phone", "ticket", "card", "policy"}
+_ID_NAMES = {"index", "idx", "unnamed 0", "rownames", "ssn", "row", "obs", "case", "record"}
+_ID_NAMES |= {"subject", "participant", "respondent", "patient", "customer", "sample"}
+_NAME_WORDS = {"name", "names", "nom", "surname", "firstname", "lastname", "email", "url"}
+_TEXT_WORDS = {"comment", "comments", "note", "notes", "remark", "remarks", "commentaire"}
+_DATE_WORDS = {"date", "datetime", "timestamp", "dob"}
+_CLASS_WORDS = {"class", "classe", "label", "target", "cluster", "species", "outcome", "truth"}
+_CLASS_WORDS |= {"labels", "clusters", "group", "segment"}
+_CLUSTERING_WORDS = {"cluster", "kmeans", "dbscan", "hdbscan", "gmm", "leiden", "louvain"}
+_AXES = {"x", "y", "z", "lat", "latitude", "lon", "lng", "long", "longitude", "easting", "northing"}
+_COMPONENTS = {"pc", "pca", "umap", "tsne", "sne", "dim", "emb", "embed", "embedding", "component"}
+
+
+def words_of(name: Hashable) -> list[str]:
+    """The words and numbers of a column name, in lower case.
+
+    >>> words_of("CustomerID"), words_of("umap_12")
+    (['customer', 'id'], ['umap', '12'])
+    """
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", str(name))
+    return re.findall(r"[^\W\d_]+|\d+|#", spaced.casefold())
+
+
+def is_class_name(name: Hashable) -> bool:
+    return _last_word(name) in _CLASS_WORDS
+
+
+def is_clustering_name(name: Hashable) -> bool:
+    return _last_word(name) in _CLUSTERING_WORDS
+
+
+def _last_word(name: Hashable) -> str:
+    return next((word for word in reversed(words_of(name)) if not word.isdigit()), "")
+
+
+def is_date_name(name: Hashable) -> bool:
+    return not _DATE_WORDS.isdisjoint(words_of(name))
+
+
+def is_remark_name(name: Hashable) -> bool:
+    return not _TEXT_WORDS.isdisjoint(words_of(name))
+
+
+def holds_names(name: Hashable) -> bool:
+    return not _NAME_WORDS.isdisjoint(words_of(name))
+
+
+def is_identifier_name(name: Hashable) -> bool:
+    return names_a_code(name) or bool(_NUMBER_ENDINGS.intersection(words_of(name)[-1:]))
+
+
+def names_a_code(name: Hashable) -> bool:
+    """Is the name alone enough to tell that its numbers measure nothing?"""
+    words = words_of(name)
+    if not words:
+        return False
+    return (
+        bool({words[0], words[-1]} & _ID_WORDS)
+        or words[-1] in _CODE_ENDINGS
+        or (words[-1] in _NUMBER_ENDINGS and not _NUMBERED.isdisjoint(words))
+        or " ".join(words) in _ID_NAMES
+        or (words[-1].endswith("id") and words[-1][:-2] in _NUMBERED)
+    )
+
+
+def series_of(name: Hashable) -> str | None:
+    """What the names of a numbered or lettered series share: V1 and V2, or a and b."""
+    words = words_of(name)
+    if words and (words[-1].isdigit() or len(words[-1]) == 1):
+        return " ".join(word for word in words[:-1] if not word.isdigit())
+    return None
+
+
+def unit_of(name: Hashable) -> str | None:
+    found = re.search(r"[(\[]([^()\[\]]+)[)\]]\s*$|_([cmk]?m|[mk]?g)$", str(name))
+    return found and (found[1] or found[2])
+
+
+def is_coordinate(name: Hashable) -> bool:
+    words = words_of(name)
+    numbered = any(word.isdigit() for word in words)
+    return bool((_COMPONENTS if numbered else _AXES | {"umap", "tsne"}).intersection(words))
+
+
+def stem_of(name: Hashable) -> str:
+    """The column that a dummy column was made from.
+
+    >>> stem_of("city_New York"), stem_of("city=Oslo"), stem_of("smoker")
+    ('city', 'city', '')
+    """
+    return re.sub(r"[_=.]?[^_=.]*$", "", str(name))
