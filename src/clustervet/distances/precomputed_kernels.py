@@ -27,12 +27,15 @@ def survey_band(matrix: Array, first: int, last: int) -> tuple[float, float, flo
 def gather(
     values: Array, starts: Ints, is_square: bool, sources: Ints, targets: Ints, out: Floats
 ) -> None:
+    # A square is read along the rows of the shorter list, so that each cache line is used whole.
+    along_sources = len(sources) <= 4 * len(targets)
     for source in range(len(sources)):
         i = sources[source]
         for target in range(len(targets)):
             j = targets[target]
+            in_own_row = along_sources if is_square else i < j
             # Unsigned, which spares the test for an index from the end.
-            at = np.uint64(starts[i] + j if is_square or i < j else starts[j] + i)
+            at = np.uint64(starts[i] + j if in_own_row else starts[j] + i)
             out[source, target] = 0.0 if i == j else max(values[at], 0.0)
 
 
