@@ -63,23 +63,103 @@ def first_run():
         return in_process(*COMMAND, "gap", EXAMPLES / "blobs.xlsx", env=environment)
 
 
-def score(path):
-    run = in_process(*COMMAND, "score", path, "--labels", "made", "--json")
-    return Timed(run.seconds, json.loads(run.answer)["silhouette"]["mean"], run.megabytes)
+def writing():
+    def added(rows):
+        import pandas as pd
+
+        rng = np.random.default_rng(0)
+        widths = {f"silhouette{end}": rng.random(rows) for end in ("", "_a", "_b")}
+        return pd.DataFrame({"cluster": 0, **widths, "neighbor": 1})
+
+    def ours(path):
+        from clustervet.tables.read import load
+        from clustervet.tables.write import write_table
+
+        loaded = load(path)
+        write_table(path.with_name("out.csv"), loaded, added(len(loaded.table)))
+
+    def by_pandas(path):
+        import pandas as pd
+
+        table = pd.read_csv(path)
+        table.join(added(len(table))).to_csv(path.with_name("out.csv"), index=False)
+
+    name = "read, then write with five more columns, 1,000,000 × 20"
+    return Case(name, lambda: saved(1_000_000, 20), ours, {"pandas": by_pandas}, agree=None)
 
 
-def score_by_script(path):
-    script = (
-        "import sys, pandas, sklearn.metrics as m; t = pandas.read_csv(sys.argv[1]);"
-        "labels = t.pop('made'); print(m.silhouette_score(t, labels))"
+# What a pandas and scikit-learn user would write. The commands report much more than these.
+OPENING = """
+import sys, numpy as np, pandas as pd
+from sklearn.cluster import KMeans
+from sklearn import metrics
+X = pd.read_csv(sys.argv[1])
+made = X.pop("made")
+X = X.to_numpy()
+def silhouette(labels):
+    sample = 20_000 if len(X) > 100_000 else None
+    return metrics.silhouette_score(X, labels, sample_size=sample, random_state=0)
+def fit(X, k, starts=10):
+    return KMeans(k, n_init=starts, random_state=0).fit(X)
+"""
+SCRIPTS = {
+    "score": "print(silhouette(made))",
+    "analyze -k 3": """
+labels = fit(X, 3).labels_
+metrics.adjusted_rand_score(made, labels)
+print(silhouette(labels))
+""",
+    "analyze": """
+found = [fit(X, k).labels_ for k in range(2, 11)]
+widths = list(map(silhouette, found))
+metrics.adjusted_rand_score(made, found[np.argmax(widths)])
+print(max(widths))
+""",
+    "gap": """
+rng, k_max, sets, starts = np.random.default_rng(0), *map(int, sys.argv[2:])
+def curve(X):
+    return np.log([fit(X, k, starts).inertia_ for k in range(1, k_max + 1)])
+centred = X - X.mean(axis=0)
+turned = centred @ np.linalg.svd(centred, full_matrices=False)[2].T
+boxes = np.array([curve(rng.uniform(turned.min(0), turned.max(0), X.shape)) for _ in range(sets)])
+gap, se = boxes.mean(axis=0) - curve(X), boxes.std(axis=0) * np.sqrt(1 + 1 / sets)
+k = 1 + np.argmax(gap >= gap.max() - se[gap.argmax()])
+print(silhouette(fit(X, k).labels_))
+""",
+}
+
+
+def whole_process(job, rows, gap_effort=()):
+    """Both sides answer with the mean silhouette of the clustering that they end with."""
+    name, *options = job.split()
+    options += ["--labels" if name == "score" else "--truth", "made"]
+    if gap_effort:
+        k_max, sets, starts = gap_effort
+        options += f"--reference pca --k-max {k_max} --refs {sets} --starts {starts}".split()
+
+    def ours(path):
+        run = in_process(*COMMAND, name, path, *options, "--scale", "none", "--json")
+        return Timed(run.seconds, json.loads(run.answer)["silhouette"]["mean"], run.megabytes)
+
+    def by_script(path):
+        run = in_process(sys.executable, "-c", OPENING + SCRIPTS[job], path, *gap_effort)
+        return Timed(run.seconds, float(run.answer), run.megabytes)
+
+    sampled = rows > 100_000
+    peer = "scikit-learn script" + " (silhouette of 20,000 rows)" * sampled
+    return Case(
+        f"clustervet {name} {' '.join(options)}, {rows:,} × 16",
+        lambda: saved(rows, 17),
+        ours,
+        {peer: by_script},
+        agree=close(0.01 if sampled else 1e-5),
     )
-    run = in_process(sys.executable, "-c", script, path)
-    return Timed(run.seconds, float(run.answer), run.megabytes)
 
 
 CASES = [
     reading("clean CSV"),
     reading("semicolons and decimal commas", sep=";", decimal=","),
+    writing(),
     Case(
         "clustervet gap examples/blobs.xlsx, warm",
         tuple,
@@ -97,13 +177,12 @@ CASES = [
         agree=None,
     ),
     *(
-        Case(
-            f"clustervet score, {rows:,} × 16",
-            lambda rows=rows: saved(rows, 17),
-            score,
-            {"scikit-learn script, silhouette alone": score_by_script},
-            agree=close(1e-6),
-        )
-        for rows in (100, 10_000)
+        whole_process(job, rows)
+        for job in ("score", "analyze -k 3", "analyze")
+        for rows in (100, 10_000, 1_000_000)
     ),
+    whole_process("gap", 100, (10, 25, 10)),
+    whole_process("gap", 10_000, (10, 25, 10)),
+    # At the default effort the script would need hours.
+    whole_process("gap", 1_000_000, (5, 3, 1)),
 ]

@@ -62,6 +62,36 @@ def test_a_file_cut_short_is_refused(kind, heart, tmp_path):
         read_table(path)
 
 
+def test_a_numbered_list_of_variables_is_not_the_table(tmp_path):
+    about = [["no", "variable"], *([i + 1, f"v{i}"] for i in range(12))]
+    data = [["x", "y"], *([i * i, i / 2] for i in range(30))]
+    assert list(read_table(save_xlsx(tmp_path / "b.xlsx", about=about, data=data))) == ["x", "y"]
+
+
+def test_a_cell_merged_over_rows_is_the_value_of_each(tmp_path):
+    rows = [
+        [],
+        [None, "group", "x"],
+        [None, "A", 1],
+        [None, None, 2],
+        [None, "B", 4],
+        [None, None, 9],
+    ]
+    book = openpyxl.load_workbook(save_xlsx(tmp_path / "b.xlsx", data=rows))
+    book.active.merge_cells("B3:B4")
+    book.active.merge_cells("B5:B9")
+    book.save(tmp_path / "b.xlsx")
+    assert read_table(tmp_path / "b.xlsx").to_dict("list") == {
+        "group": list("AABB"),
+        "x": [1, 2, 4, 9],
+    }
+
+
+def test_a_csv_file_that_opened_in_one_column(tmp_path):
+    path = save_xlsx(tmp_path / "b.xlsx", data=[["x,y"], ["1.5,2"], ["3,4"]])
+    assert read_table(path).to_dict("list") == {"x": [1.5, 3], "y": [2, 4]}
+
+
 def test_the_first_sheet_with_a_table_is_read(tmp_path):
     data = [["x", "y"], *([i, i / 2] for i in range(12))]
     about = [["About"], ["Version", 2], ["Owner", "lab"]]

@@ -61,6 +61,7 @@ def notes(table):
         "```csv\nx,y\n1.5,2\n3.25,4\n5,6\n```\n",
         "x,y\n(cm),(kg)\n1.5,2\n3.25,4\n5,6\n",
         "x,y\ncm,kg\n1.5,2\n3.25,4\n5,6\n",
+        "x,y\nx,kg\n1.5,2\n3.25,4\n5,6\n",
         "x,y\n-,-\n1.5,2\n3.25,4\n5,6\n",
         "| x | y |\n|---:|:---|\n| 1.5 | 2 |\n| 3.25 | 4 |\n| 5 | 6 |\n",
         "x\ty\ncontinuous\tc\n\tclass\n1.5\t2\n3.25\t4\n5\t6\n",

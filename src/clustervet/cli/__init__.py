@@ -1,5 +1,7 @@
 """The command: parse, call, show. Heavy libraries load only once there is work for them."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -11,6 +13,10 @@ from clustervet.errors import InputError
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status: 0, or 2 for bad input."""
+    if arguments is None:
+        # The process is ours. Imports make many lasting objects, not worth scanning often.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -7,7 +7,7 @@ from rich.console import RenderableType
 
 from clustervet.analysis import Analysis
 from clustervet.cli.agreement_view import agreement_view
-from clustervet.cli.shared_view import data_view, largest, silhouette_view, verdict_view
+from clustervet.cli.shared_view import by_reason, data_view, largest, silhouette_view, verdict_view
 from clustervet.cli.terminal import aside, bullets, decimals, name, section, table
 from clustervet.measures.catalogue import MEASURES
 from clustervet.tables.wording import listed
@@ -41,7 +41,8 @@ def analysis_view(result: Analysis, told: list[str]) -> Iterator[RenderableType]
     if measures := _measures(result):
         yield measures
     if result.left_out:
-        lines = (f"{_title(what)}: {why}" for what, why in result.left_out.items())
+        reasons = by_reason(result.left_out).items()
+        lines = (f"{listed(map(_title, what), 10)}: {why}" for why, what in reasons)
         yield section("Not computed", bullets(lines))
     yield data_view(result.data, told)
 

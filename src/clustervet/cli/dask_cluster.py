@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from clustervet.atomic import replacing
-from clustervet.cli.interrupts import ended_by_ctrl_c
 from clustervet.cli.options import Options
 from clustervet.errors import InputError
 from clustervet.parallel import thread_count, use_workers
@@ -53,7 +52,7 @@ def connected(options: Options) -> Iterator[None]:
     from distributed import KilledWorker
     from distributed.comm import CommClosedError
 
-    with ended_by_ctrl_c(at_once=False), ExitStack() as stack:
+    with ExitStack() as stack:
         if options.scheduler == "local":
             stack.enter_context(dask.config.set({"distributed.admin.tick.limit": "1h"}))
             address = stack.enter_context(_local_cluster(options.worker_memory))
@@ -80,6 +79,8 @@ def _local_cluster(memory: str | None) -> Any:
         limit = 0
     if limit != "auto" and int(limit) < 250_000_000:
         raise InputError(f"--worker-memory is a size of at least 250MB, not {memory!r}.")
+    # After Ctrl-C, multiprocessing's tracker tidies up and would warn that it had to.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
     return LocalCluster(
         n_workers=thread_count(),
         threads_per_worker=1,

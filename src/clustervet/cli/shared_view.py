@@ -1,7 +1,7 @@
 """The sections that every command prints."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rich.console import RenderableType
@@ -85,14 +85,19 @@ def _interval(low: float, high: float) -> str:
     return f"{decimals(low)} to {decimals(high)}"
 
 
+def by_reason(reasons: Mapping[Any, str]) -> dict[str, list[Any]]:
+    grouped = defaultdict(list)
+    for thing, reason in reasons.items():
+        grouped[reason].append(thing)
+    return grouped
+
+
 def data_view(data: Prepared, told: list[str]) -> RenderableType:
     """What was done to the data, apart from the notes that are `told` on stderr."""
     rows = counted(data.rows, "row")
     rows = rows if data.rows_used == data.rows else f"{data.rows_used:,} of {rows}"
     lines = [f"Used {rows} and {counted(len(data.used), 'column')}: {listed(data.used, 20)}."]
-    by_reason = defaultdict(list)
-    for column, reason in data.skipped.items():
-        by_reason[reason].append(column)
-    lines += [f"Skipped {listed(columns, 10)}: {reason}." for reason, columns in by_reason.items()]
+    skipped = by_reason(data.skipped).items()
+    lines += [f"Skipped {listed(columns, 10)}: {reason}." for reason, columns in skipped]
     lines += [note for note in data.notes if note not in told]
     return section("What was done to the data", bullets(lines))

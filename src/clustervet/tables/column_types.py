@@ -122,7 +122,7 @@ def _count_numbers(name: str, cells: Array) -> Column | _Numbers:
     if numeric > stray and tolerated:
         return _Numbers(codes, distinct, numbers, strays, unit)
     notes = []
-    if numeric > stray and varied:
+    if varied:
         example = as_text(distinct[strays[0]])
         notes.append(
             f"Column {name!r} is read as text: {stray:,} of its cells are not numbers, "

@@ -91,16 +91,24 @@ def find_dialect(source: Source, encoding: str, separator: str | None) -> Dialec
 
 
 def _sniff(lines: list[str]) -> str:
-    from clevercsv import Detector
-
     # Titles and comments follow no rule, so the lower rows speak for the file.
     lower = lines[len(lines) // 2 :][:30] if len(lines) > 20 else lines
-    dialect = Detector().detect("".join(lower), delimiters=SEPARATORS.values()) if lines else None
-    sniffed = dialect.delimiter if dialect and dialect.delimiter else ","
+    sniffed = _likeliest(lines, lower)
     one_name = len(lines) > 1 and not re.search("[,;\t]", lines[0]) and not as_number(lines[0])
     if one_name and all(map(as_number, lines[1:])) and not re.search(r"\d\s+\d", "|".join(lines)):
         return ";" if "," in "".join(lines) else ","
     return _keeping_numbers_whole(sniffed, lines, lower)
+
+
+def _likeliest(lines: list[str], lower: list[str]) -> str:
+    present = [separator for separator in ",;\t|" if separator in "".join(lines)]
+    if len(present) == 1 and _parts_evenly(lines, present[0]):
+        # Most files leave no choice, and the sniffer takes a fifth of a second to import.
+        return present[0]
+    from clevercsv import Detector
+
+    dialect = Detector().detect("".join(lower), delimiters=SEPARATORS.values()) if lines else None
+    return dialect.delimiter if dialect and dialect.delimiter else ","
 
 
 def _keeping_numbers_whole(sniffed: str, lines: list[str], lower: list[str]) -> str:

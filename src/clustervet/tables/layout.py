@@ -133,7 +133,7 @@ def _joined_names(upper: Sequence[Any], lower: Sequence[Any]) -> list[str]:
     names, group = [], ""
     for above, below in zip_longest(map(as_text, upper), map(as_text, lower), fillvalue=""):
         group = above or (group if below else "")
-        names.append(f"{group} {below}".strip())
+        names.append(group if below == group else f"{group} {below}".strip())
     return names
 
 
@@ -191,7 +191,8 @@ def _fitness(head: _Head, row: int) -> tuple[bool, bool, int, bool]:
 
 
 def _is_units(head: _Head, row: int) -> bool:
-    words = head.words(row)
+    # A name merged over both rows is in both.
+    words = [word for word in head.words(row) if word not in head.texts[row - 1].values()]
     units = sum(bool(_UNIT.fullmatch(word)) for word in words)
     all_words = len(words) == len(head.numeric) > 2 and len(set(words)) > 1
     narrower = head.texts[row].keys() < head.texts[row - 1].keys() & head.used

@@ -11,6 +11,7 @@ from python_calamine import (
     CalamineError,
     CalamineWorkbook,
     CellError,
+    MergedCellsNotSupported,
     PasswordError,
     SheetTypeEnum,
     SheetVisibleEnum,
@@ -97,13 +98,28 @@ def _check_xls_sheet(book: CalamineWorkbook, name: str) -> None:
 
 
 def _grid(book: CalamineWorkbook, name: str) -> Grid:
-    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
     rows: list[list[Any]] = sheet.to_python(preserve_errors=True)
     for row in rows:
         if CellError in map(type, row):
             row[:] = [cell.value if isinstance(cell, CellError) else cell for cell in row]
+    top, left = sheet.start or (0, 0)
+    for (first, column), (last, end) in merged:
+        if column == end and 0 <= first - top < len(rows) and 0 <= column - left < len(rows[0]):
+            _fill_down(rows[first - top : last - top + 1], column - left)
     # Empty rows above the table keep the row numbers of messages true.
-    return [[]] * (sheet.start or (0, 0))[0] + rows
+    return [[]] * top + rows
+
+
+def _fill_down(rows: list[list[Any]], column: int) -> None:
+    """A cell merged over several rows, such as a group's name, is the value of each."""
+    for row in rows[1:]:
+        if row.count("") < len(row):
+            row[column] = rows[0][column]
 
 
 def _named(names: list[str], sheet: str | int) -> str:
@@ -131,7 +147,10 @@ def _first_table(
             continue
         loaded = load_grid(cells, header=header, decimal=decimal)
         table = loaded.table
-        if len(table) >= 10 and table.select_dtypes("number").count().sum() >= len(table):
+        numbers = table.select_dtypes("number")
+        # A list of variables may be numbered, and is still no table of numbers.
+        measured = numbers.count()[(numbers.diff().iloc[1:] != 1).any()].sum()
+        if measured >= len(table) >= 10:
             return sheet.name, loaded
         tables.append((sheet.name, loaded))
     if not tables:
