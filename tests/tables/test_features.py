@@ -205,6 +205,26 @@ def test_a_table_of_counts_is_logged_as_a_whole(genes_are_rows, rng):
     np.testing.assert_allclose(data.X, np.log1p(table))
 
 
+def test_a_new_row_may_hold_0_where_logs_are_taken(rng):
+    table = pd.DataFrame({"spend": rng.lognormal(5, 1.5, 300), "age": rng.normal(40, 9, 300)})
+    data, least = prepare(table), table["spend"].idxmin()
+    assert data.logged == ["spend"]
+    assert np.array_equal(data.transform(table.loc[[least]].assign(spend=0)), data.X[[least]])
+
+
+def test_one_new_row_may_be_a_series_or_a_dict(heart):
+    data = prepare(heart)
+    for row in (heart.iloc[7], heart.iloc[7].to_dict()):
+        assert np.array_equal(data.transform(row), data.X[[7]])
+
+
+def test_sparse_columns_are_no_outliers_but_a_row_wild_in_all_is(rng):
+    assert codes(prepare(rng.random((300, 500)) * (rng.random((300, 500)) < 0.04))) == []
+    wide = rng.normal(size=(300, 100))
+    wide[0] *= 1000
+    assert codes(prepare(wide)) == ["extreme_rows"]
+
+
 def test_pixels_get_no_logs():
     pixels = load_digits().data[:, 2:]
     assert np.array_equal(prepare(pixels).X, pixels[:, pixels.std(axis=0) > 0])

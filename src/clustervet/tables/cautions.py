@@ -118,7 +118,7 @@ def _extreme_rows(
     columns: list[Column], moments: list[Moments], variances: list[float], told: Container[Hashable]
 ) -> Iterator[Finding]:
     """count / kurtosis is about the number of rows that hold a column's variance."""
-    typical = sum(variances) / len(variances)
+    total = sum(variances)
     wild = [
         (found.reach, column.name)
         for column, found, variance in zip(columns, moments, variances, strict=True)
@@ -126,7 +126,9 @@ def _extreme_rows(
         and column.name not in told
         and found.kurtosis > 15
         and found.count / found.kurtosis <= max(5, found.count / 100)
-        and variance >= typical / 2
+        and variance >= total / len(variances) / 2
+        # Among hundreds of sparse columns, each is held by a few rows and none decides much.
+        and (variance >= total / 50 or found.reach**2 > 0.9 * found.count)
     ]
     if wild:
         wild.sort(key=lambda pair: -pair[0])

@@ -25,6 +25,7 @@ class Column:
     """One column's way into the features: read, take logs, fill, centre and divide.
 
     A category is one feature per level. With `levels`, a cell reads as its level's position.
+    With logs, a 0 in a new row reads as `least`, the smallest amount that the table held.
     """
 
     name: Hashable
@@ -34,6 +35,7 @@ class Column:
     fill: float = math.nan
     center: float = 0.0
     spread: float = 1.0
+    least: float = 0.0
 
     @property
     def features(self) -> list[str]:
@@ -57,6 +59,8 @@ class Column:
         values = self.read(part, keep)
         if self.log_offset is None:
             return values
+        if not self.log_offset:
+            values[values == 0] = self.least
         values += self.log_offset
         if (values <= 0).any():
             raise InputError(

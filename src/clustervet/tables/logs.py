@@ -91,7 +91,10 @@ def _in_logs(
         offsets = [_offset(Moments.merged(moments), min(smallest))] * len(columns)
     else:
         offsets = list(map(_offset, moments, smallest))
-    logged = [replace(c, log_offset=offset) for c, offset in zip(columns, offsets, strict=True)]
+    logged = [
+        replace(column, log_offset=offset, least=found.low)
+        for column, offset, found in zip(columns, offsets, moments, strict=True)
+    ]
     return logged, measure(parts, keep, logged)[0]
 
 

@@ -1,6 +1,6 @@
 """A table made ready for clustering, with the record of what was done to it."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -141,6 +141,8 @@ class Prepared:
     def match(self, table: Any) -> tuple[pd.DataFrame, Keep, list[Column]]:
         """New rows, those of them that have enough cells, and the columns under their names."""
         refuse_dask(table)
+        if self._is_one_row(table):
+            table = pd.DataFrame([dict(table)])
         frame = as_table(table)
         if not hasattr(table, "columns") and list(frame.columns[:1]) == ["V1"]:
             frame = self._named_by_position(frame)
@@ -156,6 +158,14 @@ class Prepared:
             return frame, ALL, renamed(self.columns)
         columns = renamed(self._with_every_fill)
         return frame, rows_to_keep(frame, ALL, columns, self.most_gaps), columns
+
+    def _is_one_row(self, table: Any) -> bool:
+        """Such as `table.iloc[0]`, or a dict of cells."""
+        if isinstance(table, pd.Series):
+            return all(column.name in table.index for column in self.columns)
+        return isinstance(table, Mapping) and not any(
+            map(pd.api.types.is_list_like, table.values())
+        )
 
     @cached_property
     def _with_every_fill(self) -> list[Column]:
