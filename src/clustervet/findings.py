@@ -4,6 +4,7 @@ Clean, well-separated data gives none.
 """
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from clustervet.tables.cautions import Finding
@@ -11,9 +12,13 @@ from clustervet.tables.wording import counted, listed
 
 if TYPE_CHECKING:
     from clustervet.analysis.result import Analysis
+    from clustervet.validation import Ints
 
 __all__ = ["Finding", "findings_on"]
 
+# With fewer rows, `choose_k` misses even three groups that lie far apart.
+FEWEST_ROWS = 20
+_CLEAR_SILHOUETTE = 0.5
 _STABLE_JACCARD = 0.75
 _TINY_ROWS = 5
 
@@ -22,7 +27,9 @@ def findings_on(analysis: "Analysis") -> list[Finding]:
     checks = (_number, _joined, _restated, _unstable, _tiny, _misplaced, _noise)
     scored = analysis.silhouette is not None
     found = [finding for check in checks if scored for finding in check(analysis)]
-    return found + analysis.data.cautions
+    # Given clusters that are clear when standardised too owe nothing to one wide column.
+    harmless = "dominant_column" * (analysis.scalings.get("standard", 0) >= _CLEAR_SILHOUETTE)
+    return found + [caution for caution in analysis.data.cautions if caution.code != harmless]
 
 
 def _clusters(labels: list[object]) -> str:
@@ -33,48 +40,78 @@ def _all_apart(analysis: "Analysis") -> bool:
     return analysis.separation is not None and analysis.separation.all_separated
 
 
-def _has_no_groups(analysis: "Analysis") -> bool:
-    return analysis.choice is not None and analysis.choice.k == 1
-
-
 def _number(analysis: "Analysis") -> Iterator[Finding]:
-    choice = analysis.choice
+    choice, k = analysis.choice, analysis.k
     if choice is None:
         return
+    groups = f"The rows form {choice.k} distinct groups"
     remedy = f"Leave out -k and --method to see the {choice.k} groups."
-    if choice.k == 1:
+    if choice.k == 1 and analysis.data.rows_used < FEWEST_ROWS:
+        yield Finding(
+            "few_rows",
+            f"Among {analysis.data.rows_used} rows, even a wide gap can be chance.",
+            "Judge the parts by eye, or collect more rows.",
+        )
+    elif choice.k == 1:
         yield Finding(
             "no_groups",
             "No valley divides the rows, so the borders between the parts are a convenience.",
             "Use the parts as segments, but do not report them as natural types.",
         )
-    elif analysis.k < choice.k and analysis.k not in choice.alternatives:
+    elif k < choice.k and k not in choice.alternatives:
+        message = f"{groups}, so some of the {k} clusters hold more than one."
+        yield Finding("groups_merged", message, remedy)
+    elif k <= choice.k and _cuts_across(analysis, choice.partitions[k]):
+        message = f"{groups}, but a border between the clusters runs through one."
+        yield Finding("other_shape", message, remedy)
+    elif analysis.method == "choose_k" and choice.thin and not _is_clear(analysis):
         yield Finding(
-            "groups_merged",
-            f"The rows form {choice.k} distinct groups, so some of the {analysis.k} clusters "
-            "hold more than one.",
-            remedy,
+            "thin_evidence",
+            f"The evidence for {k} groups is thin: other such rows might give another number.",
+            "Compare the nearby values of k, and keep only the groups that make sense.",
         )
-    elif analysis.k == choice.k and analysis.grouping.match_with(choice.labels) < 0.5:
-        yield Finding(
-            "other_shape",
-            f"The rows form {choice.k} distinct groups, but {analysis.method} cuts across them.",
-            remedy,
-        )
+
+
+def _cuts_across(analysis: "Analysis", groups: "Ints") -> bool:
+    if analysis.method == "choose_k":
+        return False
+    match = analysis.grouping.match_with(groups)
+    if analysis.separation is not None and analysis.separation.joined:
+        return match < 0.8
+    # Fewer clusters than groups can follow the valleys in more than one way.
+    return match < 0.5 and analysis.choice is not None and analysis.k == analysis.choice.k
+
+
+def _is_clear(analysis: "Analysis") -> bool:
+    return analysis.silhouette is not None and analysis.silhouette.mean >= _CLEAR_SILHOUETTE
 
 
 def _joined(analysis: "Analysis") -> Iterator[Finding]:
-    # `choose_k` has its own evidence for the groups that it keeps apart.
-    if analysis.separation is None or _has_no_groups(analysis) or analysis.method == "choose_k":
+    choice = analysis.choice
+    # `_number` speaks for a cloud, and for no more clusters than there are groups.
+    if analysis.separation is None or (choice is not None and not 1 < choice.k < analysis.k):
         return
-    if pairs := [f"{first} and {second}" for first, second in analysis.separation.joined]:
-        more = f" The same holds for {'; '.join(pairs[1:5])}" if pairs[1:] else ""
-        more += f"; and {counted(len(pairs) - 5, 'more pair')}." if pairs[5:] else "." * bool(more)
-        yield Finding(
-            "one_group_cut",
-            f"Clusters {pairs[0]} are one group cut in two: no valley lies between them.{more}",
-            "Merge them, or ask for fewer clusters.",
-        )
+    if sets := _linked(analysis.separation.joined):
+        first, *others = sets
+        pieces = "two" if len(first) == 2 else f"{len(first)} pieces"
+        message = f"{_clusters(first)} one group cut in {pieces}: no valley lies between them."
+        if others:
+            message += f" The same holds for {'; '.join(map(listed, others[:4]))}"
+            message += f"; and {len(others) - 4} more." if others[4:] else "."
+        yield Finding("one_group_cut", message, "Merge them, or ask for fewer clusters.")
+
+
+def _linked(pairs: list[tuple[object, object]]) -> list[list[object]]:
+    """
+    >>> _linked([(0, 1), (2, 4), (1, 3)])
+    [[0, 1, 3], [2, 4]]
+    """
+    sets: list[list[object]] = []
+    for pair in pairs:
+        touched = [linked for linked in sets if pair[0] in linked or pair[1] in linked]
+        merged = list(dict.fromkeys(chain(*touched, pair)))
+        sets = [merged, *(linked for linked in sets if linked not in touched)]
+    return sorted(sets, key=len, reverse=True)
 
 
 def _restated(analysis: "Analysis") -> Iterator[Finding]:
@@ -86,6 +123,9 @@ def _restated(analysis: "Analysis") -> Iterator[Finding]:
     top, runner_up = explained[str(first.name)], explained[str(second.name)]
     # Groups with valleys between them are real, even if one measurement shows them all.
     if first.kind == "measurement" and (analysis.separation is None or _all_apart(analysis)):
+        return
+    # Of two columns on one scale, the wider is bound to matter more.
+    if len(columns) == 2 and first.kind == "measurement" and analysis.data.one_scale:
         return
     if top >= (0.6 if first.kind == "measurement" else 0.9) and runner_up < 0.1:
         yield Finding(
@@ -107,7 +147,9 @@ def _unstable(analysis: "Analysis") -> Iterator[Finding]:
             "unstable_cluster",
             f"{_clusters(shaky.index.tolist())} unstable: resampled rows bring back another "
             f"cluster (Jaccard {low}{shaky.min():.2f}, where {_STABLE_JACCARD} is stable).",
-            "Try fewer clusters, and do not interpret an unstable one.",
+            "Do not interpret an unstable one."
+            if analysis.is_segmentation
+            else "Try fewer clusters, and do not interpret an unstable one.",
         )
 
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_CLUSTERS = 200
+UNMARKED = "near the average in every column"
 _TRAITS = 3
 _TYPICAL = 3
 # A cluster's mean must lie this many standard deviations from the overall one to be mentioned.
@@ -67,23 +68,31 @@ class Profiles(Result):
         return {name: float(part / whole) if whole else 0.0 for name, (part, whole) in sums.items()}
 
     @cached_property
-    def summary(self) -> dict[Hashable, str]:
-        """For each cluster, its most marked traits in words."""
-        return {label: self._in_words(row) for row, label in enumerate(self.clusters.tolist())}
+    def marked(self) -> dict[Hashable, list[tuple[str, str]]]:
+        """For each cluster, its most marked traits, with their figures against all rows'."""
+        return {label: self._marked(row) for row, label in enumerate(self.clusters.tolist())}
 
-    def _in_words(self, row: int) -> str:
-        effects, phrases = self._effects[row], dict[str, str]()
+    def _marked(self, row: int) -> list[tuple[str, str]]:
+        effects, found = self._effects[row], dict[str, tuple[str, str]]()
         for trait in np.argsort(-np.abs(effects).round(9), kind="stable"):
             name, level = self.traits[trait]
             value, overall = self.values[row, trait], self.overall[trait]
-            if abs(effects[trait]) < _NOTABLE or len(phrases) == _TRAITS:
+            if abs(effects[trait]) < _NOTABLE or len(found) == _TRAITS:
                 break
             if level is None:
                 side = "high" if value > overall else "low"
-                phrases[name] = f"{side} {name} ({_against(value, overall)})"
-            elif value > overall and name not in phrases:
-                phrases[name] = f"{name} = {level} ({value:.0%} vs {overall:.0%})"
-        return ", ".join(phrases.values()) or "near the average in every column"
+                found[name] = f"{side} {name}", _against(value, overall)
+            elif value > overall and name not in found:
+                found[name] = f"{name} = {level}", f"{value:.0%} vs {overall:.0%}"
+        return list(found.values())
+
+    @cached_property
+    def summary(self) -> dict[Hashable, str]:
+        """For each cluster, its most marked traits in words."""
+        return {
+            label: ", ".join(f"{trait} ({figures})" for trait, figures in traits) or UNMARKED
+            for label, traits in self.marked.items()
+        }
 
     @cached_property
     def by_cluster(self) -> pd.DataFrame:
@@ -119,7 +128,11 @@ class Profiles(Result):
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         from clustervet import plots
 
-        return plots.profiles(self._effects, self.clusters, list(self.effects.columns), ax=ax)
+        # Of two levels, the first only mirrors the second.
+        names = pd.Series([name for name, _ in self.traits])
+        mirrors = (names.map(names.value_counts()) == 2) & ~names.duplicated()
+        effects = self.effects.loc[:, ~mirrors.to_numpy()]
+        return plots.profiles(effects, self.clusters, effects.columns, ax=ax)
 
     def __repr__(self) -> str:
         lines = [f"  {label}: {words}" for label, words in list(self.summary.items())[:10]]

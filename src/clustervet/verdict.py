@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from clustervet.findings import FEWEST_ROWS
 from clustervet.tables.wording import counted, listed
 
 if TYPE_CHECKING:
     from clustervet.analysis.geometry import AnySilhouette
     from clustervet.analysis.result import Analysis
     from clustervet.measures.agreement import Agreement
+    from clustervet.selection.choice import Choice
     from clustervet.selection.gap import Gap
 
 # The customary bands of the mean silhouette.
@@ -31,16 +33,20 @@ _AGREEMENT_BANDS = (
 
 @dataclass(frozen=True)
 class Verdict:
-    """`tone` is good, fair or poor. A sentence with nothing to say is empty."""
+    """`detail` qualifies the `headline`, and `tone` is good, fair or poor.
+
+    A sentence with nothing to say is empty.
+    """
 
     headline: str
+    detail: str
     quality: str
     agreement: str
     tone: str
 
     @property
     def sentences(self) -> list[str]:
-        return [sentence for sentence in (self.headline, self.quality, self.agreement) if sentence]
+        return list(filter(None, (self.headline, self.detail, self.quality, self.agreement)))
 
     def to_dict(self) -> dict[str, Any]:
         return dict(vars(self))
@@ -60,37 +66,35 @@ def verdict_on(analysis: "Analysis") -> Verdict:
             f"{analysis.scalings['standard']:.2f}, and min-max scaled "
             f"{analysis.scalings['minmax']:.2f}."
         )
-    doubts = {"no_groups", "one_group_cut", "unstable_cluster", "restates_column", "much_noise"}
-    doubted = analysis.is_segmentation or doubts & {found.code for found in analysis.findings}
     return Verdict(
-        _headline(analysis),
+        *_headline(analysis),
         quality,
         _agreement(analysis.agreement, analysis.truth_name, parts),
-        "fair" if tone == "good" and doubted else tone,
+        "fair" if tone == "good" and analysis.findings else tone,
     )
 
 
-def _headline(analysis: "Analysis") -> str:
-    choice, shown = analysis.choice, counted(analysis.k, "cluster")
+def _headline(analysis: "Analysis") -> tuple[str, str]:
+    choice = analysis.choice
     if choice is None:
-        return _given_headline(analysis)
-    thin = " The evidence is thin." if choice.thin else ""
+        return _given_headline(analysis), ""
+    if choice.k == 1 and analysis.data.rows_used < FEWEST_ROWS:
+        return "There are too few rows to tell whether there are groups.", _shown(analysis, choice)
+    headline = f"There are {choice.k if choice.k > 1 else 'no'} distinct groups."
+    return headline, ("The evidence is thin. " * choice.thin + _shown(analysis, choice)).strip()
+
+
+def _shown(analysis: "Analysis", choice: "Choice") -> str:
+    """How the clusters shown relate to the groups found."""
+    shown = counted(analysis.k, "cluster")
+    if analysis.is_segmentation:
+        return f"Shown is a segmentation: the rows, cut into {analysis.k} convenient parts."
     if choice.k == 1:
-        none = f"There are no distinct groups.{thin}"
-        if analysis.k < 2:
-            return none
-        if analysis.is_segmentation:
-            return (
-                f"{none} Shown is a segmentation: one cloud of rows, cut into {analysis.k} parts."
-            )
-        return f"{none} The {shown} shown are a segmentation of one cloud of rows."
-    groups = f"There are {choice.k} distinct groups.{thin}"
+        return f"The {shown} shown are a segmentation of one cloud of rows." * (analysis.k > 1)
     if analysis.k != choice.k:
-        asked = ", as asked" if "k" in analysis.options else ""
-        return f"{groups} The result shown has {shown}{asked}."
-    if others := [k for k in choice.alternatives if k > 1]:
-        return f"{groups} Also credible: {listed(others)}."
-    return groups
+        return f"The result shown has {shown}{', as asked' * ('k' in analysis.options)}."
+    others = [k for k in choice.alternatives if k > 1]
+    return f"Also credible: {listed(others)} groups." if others else ""
 
 
 def _given_headline(analysis: "Analysis") -> str:
@@ -119,8 +123,7 @@ def _quality(silhouette: "AnySilhouette | None", parts: str, *, apart: bool) -> 
     measured = f"{estimated}mean silhouette {silhouette.mean:.2f}"
     if apart and tone != "good":
         return (
-            f"The {parts} have real valleys between them, but are wide beside the distances "
-            f"that part them ({measured}).",
+            f"The {parts} are distinct, but lie close for their size ({measured}).",
             "good" if tone == "fair" else "fair",
         )
     return f"The {parts} {words} ({measured}).", tone
@@ -156,8 +159,8 @@ def verdict_on_gaps(
         name: f"k = {other.k}" if other.clear else "no clear k" for name, other in gaps.items()
     }
     agreed = len(set(answers.values())) == 1
-    if not agreed:
-        each = listed(f"{name} gives {answer}" for name, answer in answers.items())
-        headline += f" The references disagree: {each}."
+    each = listed(f"{name} gives {answer}" for name, answer in answers.items())
+    detail = "" if agreed else f"The references disagree: {each}."
     quality, tone = _quality(silhouette, "clusters", apart=False)
-    return Verdict(headline, quality, "", "poor" if not gap.clear else tone if agreed else "fair")
+    tone = "poor" if not gap.clear else tone if agreed else "fair"
+    return Verdict(headline, detail, quality, "", tone)

@@ -124,7 +124,7 @@ def test_no_groups_gives_a_segmentation():
     assert (result.choice.k, result.is_segmentation) == (1, True)
     assert result.k == len(np.unique(result.labels)) > 1
     assert "no distinct groups" in result.verdict.headline
-    assert "segmentation" in result.verdict.headline
+    assert "segmentation" in result.verdict.detail
     assert "no_groups" in codes(result)
 
 
@@ -133,6 +133,43 @@ def test_findings_on_a_wrong_k(blobs):
     assert "one_group_cut" in codes(cv.analyze(blobs, k=4))
     cloud = np.random.default_rng(0).normal(size=(200, 6))
     assert "unstable_cluster" in codes(cv.analyze(cloud, k=4))
+
+
+def test_pieces_of_one_group_are_named_together(blobs):
+    thirds = np.searchsorted([-0.4, 0.4], blobs["x"])
+    result = cv.analyze(blobs, labels=np.where(CLASSES == 0, thirds, CLASSES + 2))
+    assert result.findings[0].message.startswith("Clusters 0, 1 and 2 are one group cut in 3 ")
+
+
+def test_too_few_clusters_are_never_told_to_be_fewer():
+    rng = np.random.default_rng(0)
+    band = np.c_[rng.uniform(0, 60, 400), rng.normal(size=400)]
+    X = np.vstack([band, *(rng.normal([x, 12], 0.7, (40, 2)) for x in (25, 35))])
+    for k in (2, 3):
+        found = set(codes(cv.analyze(X, k=k)))
+        assert found & {"other_shape", "groups_merged"}
+        assert "one_group_cut" not in found
+
+
+def test_a_few_rows_are_not_said_to_have_no_groups():
+    result = cv.analyze([[1, 1], [1.5, 2], [9, 8], [9.5, 8], [10, 9]])
+    assert result.labels.tolist() == [1, 1, 0, 0, 0]
+    assert "too few rows" in result.verdict.headline
+    assert "few_rows" in codes(result)
+
+
+def test_thin_evidence_is_a_finding_unless_the_groups_are_clear(blobs):
+    rng = np.random.default_rng(0)
+    wide = cv.analyze(rng.normal(size=(44, 30)) + 1.7 * (np.arange(44) % 2)[:, None])
+    assert (wide.choice.k, codes(wide), wide.verdict.tone) == (2, ["thin_evidence"], "fair")
+    clear = cv.analyze(blobs[::4])
+    assert (clear.choice.thin, clear.k, clear.findings) == (True, 3, [])
+
+
+def test_clean_given_groups_along_one_wide_column_give_no_finding():
+    X = np.random.default_rng(0).normal(size=(190, 2)) + np.outer(CLASSES, [200, 9])
+    result = cv.analyze(X, labels=CLASSES)
+    assert (len(result.data.cautions), result.findings) == (1, [])
 
 
 def test_finding_on_clusters_that_restate_a_column():

@@ -138,7 +138,7 @@ def test_profiles_put_the_telling_feature_first(ax):
 def test_separation_shows_each_pair_once(ax):
     depth = np.array([[np.nan, 0.9, 0.1], [0.9, np.nan, np.nan], [0.1, np.nan, np.nan]])
     plots.separation(depth, depth > 0.5, "abc", ax=ax)
-    assert texts(ax) == ["0.90", "0.10", "–"]
+    assert texts(ax) == ["0.90", "none"]
     legend = ax.get_legend()
     meaning = {
         to_hex(patch.get_facecolor()): text.get_text()

@@ -92,10 +92,11 @@ def _column_holding(table: Any, values: Any) -> Hashable | None:
         name = getattr(values, "name", None) if hasattr(values, "divisions") else None
         return name if name in set(table.columns) and table[name]._name == values._name else None
     first = table.iloc[:1].to_numpy(object).ravel() if len(table) else []
-    for name, cell in reversed(list(zip(table.columns, first, strict=False))):
+    names: list[Hashable] = list(table.columns)
+    for column, cell in reversed(list(zip(names, first, strict=False))):
         likely = as_text(cell) == as_text(values.iloc[0]) or values.iloc[:1].hasnans
-        if likely and table[name].astype(object).equals(values.astype(object)):
-            return name
+        if likely and table[column].astype(object).equals(values.astype(object)):
+            return column
     return None
 
 
@@ -121,9 +122,9 @@ def given_labels(table: Any, labels: Any, *, indexed: bool) -> list[Given]:
         return []
     if isinstance(labels, Mapping | pd.DataFrame):
         named = [(str(name), source) for name, source in labels.items()]
-        found = [Given.of(table, source, name, indexed=indexed) for name, source in named]
         found = [
-            Given(n, g.column, g.blocks, g.kind) for (n, _), g in zip(named, found, strict=True)
+            replace(Given.of(table, source, name, indexed=indexed), name=name)
+            for name, source in named
         ]
     elif _names_columns(table, labels):
         found = [Given.of(table, name, "labels", indexed=indexed) for name in labels]

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from matplotlib import style
 from matplotlib.axes import Axes
-from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.layout_engine import TightLayoutEngine
 
 from clustervet.plots.canvas import Sheet
 
@@ -30,7 +30,7 @@ def render(drawing: Drawing, format: str, *, salt: str = "") -> tuple[bytes, Axe
         sheet = Sheet()
         ax = drawing(ax=sheet.add_subplot())
         # Left to `savefig`, the layout would cost one more drawing of the whole figure.
-        ConstrainedLayoutEngine(w_pad=0.08, h_pad=0.08).execute(sheet)
+        TightLayoutEngine(pad=0.6).execute(sheet)
         metadata = {"Date": None} if format == "svg" else None
         sheet.savefig(file, format=format, dpi=150, metadata=metadata)
     return file.getvalue(), ax

@@ -123,7 +123,8 @@ def separation(
         fills,
         names[1:],
         names[:-1],
-        lambda i, j: canvas.figure_text(cells[i, j]) if drawn[i, j] else "",
+        # A chance dip can be deep, so its depth would mislead.
+        lambda i, j: (canvas.figure_text(cells[i, j]), "none", "")[kinds[i, j]] * bool(drawn[i, j]),
         beside=1.5 * beside,
     )
     _color_strip(ax, clusters, shown[:-1], len(cells))

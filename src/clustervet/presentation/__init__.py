@@ -86,7 +86,7 @@ def notebook_html(analysis: Analysis | GapAnalysis) -> str:
     plots = pictures.first_look(analysis, scene)
     blocks: list[Block]
     if is_gap(analysis):
-        blocks = scene.pictures([*pictures.gap_curves(analysis), *plots])
+        blocks = [*scene.pictures([*pictures.gap_curves(analysis), *plots])]
     else:
         blocks = [*scene.pictures(plots), *clusters.cards(analysis)]
         blocks += scene.pictures(pictures.classes(analysis) or pictures.profiles(analysis))

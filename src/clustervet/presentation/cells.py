@@ -47,8 +47,7 @@ def original(analysis: Analysis | GapAnalysis, rows: Ints, most_bytes: int) -> l
     The page may be passed on, so columns that took no part in the analysis stay out of it.
     """
     data = analysis.data
-    taking_part = {column.name for column in [*data.columns, *data.describing]}
-    wanted = [name for name in data.table.columns if name in taking_part][:_MOST_COLUMNS]
+    wanted = [column.name for column in [*data.columns, *data.describing][:_MOST_COLUMNS]]
     table = data.table.iloc[np.flatnonzero(data.kept)[rows]]
     found = [(str(name), table[name]) for name in wanted]
     if (truth := getattr(analysis, "truth", None)) is not None:

@@ -82,7 +82,10 @@ def _method(analysis: Analysis | GapAnalysis) -> str:
             f"The rows were clustered by k-means for k = 1 to {gap.k_max}. The {gap.reference} "
             f"reference decides k, by the rule {gap.rule}."
         )
-    origin = _METHODS.get(analysis.method, f"were made by {analysis.method}")
+    method = (
+        "kmeans" if analysis.is_segmentation and analysis.method == "choose_k" else analysis.method
+    )
+    origin = _METHODS.get(method, f"were made by {method}")
     return f"The clusters {origin}. The silhouette's distance is {analysis.metric}."
 
 

@@ -11,6 +11,7 @@ from clustervet.plots.canvas import MOST_CLUSTERS, figure_text, left_out
 from clustervet.plots.colors import NO_CLUSTER, cluster_colors, color_of
 from clustervet.presentation import cells, pictures
 from clustervet.presentation.scene import Partition, Scene, groups_of
+from clustervet.profiles import UNMARKED
 from clustervet.progress import track
 from clustervet.report.blocks import (
     Block,
@@ -24,16 +25,19 @@ from clustervet.report.blocks import (
     Table,
     Text,
     View,
+    leaves_room,
 )
 from clustervet.tables.wording import counted
 from clustervet.validation import Floats
 
 if TYPE_CHECKING:
     from clustervet.analysis import Analysis, Candidate
+    from clustervet.measures.agreement import Agreement
 
 _WORST_ROWS = 200
 _BYTES_FOR_WORST_ROWS = 60_000
-_BRACKETS = "In brackets, the cluster's mean or share against that of all rows."
+_OPEN_CARDS = 12
+_TRAITS = "Beside each trait, the cluster's mean or share against that of all rows."
 _MAIN_EXTERNAL = ("adjusted_rand", "purity", "entropy", "rand", "jaccard")
 
 
@@ -76,13 +80,13 @@ def _blocks(analysis: Analysis, candidate: Candidate | None, scene: Scene) -> li
         blocks.append(Text(f"This section shows {candidate.name}. The verdict is about {judged}."))
     blocks += first_look(partition, scene)
     if partition.profiles is not None:
-        blocks += [Text(_BRACKETS, "What sets them apart"), *cards(partition)]
+        blocks += [Text(_TRAITS, "What sets them apart"), *cards(partition)]
         blocks += scene.pictures(pictures.profiles(partition))
     if partition.agreement is not None:
         name = analysis.truth_name
-        blocks.append(Text(heading=f"Against the known classes{f': {name}' if name else ''}"))
-        blocks += scene.pictures(pictures.classes(partition))
-        blocks += _agreement(partition.agreement)
+        blocks.append(Text(heading=f"Against the known classes{f': {name}' * (name != 'truth')}"))
+        drawn = scene.pictures(pictures.classes(partition))
+        blocks += [*drawn, *_agreement(partition.agreement, leaves_room(drawn))]
     if partition.silhouette is not None and len(scene.rows):
         blocks += [Text(heading="The worst-placed rows"), _worst_rows(analysis, candidate)]
     return blocks
@@ -106,20 +110,23 @@ def cards(partition: Analysis | Candidate) -> list[Block]:
             f"Cluster {name}" if len(name) < 4 else name,
             color,
             f"{counted(row['size'], 'row')}, {_percent(row['share'])}",
-            row["summary"],
+            partition.profiles.marked[label] or [(UNMARKED, "")],
             ", ".join(cells.names(partition.profiles.typical.get(label, ()))),
         )
         for color, name, (label, row) in zip(colors, names, shown.iterrows(), strict=True)
     ]
     note = left_out(len(shown), len(table), "clusters are described.")
-    return [Cards(found), *([Text(note)] if note else [])]
+    listed: list[Block] = [Cards(found[:_OPEN_CARDS])]
+    if more := found[_OPEN_CARDS:]:
+        listed.append(Cards(more, folded=counted(len(more), "more cluster")))
+    return [*listed, *([Text(note)] if note else [])]
 
 
 def _percent(share: float) -> str:
     return f"{share:.0%}" if share >= 0.005 else "under 1%"
 
 
-def _agreement(agreement: Any) -> list[Block]:
+def _agreement(agreement: Agreement, beside_picture: bool) -> list[Block]:
     chance = agreement.chance._asdict()
 
     def readings(names: tuple[str, ...]) -> list[Reading]:
@@ -135,7 +142,7 @@ def _agreement(agreement: Any) -> list[Block]:
     )
     others = tuple(name for name in EXTERNAL if name not in _MAIN_EXTERNAL)
     return [
-        Readings(readings(_MAIN_EXTERNAL), beside_picture=True),
+        Readings(readings(_MAIN_EXTERNAL), beside_picture=beside_picture),
         Readings([pairs, *readings(others)], folded="More measures of agreement"),
     ]
 
@@ -165,8 +172,8 @@ def _worst_rows(analysis: Analysis, candidate: Candidate | None) -> Table:
 
 def _worst_caption(values: Floats, listed: int, rows: int) -> str:
     scored, negative = int((~np.isnan(values)).sum()), int((values < 0).sum())
-    among = f"the {scored:,} rows" + " in the sample that was scored" * (len(values) < rows)
-    which = f"The {listed} lowest silhouettes of" if listed < scored else "All"
+    among = f"{scored:,} rows" + " in the sample that was scored" * (len(values) < rows)
+    which = f"The {listed} lowest silhouettes of the" if listed < scored else "All"
     return (
         f"{which} {among}. Below 0, nearer to the next cluster than to their own: "
         f"{counted(negative, 'row')}."

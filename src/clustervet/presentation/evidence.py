@@ -6,11 +6,21 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from clustervet.findings import FEWEST_ROWS
 from clustervet.measures.catalogue import MEASURES
 from clustervet.plots.canvas import figure_text
 from clustervet.presentation import cells, clusters, pictures
 from clustervet.presentation.scene import Scene
-from clustervet.report.blocks import Block, Column, Reading, Readings, Section, Table, Text
+from clustervet.report.blocks import (
+    Block,
+    Column,
+    Reading,
+    Readings,
+    Section,
+    Table,
+    Text,
+    leaves_room,
+)
 
 if TYPE_CHECKING:
     from clustervet.analysis import Analysis, Candidate, GapAnalysis
@@ -68,11 +78,14 @@ def _trust(analysis: Analysis, scene: Scene) -> list[Block]:
         for scale, value in analysis.scalings.items()
     ]
     readings += [cells.reading(n, value, aside(n)) for n, value in analysis.indices.items()]
-    return [*scene.pictures(pictures.trust(analysis)), *([Readings(readings)] if readings else [])]
+    drawn = scene.pictures(pictures.trust(analysis))
+    return [*drawn, Readings(readings, beside_picture=leaves_room(drawn))] if readings else []
 
 
 def _how_many(analysis: Analysis, scene: Scene) -> list[Block]:
-    blocks: list[Block] = [] if analysis.choice is None else [Text(analysis.choice.verdict)]
+    blocks: list[Block] = []
+    if analysis.choice is not None and analysis.data.rows_used >= FEWEST_ROWS:
+        blocks.append(Text(analysis.choice.verdict))
     blocks += scene.pictures(pictures.how_many(analysis, scene))
     if len(analysis.candidates) > 1 and analysis.method != "given":
         blocks.append(_candidates(analysis))
@@ -112,7 +125,7 @@ def _candidates(analysis: Analysis) -> Table:
 
 def gap_sections(analysis: GapAnalysis, scene: Scene) -> list[Section]:
     described = analysis.data.describe()
-    data: list[Block] = scene.pictures([scene.shuffled(), *pictures.gap_elbow(analysis)])
+    data: list[Block] = [*scene.pictures([scene.shuffled(), *pictures.gap_elbow(analysis)])]
     if len(described):
         figures = [Column(n, cells.numbers(v, 4), "number") for n, v in described.items()]
         folded = "The columns, described" * (len(described) > 12)

@@ -114,9 +114,9 @@ def trust(analysis: Analysis) -> list[Plot]:
     found = []
     if analysis.separation is not None:
         caption = (
-            "A valley is a stretch between two clusters with fewer rows than on either side: "
-            "depth 1 is an empty gap. A dip that chance can explain is none, and the pair is "
-            "then one group cut in two."
+            "A valley is a stretch between two clusters with fewer rows than on either side, "
+            "beyond what chance explains. Depth 1 is an empty gap. A pair with none is one group "
+            "cut in two."
         )
         found.append(Plot("separation", analysis.separation.plot, caption))
     if analysis.stability is not None:

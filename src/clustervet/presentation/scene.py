@@ -14,7 +14,7 @@ from clustervet.plots.export import Drawing, render
 from clustervet.plots.rows import Plane, coded, plane_of, rows_to_draw
 from clustervet.plots.scatter import placed_clusters
 from clustervet.presentation import cells
-from clustervet.report.blocks import Block, Picture, Points, Rows
+from clustervet.report.blocks import Picture, Points, Rows
 from clustervet.report.svg import inline_svg
 from clustervet.selection.references import shuffle_columns
 from clustervet.validation import Floats, Ints, Labels
@@ -106,7 +106,7 @@ class Scene:
             "columns. Any pattern seen only on the left comes from columns that move together.",
         )
 
-    def pictures(self, plots: Iterable[Plot]) -> list[Block]:
+    def pictures(self, plots: Iterable[Plot]) -> list[Picture]:
         return [self.picture(plot) for plot in plots]
 
     def picture(self, plot: Plot, rows_of: Partition | None = None) -> Picture:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import ClassVar, TypeAlias
 
 from clustervet.report.svg import Svg
@@ -50,6 +51,16 @@ class Picture:
     caption: str
     points: Points | None = None
 
+    @property
+    def half(self) -> bool:
+        """Whether it takes half the page's width."""
+        return self.svg.width < 440
+
+
+def leaves_room(pictures: Sequence[Picture]) -> bool:
+    """Whether half the page stays free beside the last of these pictures."""
+    return len(list(takewhile(lambda picture: picture.half, reversed(pictures)))) % 2 == 1
+
 
 @dataclass(frozen=True)
 class Column:
@@ -97,7 +108,7 @@ class Card:
     title: str
     color: str
     size: str
-    summary: str
+    traits: Sequence[tuple[str, str]]
     typical: str
 
 
@@ -105,6 +116,7 @@ class Card:
 class Cards:
     kind: ClassVar[str] = "cards"
     cards: Sequence[Card]
+    folded: str = ""
 
 
 @dataclass(frozen=True)
