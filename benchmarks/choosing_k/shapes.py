@@ -323,6 +323,25 @@ def small_mixed_ellipses(rng):
 
 
 @shape
+def fifteen_overlapping(rng):
+    places = np.argwhere(np.ones((4, 4)))[1:] * 1.0
+    places[:, 1] += 0.5 * (places[:, 0] % 2)
+    places = blur(rng, places * rng.uniform(4, 5), 0.3)
+    shapes = (blob(rng, 300, (0, 0), rng.uniform(0.7, 1.3, 2)) @ rotation(rng, 2) for _ in places)
+    return [at + shape for at, shape in zip(places, shapes, strict=True)]
+
+
+@shape
+def thin_spirals(rng):
+    along = np.tile(np.linspace(0.25, 1, rng.choice([150, 250])), (2, 1))
+    angles = 2 * TURN * along + [[0], [np.pi]]
+    return [
+        blur(rng, t[:, None] * np.c_[np.cos(a), np.sin(a)], 0.018)
+        for t, a in zip(along, angles, strict=True)
+    ]
+
+
+@shape
 def squares(rng):
     n, gap = rng.choice([64, 200]), rng.uniform(0.25, 0.6)
     corners = np.array([(0, 0), (1, 0), (0, 1), (1, 1)][: rng.integers(2, 5)]) * (1 + gap)

@@ -5,41 +5,38 @@ import numpy as np
 from clustervet.measures.smoothing import principal_axes
 from clustervet.validation import Floats
 
-# Hollowness is about this for a bell, 1 for an evenly filled disc, and more for an arc.
-_BELL_HOLLOWNESS = 0.8
-SOLID_HOLLOWNESS = 1.1
+# Hollowness is about 0.8 for a bell, 1 for an evenly filled disc, and more for an arc.
+_BELL_HOLLOWNESS, SOLID_HOLLOWNESS = 0.8, 1.1
 # Few rows say little, so they are averaged with a bell of this many.
 _PRIOR_ROWS = 20
-# Rises in density that show a gap: whatever the shapes, in solid sets, and after evening out.
-_SURE_RISE, _SOLID_RISE, _EVENED_RISE = 5.5, 3.2, 4.0
-# A strong valley excuses a smaller rise: the evidence counts within this range.
-_WEIGHED_EVIDENCE = (3.7, 8.0)
-_WEIGHED_RISE = 30
-_MOST_ROWS, _PROBES = 300, 60
+# A gap must thin the rows this much for each unit of hollowness: as they are, or evened out.
+_THINNING, _EVENED_THINNING = 1.5, 1.8
+# A strong valley excuses less thinning: the evidence counts within this range.
+_FAIR_EVIDENCE, _STRONG_EVIDENCE = 3.7, 8.0
+_NEVER = 0.85
+_MOST_ROWS, _FEWEST_ROWS, _PROBES = 400, 12, 60
 
 
 def runs_on(first: Floats, second: Floats, evidence: float) -> bool:
     """Whether one set runs on into the other, as two arcs of a ring do.
 
-    In a bend the rows do not grow denser with the distance from the other set, and the centre of
-    an arc is emptier than its rows' surroundings.
+    The centre of an arc is hollow, and where two arcs meet the rows are as dense as anywhere.
     """
     if first.shape[1] == 1:
         return False
-    first, second = (rows[:: 1 + len(rows) // _MOST_ROWS] for rows in (first, second))
-    rises = _rises(first, second)
-    if min(rises) > _SURE_RISE:
-        return False
+    first, second = _thinned(first, second)
     hollow = hollowness(first, second)
-    weight = np.clip(evidence, *_WEIGHED_EVIDENCE) ** 1.5 / hollow**3
-    if np.sqrt(rises[0] * rises[1]) * weight > _WEIGHED_RISE or min(rises) > _SOLID_RISE * hollow:
+    if hollow < _NEVER:
+        return False
+    excuse = np.sqrt(np.clip(evidence, _FAIR_EVIDENCE, _STRONG_EVIDENCE) / _FAIR_EVIDENCE)
+    if _thinning(first, second) * excuse > _THINNING * hollow:
         return False
     # A column in large units can hide a plain gap between two solid groups.
     both = np.concatenate([first, second])
     variances, axes = principal_axes(both - both.mean(axis=0))
     evening = axes / np.sqrt(np.abs(variances) + 1e-12 * variances[0])
     first, second = first @ evening, second @ evening
-    return min(_rises(first, second)) < _EVENED_RISE or hollowness(first, second) > SOLID_HOLLOWNESS
+    return _thinning(first, second) < _EVENED_THINNING * hollowness(first, second)
 
 
 def hollowness(*sets: Floats) -> float:
@@ -66,11 +63,20 @@ def distances_between(first: Floats, second: Floats) -> Floats:
     return distances
 
 
-def _rises(first: Floats, second: Floats) -> list[float]:
-    """The density of the next two fifths of a set over that of the fifth nearest the other set."""
-    across = distances_between(first, second)
-    rises = []
-    for distances in (across.min(axis=0), across.min(axis=1)):
-        near, far = np.sort(distances)[[len(distances) // 5, len(distances) * 3 // 5]]
-        rises.append(2 * near / (far - near) if far > near else np.inf)
-    return rises
+def _thinned(*sets: Floats) -> list[Floats]:
+    """The same share of each set, as densities are compared, but enough of a small one."""
+    step = 1 + sum(map(len, sets)) // _MOST_ROWS
+    return [rows[:: min(step, max(len(rows) // _FEWEST_ROWS, 1))] for rows in sets]
+
+
+def _thinning(first: Floats, second: Floats) -> float:
+    """How many times farther apart rows lie at the easiest crossing than within the denser set."""
+    both, count = np.concatenate([first, second]), len(first)
+    distances = distances_between(both, both)
+    near = max(4, int(np.sqrt(min(count, len(second)))))
+    radii = np.partition(distances, near, axis=1)[:, near]
+    crossings = np.maximum(
+        distances[:count, count:], np.maximum(radii[:count, None], radii[count:])
+    )
+    inside = min(np.sort(part)[len(part) // 2] for part in (radii[:count], radii[count:]))
+    return float(crossings.min() / max(inside, 1e-100))

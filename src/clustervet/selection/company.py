@@ -1,0 +1,73 @@
+"""The other groups as a yardstick for a borderline valley.
+
+It is likelier to be real if each side looks like one of the other groups, and likelier to be luck,
+or a detail, if the two sides together do.
+"""
+
+import numpy as np
+
+from clustervet.measures.bends import SOLID_HOLLOWNESS, hollowness
+from clustervet.validation import Floats, Ints
+
+# Standard errors added, by the distance between the sides' centres in the others' deviations along
+# that line. The halves of one such group are 1.6 apart; much nearer ones are on another scale.
+_BY_DISTANCE = (0.7, 1.2, 2.2, 4.0), (-0.4, -1.5, -1.5, 1.5)
+# And by the rows of the two sides together, over those of another group.
+_BY_ROWS = (1.0, 2.0), (-0.6, 0.6)
+# And if together they are no more spread out than another group, yet not on another scale.
+_ONE_GROUPS_SPREAD, _IF_ONE_GROUPS_SPREAD = (0.3, 1.05), -0.8
+# Instead of all these, if together they match another ring or band.
+_IF_ONE_CURVE = -2.5
+# Sets are wholly alike within the first log ratio, and not at all beyond the second.
+_ALIKE, _UNLIKE = 0.3, 1.0
+
+
+class Company:
+    def __init__(self, X: Floats, groups: list[Ints]) -> None:
+        self._X = X
+        self._codes = np.empty(len(X), np.int64)
+        offsets = np.empty_like(X)
+        for code, rows in enumerate(groups):
+            self._codes[rows] = code
+            offsets[rows] = X[rows] - X[rows].mean(axis=0)
+        self._sizes = np.bincount(self._codes)
+        self._covariances = np.array([offsets[r].T @ offsets[r] / len(r) for r in groups])
+        self._spreads = self._covariances.trace(axis1=1, axis2=2)
+        self._solid = np.array([hollowness(X[rows]) < SOLID_HOLLOWNESS for rows in groups])
+
+    def allowance(self, first: Ints, second: Ints) -> float:
+        """The standard errors to add to the evidence for a valley between two sets of rows."""
+        others = np.ones(len(self._sizes), bool)
+        others[self._codes[first]] = others[self._codes[second]] = False
+        sides = self._X[first], self._X[second]
+        size, spread = len(first) + len(second), _spread(np.concatenate(sides))
+        matches = np.maximum(_log_ratio(size, self._sizes), _log_ratio(spread, self._spreads))
+        if (others & ~self._solid & (matches < _ALIKE)).any():
+            return _IF_ONE_CURVE
+        votes = self._sizes * (others & self._solid)
+        if not votes.any():
+            return 0.0
+
+        def typical(values: Floats) -> float:
+            return max(float(np.median(np.repeat(values, votes))), 1e-100)
+
+        line = sides[0].mean(axis=0) - sides[1].mean(axis=0)
+        distance = line @ line / np.sqrt(typical(self._covariances @ line @ line))
+        signs = np.array(
+            [np.interp(distance, *_BY_DISTANCE), np.interp(size / typical(self._sizes), *_BY_ROWS)]
+        )
+        # The others vouch only for sides that are about as spread out as they are.
+        usual = typical(self._spreads)
+        unlike = _log_ratio(usual, np.array([_spread(side) for side in sides])).max()
+        signs[signs > 0] *= np.interp(unlike, (_ALIKE, _UNLIKE), (1, 0))
+        as_one = _ONE_GROUPS_SPREAD[0] < spread / usual < _ONE_GROUPS_SPREAD[1]
+        return float(signs.sum() + as_one * _IF_ONE_GROUPS_SPREAD)
+
+
+def _spread(rows: Floats) -> float:
+    return float(rows.var(axis=0).sum())
+
+
+def _log_ratio(value: float, others: Floats) -> Floats:
+    ratios: Floats = np.abs(np.log(value + 1e-100) - np.log(others + 1e-100))
+    return ratios
