@@ -55,6 +55,7 @@ def test_threads_kept_distances_and_precomputed_ones_change_nothing(monkeypatch)
     monkeypatch.setattr(import_module("clustervet.clustering.pam"), "_KEPT_DISTANCES", 500_000)
     with cv.use_workers(1):
         np.testing.assert_array_equal(cv.pam(X, 5).medoids, expected)
+        np.testing.assert_array_equal(cv.pam(pdist(X), 5, metric="precomputed").medoids, expected)
 
 
 @pytest.mark.parametrize("copies", [1, 100])

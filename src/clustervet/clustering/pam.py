@@ -11,6 +11,7 @@ import pandas as pd
 from clustervet.clustering.checks import check_enough_rows, check_row_limit
 from clustervet.clustering.numbering import largest_first, sizes_in_brief
 from clustervet.clustering.pam_kernels import improve
+from clustervet.distances.points import Points
 from clustervet.distances.space import Space, as_space
 from clustervet.parallel import checkpoint, each
 from clustervet.progress import track
@@ -27,6 +28,8 @@ _EXHAUSTIVE = 3_000_000
 _CANDIDATES = 64
 # Distances past this many are computed again on each pass.
 _KEPT_DISTANCES = 2**26
+# With no more columns, computing a distance again is quicker than storing it.
+_CHEAP_COLUMNS = 48
 _STEPS_PER_CALL = 32
 
 
@@ -106,7 +109,8 @@ def _blocks(space: Space, groups: list[Ints]) -> Callable[[int], Floats]:
         block[group, np.arange(len(group))] = 0
         return block
 
-    kept = groups[: _KEPT_DISTANCES // (space.n * len(groups[0]))]
+    cheap = isinstance(space, Points) and space.data.shape[1] <= _CHEAP_COLUMNS
+    kept = [] if cheap else groups[: _KEPT_DISTANCES // (space.n * len(groups[0]))]
     blocks = each(measure, kept) if len(kept) > 4 else [measure(group) for group in kept]
     return lambda at: blocks[at] if at < len(blocks) else measure(groups[at])
 
