@@ -6,16 +6,9 @@ import re
 import sys
 from pathlib import Path
 
+import growth
 import limits
-from harness import measure
-
-
-def duration(seconds):
-    return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
-
-
-def memory(run):
-    return "" if run.megabytes != run.megabytes else f", {run.megabytes:,.0f} MB"
+from harness import duration, measure, memory
 
 
 def compare(case):
@@ -58,6 +51,9 @@ def main():
                 print("|", " | ".join(cells), "|", flush=True)
     rates = [f"{name} {rate() / 1e9:.3g} {unit}" for name, unit, rate in limits.RATES.values()]
     print(f"\nLimits: {', '.join(rates)}.")
+    if growing := [name for name in growth.CALLS if pattern.search(f"growth: {name}")]:
+        print()
+        growth.print_table(growing)
     return 0 if all_agree else 1
 
 

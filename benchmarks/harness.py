@@ -56,6 +56,14 @@ class Timed:
     megabytes: float = float("nan")
 
 
+def duration(seconds):
+    return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
+
+
+def memory(run):
+    return f", {run.megabytes:,.0f} MB" if run.megabytes >= 0.5 else ""
+
+
 def blobs(rows, columns, k, *, spread=1.0, lopsided=False, seed=0):
     """Gaussian groups with centres in a box of ±10, and their labels, in random order."""
     rng = np.random.default_rng(seed)

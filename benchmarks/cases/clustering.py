@@ -31,6 +31,7 @@ def kmeans_case(rows, columns, k, starts, *, spread=8.0, dtype=float, target=1.0
         return in_r(f"kmeans(X, {k}, 300, {starts})$tot.withinss", setup="set.seed(1)", X=X)
 
     notes = (", float32" if dtype is np.float32 else "") + (", lopsided" if shape else "")
+    notes += ", no groups" if spread >= 100 else ""
     return Case(
         f"k-means, {rows:,} × {columns:,}, k = {k:,}, starts: {starts}{notes}",
         lambda: (blobs(rows, columns, k, spread=spread, **shape)[0].astype(dtype),),
@@ -126,11 +127,12 @@ CASES = [
     kmeans_case(100, 4, 3, 10, r=True),
     kmeans_case(10_000, 16, 10, 10, lopsided=True),
     kmeans_case(500_000, 16, 10, 3, target=2),
+    kmeans_case(500_000, 16, 10, 3, spread=100.0, target=2),
     kmeans_case(1_000_000, 2, 2, 3, dtype=np.float32),
     kmeans_case(10_000, 1_536, 20, 3, spread=30.0, dtype=np.float32),
     kmeans_case(50_000, 16, 1_000, 1),
     pam_case(100, 4, 3),
-    pam_case(5_000, 16, 10),
+    pam_case(10_000, 16, 10),
     pam_case(5_000, 16, 100, precomputed=True),
     stability_case(300, 2, 3),
     stability_case(5_000, 10, 5),
