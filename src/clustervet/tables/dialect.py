@@ -101,10 +101,10 @@ def _sniff(lines: list[str]) -> str:
 
 
 def _likeliest(lines: list[str], lower: list[str]) -> str:
-    present = [separator for separator in ",;\t|" if separator in "".join(lines)]
-    if len(present) == 1 and _parts_evenly(lines, present[0]):
+    even = [separator for separator in ",;\t|" if _parts_evenly(lines, separator)]
+    if len(even) == 1:
         # Most files leave no choice, and the sniffer takes a fifth of a second to import.
-        return present[0]
+        return even[0]
     from clevercsv import Detector
 
     dialect = Detector().detect("".join(lower), delimiters=SEPARATORS.values()) if lines else None
