@@ -227,7 +227,13 @@ def test_tables_that_cannot_be_used(table, message):
 
 @pytest.mark.parametrize(
     ("name", "first", "rows", "used"),
-    [("n", 1, 5, False), ("n", 101, 15, False), ("x", 1, 5, True), ("height", 58, 15, True)],
+    [
+        ("n", 1, 5, False),
+        ("n", 101, 15, False),
+        ("Year", 1947, 16, False),
+        ("x", 1, 5, True),
+        ("height", 58, 15, True),
+    ],
 )
 def test_counters_in_short_tables(name, first, rows, used):
     table = pd.DataFrame({name: first + np.arange(rows), "weight": np.arange(rows) ** 1.5})

@@ -91,7 +91,7 @@ def _column_holding(table: Any, values: Any) -> Hashable | None:
     if is_dask(table):
         name = getattr(values, "name", None) if hasattr(values, "divisions") else None
         return name if name in set(table.columns) and table[name]._name == values._name else None
-    first = table.iloc[:1].to_numpy(object).ravel() if len(table) else []
+    first: list[object] = table.iloc[:1].to_numpy(object).ravel().tolist()
     names: list[Hashable] = list(table.columns)
     for column, cell in reversed(list(zip(names, first, strict=False))):
         likely = as_text(cell) == as_text(values.iloc[0]) or values.iloc[:1].hasnans

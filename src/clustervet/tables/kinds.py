@@ -130,8 +130,8 @@ def _numbering(name: Hashable, found: Survey) -> str | None:
         return "identifier"
     if succession is None or count < 5:
         return None
-    # A short run is a counter only if it starts like one: heights may run from 58 to 72.
-    if count < 30 and moments.low % 100 > 1:
+    # A short run must start like a counter or a year: heights may run from 58 to 72.
+    if count < 30 and moments.low % 100 > 1 and moments.low < 1000:
         return None
     if count < 10:
         counts_rows = succession.steps_of_one == count - 1 and not names.is_coordinate(name)

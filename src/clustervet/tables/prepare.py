@@ -12,7 +12,7 @@ import pandas as pd
 
 from clustervet.blocks import Blocks, as_blocks
 from clustervet.errors import InputError
-from clustervet.tables import calibration, cautions, logs, preparation_notes, scaling
+from clustervet.tables import calibration, cautions, logs, preparation_notes, refusals, scaling
 from clustervet.tables.columns import as_table, earlier_output, find_columns
 from clustervet.tables.encoding import ALL, Column, Keep, rows_to_keep
 from clustervet.tables.kinds import kind_of
@@ -20,11 +20,10 @@ from clustervet.tables.moments import Moments
 from clustervet.tables.prepared import Prepared
 from clustervet.tables.roles import CATEGORIES, assign_roles
 from clustervet.tables.survey import Survey, survey
-from clustervet.tables.wording import counted, listed
+from clustervet.tables.wording import counted
 from clustervet.validation import check_choice
 
 MISSING = ("fill", "drop", "error")
-MOST_ONE_HOT_CELLS = 500_000_000
 
 
 def prepare(
@@ -81,8 +80,8 @@ def prepare(
     )
     unused |= roles.skipped
     used = roles.used
-    _require_features(used, unused)
-    _require_room(used, max(lengths))
+    refusals.require_features(used, unused)
+    refusals.require_room(used, max(lengths))
 
     gaps = {name: rows - found.present for name, found in surveys.items()}
     gaps |= {c.name: rows - surveys[c.name].moments.count for c in used if not c.levels}
@@ -95,8 +94,8 @@ def prepare(
     if gappy or offered < rows or any(column.levels for column in used):
         moments, lengths = calibration.measure(parts, keep, used)
     if missing == "error" and sum(lengths) < offered:
-        raise _missing_error(gappy, gaps)
-    _require_rows(used, moments, sum(lengths), rows)
+        raise refusals.missing_error(gappy, gaps)
+    refusals.require_rows(used, moments, sum(lengths), rows)
     filled = {str(c.name): sum(lengths) - m.count for c, m in zip(used, moments, strict=True)}
     filled = {name: count for name, count in filled.items() if count}
 
@@ -162,52 +161,6 @@ def _set_aside(
     else:
         unused = dict.fromkeys(earlier_output(table.columns), "added by an earlier --output")
     return unused | dict.fromkeys(ignored, "ignored on request") | dict(reserved)
-
-
-def _require_features(used: list[Column], unused: Mapping[Hashable, str]) -> None:
-    if not used:
-        reasons = listed((f"{str(name)!r} ({reason})" for name, reason in unused.items()), 8)
-        raise InputError(
-            f"No column is left to measure distances with. Skipped: {reasons or 'none'}. "
-            "Name the columns to use with --columns."
-        )
-
-
-def _require_room(used: list[Column], rows_at_once: int) -> None:
-    levels = {str(column.name): len(column.levels) for column in used if column.kind == "category"}
-    if rows_at_once * sum(levels.values()) > MOST_ONE_HOT_CELLS:
-        raise InputError(
-            f"One-hot coding {sum(levels.values()):,} levels of {rows_at_once:,} rows would pass "
-            f"the limit of {MOST_ONE_HOT_CELLS:,} cells. Use --categories describe, or leave out "
-            f"{max(levels, key=levels.__getitem__)!r}, which has the most levels."
-        )
-
-
-def _require_rows(used: list[Column], moments: list[Moments], kept: int, rows: int) -> None:
-    if kept < 2:
-        raise InputError(
-            f"Only {kept} of {rows:,} rows can take part: the others have missing cells or labels. "
-            "Use --missing fill, or leave out the emptiest columns with --ignore."
-        )
-    for column, found in zip(used, moments, strict=True):
-        if not found.count:
-            raise InputError(
-                f"Column {str(column.name)!r} is empty in the rows that take part. "
-                "Leave it out with --ignore."
-            )
-    if all(found.low == found.high for found in moments):
-        raise InputError(
-            f"The {kept:,} rows that can take part are all the same, so there is nothing to "
-            "cluster. Use more columns, or keep more rows with --missing fill."
-        )
-
-
-def _missing_error(gappy: list[Column], gaps: Mapping[Hashable, int]) -> InputError:
-    where = listed(f"{str(column.name)!r} ({gaps[column.name]:,})" for column in gappy)
-    return InputError(
-        f"Cells are missing in {where}. Use --missing fill to fill them, or --missing drop to "
-        "leave out their rows."
-    )
 
 
 def _all_rows(_: pd.DataFrame) -> Keep:
