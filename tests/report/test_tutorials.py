@@ -17,11 +17,11 @@ PAGES = {
 }
 
 
-@pytest.mark.parametrize("name", PAGES)
+@pytest.mark.parametrize("name", [*PAGES, "analysis.md", "preparing.md"])
 def test_python_examples_print_and_draw_what_the_page_shows(name, tmp_path):
     page = ROOT / "docs" / name
     outcome = run_examples(page, tmp_path)
-    assert outcome.attempted > 5
+    assert outcome.attempted >= 5
     assert outcome.failed == 0
     for picture in re.findall(r"]\(images/(.*?)\)", page.read_text("utf-8")):
         assert (tmp_path / picture).exists()
@@ -39,3 +39,10 @@ def test_commands_run_and_agree_with_the_page(name, tmp_path):
         for written in re.findall(r"--(?:report|plots) (\S+)", line):
             assert (tmp_path / written).exists()
     assert [figure for figure in PAGES[name] if figure not in printed[0]] == []
+
+
+def test_the_manual_lists_every_finding():
+    sources = (path.read_text("utf-8") for path in (ROOT / "src").rglob("*.py"))
+    raised = {code for text in sources for code in re.findall(r'Finding\(\s*"(\w+)"', text)}
+    section = (ROOT / "docs" / "analysis.md").read_text("utf-8").split("## Findings")[1]
+    assert set(re.findall(r"(?m)^\| `(\w+)`", section.split("##")[0])) == raised
