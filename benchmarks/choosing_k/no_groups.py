@@ -164,5 +164,5 @@ def repeated_rows(rng, n, d):
 
 @group_free
 def many_rows(rng, n, d):
-    shape = rng.choice([20_000, 100_000]), min(d, 5)
+    shape = rng.choice([20_000, 100_000]), d
     return rng.choice([rng.normal, rng.uniform, rng.exponential])(size=shape)

@@ -7,13 +7,14 @@ from clustervet.validation import Floats
 
 # Hollowness is about 0.8 for a bell, 1 for an evenly filled disc, and more for an arc.
 _BELL_HOLLOWNESS, SOLID_HOLLOWNESS = 0.8, 1.1
+# Sets less hollow than this are plainly bells, and make no bend.
+_LEAST_BENT = 0.85
 # Few rows say little, so they are averaged with a bell of this many.
 _PRIOR_ROWS = 20
 # A gap must thin the rows this much for each unit of hollowness: as they are, or evened out.
 _THINNING, _EVENED_THINNING = 1.5, 1.8
 # A strong valley excuses less thinning: the evidence counts within this range.
 _FAIR_EVIDENCE, _STRONG_EVIDENCE = 3.7, 8.0
-_NEVER = 0.85
 _MOST_ROWS, _FEWEST_ROWS, _PROBES = 400, 12, 60
 
 
@@ -26,7 +27,7 @@ def runs_on(first: Floats, second: Floats, evidence: float) -> bool:
         return False
     first, second = _thinned(first, second)
     hollow = hollowness(first, second)
-    if hollow < _NEVER:
+    if hollow < _LEAST_BENT:
         return False
     excuse = np.sqrt(np.clip(evidence, _FAIR_EVIDENCE, _STRONG_EVIDENCE) / _FAIR_EVIDENCE)
     if _thinning(first, second) * excuse > _THINNING * hollow:

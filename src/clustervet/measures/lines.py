@@ -47,6 +47,19 @@ def straight_valley(first: Floats, second: Floats) -> Valley:
     return max(found, key=lambda valley: valley.evidence)
 
 
+def facing_rows(rows: Floats, start: Floats, end: Floats, rivals: Floats) -> Array:
+    """Which rows lie straight behind the border between the centres `start` and `end`.
+
+    Other clusters' centres, the `rivals`, pinch that border, and the pinch looks like a valley.
+    """
+    middle, line = (start + end) / 2, end - start
+    offsets = rivals - middle
+    sideways = offsets - np.outer(offsets @ line, line / max(line @ line, 1e-300))
+    limits = ((offsets**2).sum(axis=1) - line @ line / 4) / 2
+    facing: Array = ((rows - middle) @ sideways.T < limits).all(axis=1)
+    return facing
+
+
 def valley_along(positions: Floats, count: int) -> Valley:
     """The valley between the first `count` positions and the rest, which lie higher."""
     first, second = np.sort(positions[:count]), np.sort(positions[count:])

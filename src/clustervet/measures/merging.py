@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from clustervet.measures.bends import runs_on
-from clustervet.measures.lines import Valley, straight_valley
+from clustervet.measures.lines import Valley, facing_rows, straight_valley
 from clustervet.parallel import checkpoint
 from clustervet.validation import Floats, Ints
 
@@ -17,10 +17,14 @@ SUSPECTED, BELIEVED, CLEAR = 2.2, 2.9, 3.6
 _NEAREST = 8
 # Several valleys at once are less likely to be luck, so each needs less: by the most groups left.
 _RELIEF = {np.inf: 0.7, 3: 0.5, 2: 0.0}
+# A pinch is never this deep. A shallower valley must show, less this many standard errors, in the
+# rows that face one another, if there are enough of them.
+_DEEPEST_PINCH, _FACING_SLACK, _FEWEST_FACING = 0.85, 0.7, 30
 _MOST_RECUTS = 3
 _SETTLED_SHARE = 0.995
 
-Judge: TypeAlias = Callable[[Ints, Ints], Valley]
+# Given two sets of rows and the centres of the other sets.
+Judge: TypeAlias = Callable[[Ints, Ints, Floats], Valley]
 
 
 class Merged(NamedTuple):
@@ -38,9 +42,16 @@ class Merged(NamedTuple):
         return min((valley.evidence for valley in self.valleys.values()), default=0.0)
 
 
-def open_valley(view: Floats, X: Floats, first: Ints, second: Ints) -> Valley:
-    """The straight valley between two sets of rows in `view`, unless it is only a bend in `X`."""
-    valley = straight_valley(view[first], view[second])
+def open_valley(view: Floats, X: Floats, first: Ints, second: Ints, rivals: Floats) -> Valley:
+    """The straight valley between two sets of rows in `view`, unless it is a pinch or a bend."""
+    pair = view[first], view[second]
+    valley = straight_valley(*pair)
+    if valley.evidence >= SUSPECTED and valley.depth < _DEEPEST_PINCH and len(rivals):
+        start, end = (rows.mean(axis=0) for rows in pair)
+        facing = [rows[facing_rows(rows, start, end, rivals)] for rows in pair]
+        if min(map(len, facing)) >= _FEWEST_FACING:
+            unpinched = straight_valley(*facing).evidence + _FACING_SLACK
+            valley = valley._replace(evidence=min(valley.evidence, unpinched))
     if valley.evidence >= SUSPECTED and runs_on(X[first], X[second], valley.evidence):
         return Valley(0.0, 0.0, valley.beyond)
     return valley
@@ -96,7 +107,8 @@ def merge(X: Floats, cells: dict[int, Ints], judge: Judge, smallest: int, needed
         if min(len(groups[a]), len(groups[b])) >= smallest:
             if min(passed[a].sum(), passed[b].sum()) >= _NEAREST:
                 continue
-            valley = judge(groups[a], groups[b])
+            rivals = centers[[code for code in groups if code not in (a, b)]]
+            valley = judge(groups[a], groups[b], rivals)
             if valley.evidence >= needed:
                 valleys[a, b] = valley
                 passed[a, b] = passed[b, a] = True

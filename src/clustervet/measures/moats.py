@@ -14,7 +14,7 @@ SCALES = (2, 6, 15, 35)
 NEIGHBORS = 100
 # Random rows fall apart by luck while a ball holds fewer than the first, plus the second for each
 # row allowed around the crossing.
-_LUCKY_CROWD, _LUCKY_CROWD_PER_ROW = 4.0, 1.15
+_LUCKY_CROWD, _LUCKY_CROWD_PER_ROW = 3.0, 1.15
 # What each row missing from a moat adds to the squared standard errors.
 _WEIGHT_PER_ROW = 0.56
 _PAIRS_WORTH_A_SEARCH = 50_000

@@ -6,14 +6,19 @@ from clustervet.measures.merging import BELIEVED, merge_and_recut
 from clustervet.measures.smoothing import principal_axes, smoothed
 from clustervet.validation import Floats, Ints
 
-_MOST_COLUMNS = 24
-_MOST_COMPONENTS = 50
+_MOST_CELLS, _FEWEST_SAMPLED, _MOST_SAMPLED = 5_000_000, 2_000, 10_000
+# A wider table is reduced to its principal components: at least half this many, more in many rows.
+_MOST_COLUMNS, _ROWS_PER_COLUMN = 24, 30
+_MOST_AXES, _ROWS_PER_AXIS = 50, 12
+# Evening out needs this many rows to a column, and is worth it from this ratio of variances.
+_ROWS_TO_WHITEN, _UNEVEN = 10, 3
+_CLIMBING_STEPS = 15
 _COLUMNS_TRIED = 4
 
 
 def rows_to_examine(X: Floats) -> int:
     """Valleys are looked for in a sample of at most this many rows."""
-    return int(np.clip(5_000_000 // X.shape[1], 2_000, 10_000))
+    return int(np.clip(_MOST_CELLS // X.shape[1], _FEWEST_SAMPLED, _MOST_SAMPLED))
 
 
 def smallest_group(n: int) -> int:
@@ -30,12 +35,8 @@ def landscape(X: Floats) -> Floats:
     rows /= max(np.abs(rows).max(), 1e-300)
     if rows.shape[1] <= _MOST_COLUMNS:
         return rows
-    return np.hstack(
-        [
-            rows @ leading_axes(rows, int(np.clip(len(rows) // 30, 12, _MOST_COLUMNS))),
-            rows[:, columns_with_valleys(rows)],
-        ]
-    )
+    fewest = int(np.clip(len(rows) // _ROWS_PER_COLUMN, _MOST_COLUMNS // 2, _MOST_COLUMNS))
+    return np.hstack([rows @ leading_axes(rows, fewest), rows[:, columns_with_valleys(rows)]])
 
 
 def leading_axes(X: Floats, fewest: int = 6) -> Floats:
@@ -46,9 +47,8 @@ def leading_axes(X: Floats, fewest: int = 6) -> Floats:
     variances, axes = principal_axes(X - X.mean(axis=0))
     # Marchenko and Pastur's bound on what noise gives, with the median standing for the noise.
     edge = np.median(variances) * (1 + 1.1 * np.sqrt(min(n, d) / max(n, d))) ** 2
-    return axes[
-        :, : min(max((variances > edge).sum() + 1, fewest), _MOST_COMPONENTS, max(4, n // 12))
-    ]
+    standing_out = max((variances > edge).sum() + 1, fewest)
+    return axes[:, : min(standing_out, _MOST_AXES, max(4, n // _ROWS_PER_AXIS))]
 
 
 def whitened(X: Floats) -> Floats | None:
@@ -56,7 +56,9 @@ def whitened(X: Floats) -> Floats | None:
     centered = X - X.mean(axis=0)
     variances, axes = principal_axes(centered)
     kept = variances > 1e-9 * variances[0]
-    if kept.sum() < 2 or variances[0] < 3 * variances[kept][-1] or len(X) < 10 * kept.sum():
+    if not 2 <= kept.sum() <= len(X) / _ROWS_TO_WHITEN:
+        return None
+    if variances[0] < _UNEVEN * variances[kept][-1]:
         return None
     even: Floats = centered @ (axes[:, kept] / np.sqrt(variances[kept]))
     return even
@@ -69,7 +71,7 @@ def flattest_direction(even: Floats) -> Floats:
     """
     squares = (even**2).sum(axis=1)
     directions = np.linalg.eigh((even.T * squares) @ even)[1][:, :2]
-    for _ in range(15):
+    for _ in range(_CLIMBING_STEPS):
         # FastICA's fixed-point step (Hyvärinen, 1999).
         bent = np.tanh(even @ directions)
         directions = even.T @ bent / len(even) - directions * (1 - bent**2).mean(axis=0)
@@ -95,6 +97,7 @@ def columns_with_valleys(X: Floats) -> list[int]:
     skew = (squares * centered).mean(axis=0) / variance**1.5
     # Kurtosis less squared skew is 1 for two spikes, 1.8 for an even spread and 3 for a bell.
     humped = (squares**2).mean(axis=0) / variance**2 - skew**2
+    # The more columns there are to choose from, the luckier the best of them.
     needed = BELIEVED + 0.25 * np.log(d)
     found = []
     for column in np.argsort(humped)[:_COLUMNS_TRIED].tolist():

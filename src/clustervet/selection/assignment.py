@@ -10,6 +10,8 @@ from clustervet.parallel import each, one_blas_thread
 from clustervet.validation import Floats, Ints
 
 _CELLS_PER_TASK = 1 << 19
+# A linear rule that keeps less than this share of some group cannot follow its shape.
+_LEAST_KEPT = 0.8
 
 
 class Rule(Protocol):
@@ -60,13 +62,16 @@ class Discriminant:
 
 
 def fit_rule(X: Floats, labels: Ints) -> Rule:
-    """The linear rule, which ignores noise columns, unless nearest rows follow the groups better."""
+    """The linear rule, which ignores noise columns, unless the nearest row does better."""
     linear = Discriminant.fit(X, labels)
     assigned = linear.assign(X)
     kept = np.bincount(labels, assigned == labels) / np.bincount(labels)
     if kept.min() < 1:
         neighbors = nearest_neighbors(X, 1)[1][:, 0]
-        if kept.min() < 0.8 or (assigned == labels).sum() < (labels[neighbors] == labels).sum():
+        if (
+            kept.min() < _LEAST_KEPT
+            or (assigned == labels).sum() < (labels[neighbors] == labels).sum()
+        ):
             return NearestRow(X, labels)
     return linear
 

@@ -42,7 +42,7 @@ def _cut(X: Floats, piece: Piece, company: Company, rng: np.random.Generator) ->
     halves = kmeans(X[piece.rows], 2, n_init=4, rng=rng).labels
     large, small = piece.rows[halves == 0], piece.rows[halves == 1]
     if len(small) >= smallest_group(len(X)):
-        cuts.append((open_valley(X, X, large, small).evidence, small))
+        cuts.append((open_valley(X, X, large, small, X[:0]).evidence, small))
     weighed = [
         (doubt + company.allowance(part, np.setdiff1d(piece.rows, part)), part)
         for doubt, part in cuts
@@ -61,8 +61,8 @@ def _merged(X: Floats, cells: list[Piece]) -> Reviewed:
     for cell in cells:
         island[cell.rows] = cell.island
 
-    def judge(first: Ints, second: Ints) -> Valley:
-        valley = any_valley(X, first, second)
+    def judge(first: Ints, second: Ints, rivals: Floats) -> Valley:
+        valley = any_valley(X, first, second, rivals)
         if island[first[0]] != island[second[0]]:
             return valley._replace(evidence=max(valley.evidence, BELIEVED))
         return valley._replace(evidence=valley.evidence + company.allowance(first, second))
