@@ -13,6 +13,7 @@ from clustervet.clustering.fitting import draw_chances, fit_partitions, nearest_
 from clustervet.clustering.kmeans import kmeans
 from clustervet.distances.space import Space, as_space
 from clustervet.errors import InputError
+from clustervet.parallel import one_blas_thread
 from clustervet.validation import Array, Floats, Ints, Seed, as_matrix
 
 _MIXTURE_STARTS = 3
@@ -103,7 +104,8 @@ class Mixture(Clusterer):
         # The floor that scikit-learn puts under variances is absolute, so the units must not be.
         middle, unit = data.mean(axis=0), np.sqrt(data.var(axis=0).mean()) or 1
         model = GaussianMixture(k, n_init=_MIXTURE_STARTS, random_state=int(rng.integers(2**31)))
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        quiet = warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
+        with quiet, one_blas_thread():
             labels = model.fit_predict((data - middle) / unit)
         return Fitted(labels, lambda rows: model.predict((rows - middle) / unit))
 
