@@ -10,6 +10,7 @@ from sklearn.metrics import silhouette_samples
 from sklearn.neighbors import kneighbors_graph
 
 import clustervet as cv
+from clustervet.distances import tiles
 from clustervet.distances.space import as_space
 from clustervet.measures.silhouette import silhouettes
 
@@ -32,6 +33,16 @@ def test_scipy_metrics_by_name(metric):
     rows, columns = np.array([5, 0, 699, 5]), np.arange(700)[::-2].copy()
     matrix = as_space(X, metric).between(rows, columns)
     assert_allclose(matrix, distances[np.ix_(rows, columns)], atol=1e-9)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "chebyshev"])
+def test_tables_too_large_to_copy_are_read_in_place(metric, monkeypatch):
+    monkeypatch.setattr(tiles, "_MOST_COPIED", 0)
+    X, labels = groups(2500, 3, 4)
+    expected = silhouette_samples(cdist(X, X, metric), labels, metric="precomputed")
+    assert_allclose(cv.silhouette(X, labels, metric=metric).values, expected, atol=1e-6)
+    estimate = cv.estimate_silhouette(X, labels, metric=metric, tolerance=0.05)
+    assert_allclose(estimate.values, expected[estimate.rows], atol=1e-6)
 
 
 def test_a_function_as_metric():

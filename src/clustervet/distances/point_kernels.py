@@ -11,7 +11,7 @@ import numpy as np
 from clustervet import simd
 from clustervet.compiled import inlined, kernel
 from clustervet.distances.fold_kernels import Fold, fold_tile
-from clustervet.validation import Array, Floats
+from clustervet.validation import Array, Floats, Ints
 
 # NumPy values, since Numba compiles a function anew for each Python literal passed to it.
 _CODES: Array = np.arange(4)
@@ -104,6 +104,7 @@ def _distances_from_products(root: bool, block: Array, norms: Array, tile: Array
 def fill_tile(
     metric: int,
     sources: Floats,
+    order: Ints,
     first: int,
     centre: Floats,
     panel: Array,
@@ -112,12 +113,12 @@ def fill_tile(
     tile: Array,
     try_products: bool,
 ) -> bool:
-    """Distances from the sources at `first` onwards. Tells whether products were accurate enough.
+    """Distances from the sources `order[first:]`. Tells whether products were accurate enough.
 
     Products halve the arithmetic; direct differences never cancel.
     """
     for row in range(len(tile)):
-        source = min(first + row, len(sources) - 1)
+        source = order[min(first + row, len(order) - 1)]
         for column in range(sources.shape[1]):
             block[row, column] = sources[source, column] - centre[column]
     root = metric == EUCLIDEAN
@@ -136,6 +137,7 @@ def fill_tile(
 def fold_points(
     metric: int,
     sources: Floats,
+    order: Ints,
     first: int,
     last: int,
     centre: Floats,
@@ -150,7 +152,7 @@ def fold_points(
     rest = 0
     for start in range(first, last, len(tile)):
         trying = use_products and rest <= 0
-        worked = fill_tile(metric, sources, start, centre, panel, norms, block, tile, trying)
+        worked = fill_tile(metric, sources, order, start, centre, panel, norms, block, tile, trying)
         # Close pairs come in runs, so after a failure the next tiles go direct at once.
         rest = 16 if trying and not worked else rest - 1
         fold_tile(tile, start, min(start + len(tile), last), fold)

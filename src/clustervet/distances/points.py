@@ -11,7 +11,7 @@ from clustervet.distances.base import Space
 from clustervet.distances.fold_kernels import Fold
 from clustervet.errors import InputError, unknown_name
 from clustervet.parallel import checkpoint, each
-from clustervet.validation import Floats
+from clustervet.validation import Floats, Ints
 
 PANEL_ROWS = 256
 # Rounding leaves parallel rows this cosine distance apart, at most.
@@ -58,23 +58,23 @@ class Panel:
         with np.errstate(over="ignore"):
             return self.centre, self.values, self.squared_radii.astype(dtype), block, tile
 
-    def fold(self, sources: Floats, first: int, fold: Fold) -> None:
-        """Fold the distances from the sources at `first` onwards."""
+    def fold(self, sources: Floats, order: Ints, first: int, fold: Fold) -> None:
+        """Fold the distances from the sources `order[first:]`."""
         operands = self._operands(_TILE_ROWS)
         step = _TILE_ROWS * (1 + 2**18 // (sources.shape[1] + 16))
         for start in range(first, len(sources), step):
             checkpoint()
             stop = min(start + step, len(sources))
             kernels.fold_points(
-                self.metric, sources, start, stop, *operands, self.use_products, fold
+                self.metric, sources, order, start, stop, *operands, self.use_products, fold
             )
 
     def measure(self, sources: Floats, out: Floats) -> None:
         """Write the distances from all sources into `out`."""
         rows = min(8 * _TILE_ROWS, -(-len(sources) // kernels.STRIP) * kernels.STRIP)
-        operands = self._operands(rows)
+        operands, order = self._operands(rows), np.arange(len(sources))
         for start in range(0, len(sources), rows):
-            kernels.fill_tile(self.metric, sources, start, *operands, False)
+            kernels.fill_tile(self.metric, sources, order, start, *operands, False)
             part = out[start : start + rows]
             part[:] = operands[-1][: len(part), : part.shape[1]]
 

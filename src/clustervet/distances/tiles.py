@@ -21,6 +21,7 @@ Outcome = TypeVar("Outcome")
 Finish: TypeAlias = Callable[[Floats, Ints], Outcome]
 
 _TILE_ROWS = 256
+_MOST_COPIED = 2**23
 # Rounding to float32 moves a target by up to 6e-8 of its distance from the panel's centre. That
 # is harmless while every cluster's mean distance is at least this share of it.
 _LEAST_MEAN_PER_RADIUS = 1 / 6
@@ -41,10 +42,11 @@ class Extremes(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Sources:
-    """Rows sorted by cell, ready to be measured against panels of targets."""
+    """Rows ranked by cell, ready to be measured against panels of targets."""
 
     space: Space
-    groups: Groups
+    reads: Ints  # the row of `space` at each position
+    groups: Groups  # by position
     order: Ints  # the original row at each position
     starts: Ints  # of each cell
     cells: Ints  # of each position
@@ -55,7 +57,10 @@ class Sources:
     @classmethod
     def sort(cls, space: Space, groups: Groups, *, with_extremes: bool = False) -> "Sources":
         order, starts = groups.cells()
-        space, groups = space.take(order), groups.take(order)
+        groups, reads = groups.take(order), order
+        # Sorted rows are read a fifth faster, but a copy of a large table costs too much memory.
+        if space.data.size <= _MOST_COPIED:
+            space, reads = space.take(order), np.arange(space.n)
         cells = np.zeros(space.n, np.int64)
         cells[starts[1:]] = 1
         cells = cells.cumsum()
@@ -63,7 +68,10 @@ class Sources:
         # Extremes rest on single distances, and small jobs gain nothing: both stay in float64.
         quick = not with_extremes and isinstance(space, Points) and space.metric != "sqeuclidean"
         quick = quick and space.n**2 * max(12, space.data.shape[1]) > 5e7
-        return cls(space, groups, order, starts, cells, clusters, with_extremes, quick)
+        return cls(space, reads, groups, order, starts, cells, clusters, with_extremes, quick)
+
+    def at(self, positions: Ints | slice) -> Space:
+        return self.space.take(self.reads[positions])
 
     def sizes_from(self, first: int) -> Floats:
         """The clusters' sizes, counting the positions from `first` on."""
@@ -100,14 +108,14 @@ def panel_sums(
         shares = fold.target_weights[: targets.n] + 1e-30
         centre = np.einsum("i,ij->j", shares / shares.sum(dtype=float), targets.data)
         panel = Panel(targets, np.float32, centre)
-        panel.fold(sources.space.data, first, fold)
+        panel.fold(sources.space.data, sources.reads, first, fold)
         if _is_accurate(sources, first, panel, fold):
             return _PanelSums(fold.sums[:, : targets.n], fold.mirrored, Extremes())
     fold = _new_fold(sources, targets.n, positions, mirror, np.float64)
     if isinstance(targets, Points):
-        Panel(targets, np.float64).fold(sources.space.data, first, fold)
+        Panel(targets, np.float64).fold(sources.space.data, sources.reads, first, fold)
     else:
-        _fold_distances(sources.space, first, targets, positions, fold)
+        _fold_distances(sources, first, targets, positions, fold)
     least, greatest, squares = fold.pairs[:, : targets.n]
     found = Extremes(least.min(), greatest.max(), squares.sum()) if least.size else Extremes()
     return _PanelSums(fold.sums[:, : targets.n], fold.mirrored, found)
@@ -138,13 +146,14 @@ def _is_accurate(sources: Sources, first: int, panel: Panel, fold: Fold) -> bool
 
 
 def _fold_distances(
-    space: Space, first: int, targets: Space, positions: Ints | None, fold: Fold
+    sources: Sources, first: int, targets: Space, positions: Ints | None, fold: Fold
 ) -> None:
+    space = sources.space
     padded = targets.take(np.minimum(np.arange(fold.sums.shape[1]), targets.n - 1))
     for start in range(first, space.n, _TILE_ROWS):
         checkpoint()
         stop = min(start + _TILE_ROWS, space.n)
-        tile = space.take(slice(start, stop)).distances(padded)
+        tile = sources.at(slice(start, stop)).distances(padded)
         if space.has_self_distance and positions is not None:
             here = np.flatnonzero((positions >= start) & (positions < stop))
             tile[positions[here] - start, here] = 0
@@ -185,7 +194,7 @@ def _panels(sources: Sources, positions: Ints, *, mirror: bool) -> Iterator[tupl
     width = PANEL_ROWS if sources.groups.k <= 4096 else whole_vectors(1)
     for start in range(0, len(positions), width):
         part = positions[start : start + width]
-        yield part, panel_sums(sources, sources.space.take(part), part, mirror=mirror)
+        yield part, panel_sums(sources, sources.at(part), part, mirror=mirror)
 
 
 def _finish_batch(
@@ -236,5 +245,5 @@ def sums_between(sources: Sources, targets: Sources, same_row: Ints | None = Non
         part = slice(start, start + PANEL_ROWS)
         rows = targets.order[part]
         own = None if positions is None else positions[rows]
-        sums[:, rows] = panel_sums(sources, targets.space.take(part), own).sums
+        sums[:, rows] = panel_sums(sources, targets.at(part), own).sums
     return sums

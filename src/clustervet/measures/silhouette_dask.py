@@ -53,6 +53,11 @@ class Block:
         weights = np.concatenate([block.groups.weights for block in filled])
         return cls(replace(filled[0].space, data=data), Groups(codes, weights, filled[0].groups.k))
 
+    @classmethod
+    def of(cls, sources: Sources) -> "Block":
+        positions = sources.positions()
+        return cls(sources.at(positions), sources.groups.take(positions))
+
     def sorted(self) -> Sources:
         return Sources.sort(self.space, self.groups)
 
@@ -213,13 +218,14 @@ def _pair_sums(sources: Sources, targets: Sources, same: bool) -> Floats:
     if not manhattan.can_sweep(sources.space, sources.groups.k):
         return sums_between(sources, targets, np.arange(targets.space.n) if same else None)
     # The targets join the sweep as rows of no weight.
-    weightless = replace(targets.groups, weights=np.zeros(targets.space.n))
-    both = Block.join(Block(sources.space, sources.groups), Block(targets.space, weightless))
-    return manhattan.sweep(both.space.data, both.groups)[:, sources.space.n + targets.positions()]
+    block = Block.of(targets)
+    weightless = replace(block, groups=replace(block.groups, weights=np.zeros(block.space.n)))
+    both = Block.join(Block.of(sources), weightless)
+    return manhattan.sweep(both.space.data, both.groups)[:, sources.space.n :]
 
 
 def _score_sums(targets: Sources, sums: Floats, sizes: Floats) -> _Scored:
-    block = Block(targets.space, targets.groups.take(targets.positions()))
+    block = Block.of(targets)
     return _Scored.of(block.widths(sums, sizes), block.groups)
 
 
