@@ -54,7 +54,7 @@ def facing_rows(rows: Floats, start: Floats, end: Floats, rivals: Floats) -> Arr
     """
     middle, line = (start + end) / 2, end - start
     offsets = rivals - middle
-    sideways = offsets - np.outer(offsets @ line, line / max(line @ line, 1e-300))
+    sideways = offsets - np.outer(offsets @ line, line / max(float(line @ line), 1e-300))
     limits = ((offsets**2).sum(axis=1) - line @ line / 4) / 2
     facing: Array = ((rows - middle) @ sideways.T < limits).all(axis=1)
     return facing

@@ -126,7 +126,7 @@ def choose_k(X: Any, *, k_max: int | None = None, rng: Seed = 0) -> Choice:
     """How many distinct groups the rows form, of any shape, and which row is in which.
 
     Groups are distinct if the rows thin out between them. The answer is the finest partition found
-    with such a valley between every two groups, by at least 2.9 standard errors. Skew, outliers,
+    with such a valley between every two groups, by about 3 standard errors. Skew, outliers,
     and the gaps between the values of a discrete column do not count. With no valley k is 1, and
     a `segmentation` is offered. Past 10,000 rows a sample is searched and all rows are assigned.
     More groups than `k_max` are merged, nearest first.

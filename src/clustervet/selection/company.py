@@ -7,15 +7,17 @@ or a detail, if the two sides together do.
 import numpy as np
 
 from clustervet.measures.bends import SOLID_HOLLOWNESS, hollowness
-from clustervet.validation import Floats, Ints
+from clustervet.validation import Array, Floats, Ints
 
 # Standard errors added, by the distance between the sides' centres in the others' deviations along
 # that line. The halves of one such group are 1.6 apart; much nearer ones are on another scale.
 _BY_DISTANCE = (0.7, 1.2, 2.2, 4.0), (-0.4, -1.5, -1.5, 1.5)
 # And by the rows of the two sides together, over those of another group.
 _BY_ROWS = (1.0, 2.0), (-0.6, 0.6)
-# And if together they are no more spread out than another group, yet not on another scale.
-_ONE_GROUPS_SPREAD, _IF_ONE_GROUPS_SPREAD = (0.3, 1.05), -0.8
+_MOST_ADDED = 1.3
+# And by their variance across the valley, over that along their longest axis. A valley that runs
+# the length of a group is usually a detail, such as one batch of measurements against another.
+_BY_DIRECTION = (0.8, 0.95), (-2.5, 0.0)
 # Instead of all these, if together they match another ring or band.
 _IF_ONE_CURVE = -2.5
 # Sets are wholly alike within the first log ratio, and not at all beyond the second.
@@ -26,12 +28,10 @@ class Company:
     def __init__(self, X: Floats, groups: list[Ints]) -> None:
         self._X = X
         self._codes = np.empty(len(X), np.int64)
-        offsets = np.empty_like(X)
         for code, rows in enumerate(groups):
             self._codes[rows] = code
-            offsets[rows] = X[rows] - X[rows].mean(axis=0)
         self._sizes = np.bincount(self._codes)
-        self._covariances = np.array([offsets[r].T @ offsets[r] / len(r) for r in groups])
+        self._covariances = np.array([_covariance(X[rows]) for rows in groups])
         self._spreads = self._covariances.trace(axis1=1, axis2=2)
         self._solid = np.array([hollowness(X[rows]) < SOLID_HOLLOWNESS for rows in groups])
 
@@ -40,7 +40,8 @@ class Company:
         others = np.ones(len(self._sizes), bool)
         others[self._codes[first]] = others[self._codes[second]] = False
         sides = self._X[first], self._X[second]
-        size, spread = len(first) + len(second), _spread(np.concatenate(sides))
+        size, covariance = len(first) + len(second), _covariance(np.concatenate(sides))
+        spread = covariance.trace()
         matches = np.maximum(_log_ratio(size, self._sizes), _log_ratio(spread, self._spreads))
         if (others & ~self._solid & (matches < _ALIKE)).any():
             return _IF_ONE_CURVE
@@ -48,7 +49,7 @@ class Company:
         if not votes.any():
             return 0.0
 
-        def typical(values: Floats) -> float:
+        def typical(values: Array) -> float:
             return max(float(np.median(np.repeat(values, votes))), 1e-100)
 
         line = sides[0].mean(axis=0) - sides[1].mean(axis=0)
@@ -57,17 +58,20 @@ class Company:
             [np.interp(distance, *_BY_DISTANCE), np.interp(size / typical(self._sizes), *_BY_ROWS)]
         )
         # The others vouch only for sides that are about as spread out as they are.
-        usual = typical(self._spreads)
-        unlike = _log_ratio(usual, np.array([_spread(side) for side in sides])).max()
+        spreads = np.array([side.var(axis=0).sum() for side in sides])
+        unlike = _log_ratio(typical(self._spreads), spreads).max()
         signs[signs > 0] *= np.interp(unlike, (_ALIKE, _UNLIKE), (1, 0))
-        as_one = _ONE_GROUPS_SPREAD[0] < spread / usual < _ONE_GROUPS_SPREAD[1]
-        return float(signs.sum() + as_one * _IF_ONE_GROUPS_SPREAD)
+        longest = np.linalg.eigvalsh(covariance)[-1]
+        across = covariance @ line @ line / max(line @ line * longest, 1e-100)
+        return float(min(signs.sum(), _MOST_ADDED) + np.interp(across, *_BY_DIRECTION))
 
 
-def _spread(rows: Floats) -> float:
-    return float(rows.var(axis=0).sum())
+def _covariance(rows: Floats) -> Floats:
+    offsets = rows - rows.mean(axis=0)
+    covariance: Floats = offsets.T @ offsets / len(rows)
+    return covariance
 
 
-def _log_ratio(value: float, others: Floats) -> Floats:
+def _log_ratio(value: float, others: Array) -> Floats:
     ratios: Floats = np.abs(np.log(value + 1e-100) - np.log(others + 1e-100))
     return ratios

@@ -12,6 +12,8 @@ from clustervet.validation import Floats, Ints
 
 # Groups form families if the next merge spans this many times the distance of the last.
 _FAMILY_STEP = 2.0
+# Where there are groups, one more is less of a surprise than the first two, and needs less.
+_SUSPECTED_AMONG_GROUPS = 1.8
 
 
 class Rung(NamedTuple):
@@ -24,12 +26,12 @@ class Rung(NamedTuple):
 
 def climb(land: Floats, rng: np.random.Generator) -> tuple[int, dict[int, Rung]]:
     """The number of groups, and the partitions around it by their k."""
-    pieces = find_pieces(land, rng)
+    pieces, weakest = find_pieces(land, rng)
     groups, evidence = review(land, pieces, rng)
     labels = _labels(groups)
     rungs = _finer(labels, groups)
     if len(pieces) > len(groups):
-        rungs[len(pieces)] = Rung(_labels(pieces), np.nan, True)
+        rungs[len(pieces)] = Rung(_labels(pieces), weakest, True)
     return len(groups), rungs | _coarser(land, labels, evidence)
 
 
@@ -62,9 +64,10 @@ def _coarser(land: Floats, labels: Ints, evidence: Floats) -> dict[int, Rung]:
 def _finer(labels: Ints, groups: list[Piece]) -> dict[int, Rung]:
     """Up to two more cuts, of those that came nearest to being believed."""
     rungs = {}
+    credible = SUSPECTED if len(groups) == 1 else _SUSPECTED_AMONG_GROUPS
     doubted = sorted((group for group in groups if group.doubt > 0), key=lambda group: -group.doubt)
     for k, group in enumerate(doubted[:2], len(groups) + 1):
         labels = labels.copy()
         labels[group.part] = k - 1
-        rungs[k] = Rung(labels, group.doubt, group.doubt >= SUSPECTED)
+        rungs[k] = Rung(labels, group.doubt, group.doubt >= credible)
     return rungs

@@ -43,25 +43,26 @@ class Piece(NamedTuple):
         return cls(rows, 0.0, rows[:0], island)
 
 
-def find_pieces(X: Floats, rng: np.random.Generator) -> list[Piece]:
-    """Islands, cut along straight valleys for as long as there are any."""
+def find_pieces(X: Floats, rng: np.random.Generator) -> tuple[list[Piece], float]:
+    """Islands, cut along straight valleys while there are any, and the weakest such valley."""
     smallest = smallest_group(len(X))
     if not X.size or len(X) < 2 * smallest:
-        return [Piece.whole(np.arange(len(X)), 0)]
+        return [Piece.whole(np.arange(len(X)), 0)], np.inf
     found = islands(X @ leading_axes(X), smallest)
     waiting = list(enumerate(found))
-    pieces = []
+    pieces, weakest = [], np.inf
     while waiting:
         island, rows = waiting.pop()
         tries = list(_searches(X[rows], smallest, rng))
         best = max(tries, key=lambda merged: (len(merged.groups), merged.weakest), default=None)
         if best is not None and len(best.groups) > 1:
             waiting += [(island, rows[np.sort(part)]) for part in best.groups.values()]
+            weakest = min(weakest, best.weakest)
         else:
             lasts = (merged.last for merged in tries)
             doubt, part = max(lasts, key=lambda last: last[0], default=(0.0, np.arange(0)))
             pieces.append(Piece(rows, doubt, rows[part], island))
-    return pieces
+    return pieces, weakest
 
 
 def _searches(X: Floats, smallest: int, rng: np.random.Generator) -> Iterator[Merged]:

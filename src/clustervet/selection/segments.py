@@ -7,10 +7,10 @@ import numpy as np
 from clustervet.clustering.kmeans import KMeansResult, kmeans_sweep
 from clustervet.measures.smoothing import principal_axes
 from clustervet.measures.stability import stability
-from clustervet.validation import Floats
+from clustervet.validation import Floats, Ints
 
-MOST_SEGMENTS = 6
-SMALLEST_SHARE = 0.05
+_MOST_SEGMENTS = 6
+_SMALLEST_SHARE = 0.05
 _ROWS_FOR_STABILITY = 2000
 _RESAMPLES = 16
 # Stability is itself an estimate: more segments must beat fewer by more than its noise.
@@ -29,7 +29,7 @@ def segment(X: Floats, k_max: int, rng: np.random.Generator) -> Segmentation | N
     if k_max < 2 or (X[0] == X).all():
         return None
     for rows in (X, _without_farthest(X)):
-        ks = range(2, min(k_max, MOST_SEGMENTS, max(len(rows) // 5, 2)) + 1)
+        ks = range(2, min(k_max, _MOST_SEGMENTS, max(len(rows) // 5, 2)) + 1)
         fits = {fit.k: fit for fit in kmeans_sweep(rows, ks, rng=rng) if _is_useful(fit)}
         if len(rows) < 10 and fits:
             return Segmentation(fits[2].centers, {})
@@ -42,17 +42,17 @@ def segment(X: Floats, k_max: int, rng: np.random.Generator) -> Segmentation | N
 
 
 def _is_useful(fit: KMeansResult) -> bool:
-    return fit.k > 1 and bool(fit.sizes.min() >= SMALLEST_SHARE * fit.sizes.sum())
+    return fit.k > 1 and bool(fit.sizes.min() >= _SMALLEST_SHARE * fit.sizes.sum())
 
 
-def _stability(X: Floats, labels: Floats, rng: np.random.Generator) -> float:
+def _stability(X: Floats, labels: Ints, rng: np.random.Generator) -> float:
     return stability(X, labels=labels, n_resamples=_RESAMPLES, n_init=3, rng=rng).mean
 
 
 def _without_farthest(X: Floats) -> Floats:
     """All but the twentieth of the rows farthest from the middle, which would take segments."""
     distances = np.abs(X - np.median(X, axis=0)).max(axis=1)
-    return X[distances.argsort()[: len(X) - len(X) // 20]]
+    return X.take(distances.argsort()[: len(X) - len(X) // 20], axis=0)
 
 
 def _halves(X: Floats) -> Floats:
