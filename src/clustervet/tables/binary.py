@@ -47,6 +47,10 @@ def load_parquet(source: Source) -> Loaded:
             saved.isetitem(position, pd.arrays.ArrowExtensionArray(stored))
         elif column.dtype == object and isinstance(_first(column), decimal.Decimal):
             frame.isetitem(position, column.astype(np.float64))
+    # Arrow's allocator would keep twice the table's size for itself.
+    arrow = stored = None
+    file.close()
+    pyarrow.default_memory_pool().release_unused()
     return load_frame(frame, saved)
 
 
