@@ -146,6 +146,12 @@ def test_case_and_spaces_do_not_make_levels():
     assert any("'male ' as 'Male'" in note for note in data.notes)
 
 
+def test_a_full_stop_and_full_width_letters_do_not_make_levels():
+    data = prepare(pd.DataFrame({"area": ["North", "North.", "Ｎｏｒｔｈ", "North", "S", "S"]}))
+    assert data.features == ["area=North", "area=S"]
+    assert data.X.tolist() == [[1, 0]] * 4 + [[0, 1]] * 2
+
+
 def test_case_can_matter():
     assert prepare(pd.DataFrame({"g": ["AA", "Aa", "aa ", "aa"] * 3})).X[:4].argmax(
         axis=1

@@ -14,8 +14,8 @@ _GENOTYPE = re.compile(r"(([a-z])\2)+", re.IGNORECASE)
 
 
 def fold(text: str) -> str:
-    """The form in which spellings that differ in case or spaces are equal."""
-    return tidy(text).casefold()
+    """The form in which spellings that differ in case, spaces, width or a full stop are equal."""
+    return tidy(unicodedata.normalize("NFKC", text)).casefold().removesuffix(".")
 
 
 def holds_numbers(column: pd.Series) -> bool:
