@@ -84,6 +84,13 @@ def small_and_close(rng):
 
 
 @compact
+def small_in_many_columns(rng):
+    k = rng.integers(2, 9)
+    middles = centers(rng, k, rng.choice([10, 20, 50]), rng.choice([8, 12, 40]))
+    return around(rng, middles, rng.integers(15, 50, k), rng.uniform(0.6, 1.3, k))
+
+
+@compact
 def customers(rng):
     middles = [(55, 50), (87, 82), (88, 17), (26, 21), (26, 79)]
     spreads = np.array([(8, 6.5), (12, 9), (12, 9), (7.5, 10), (7.5, 10)])

@@ -132,6 +132,14 @@ def test_without_groups_the_long_side_is_segmented(cloud):
     assert "segmentation has 2 parts" in choice.verdict
 
 
+def test_a_wide_table_is_segmented_along_its_trend():
+    rng = np.random.default_rng(0)
+    trend = rng.normal(size=200)
+    choice = cv.choose_k(100 + trend[:, None] + rng.normal(size=(200, 100)))
+    assert choice.k == 1
+    assert adjusted_rand_score(trend > 0, choice.segmentation) > 0.6
+
+
 def test_outliers_get_no_segment_of_their_own(cloud):
     X = np.vstack([cloud, [(1e4, 0), (0, 1e4)]])
     assert np.bincount(cv.choose_k(X).segmentation).min() >= 0.05 * len(X)

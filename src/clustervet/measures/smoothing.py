@@ -30,8 +30,7 @@ def telling_rows(X: Floats) -> Ints:
     """
     keys = np.ascontiguousarray(X + 0.0).view(f"V{X.itemsize * X.shape[1]}").ravel()
     rows = np.sort(np.unique(keys, return_index=True)[1])
-    ordered = np.sort(X[rows], axis=0)
-    levels = 1 + (ordered[1:] != ordered[:-1]).sum(axis=0)
+    levels = _levels(X[rows])
     if levels.max() <= max(_MOST_LEVELS, len(rows) / 2):
         rows = np.arange(len(X))
     filled = np.zeros(len(X), bool)
@@ -42,6 +41,13 @@ def telling_rows(X: Floats) -> Ints:
             if np.abs(middles - values[spike]).min() < 0.01 * np.abs(column - middles[1]).mean():
                 filled |= column == values[spike]
     return rows[~filled[rows]] if filled.mean() < _MOST_FILLED_SHARE else rows
+
+
+def _levels(X: Floats) -> Ints:
+    """The number of distinct values in each column."""
+    ordered = np.sort(X, axis=0)
+    levels: Ints = 1 + (ordered[1:] != ordered[:-1]).sum(axis=0)
+    return levels
 
 
 def _spike(counts: Ints) -> int | None:
@@ -55,13 +61,14 @@ def smoothed(X: Floats) -> Floats:
     # The dither is part of the method, so that the seed cannot change the verdict through it.
     dither = np.random.default_rng(_DITHER_SEED)
     measured, discrete = [], []
-    for column in X.T:
-        values, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
-        if len(values) == len(X):
+    for column, levels in zip(X.T, _levels(X), strict=True):
+        if levels == len(X):
             measured.append(column)
-        elif len(values) > 1 and _is_discrete(values, len(X)):
-            discrete.append(column)
-        elif len(values) > 1:
+        elif levels > 1:
+            values, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
+            if _is_discrete(values, len(X)):
+                discrete.append(column)
+                continue
             widths = _TIE_BLUR * _tie_widths(values, counts)[codes]
             measured.append(column + widths * dither.normal(size=len(X)))
     if len(discrete) > 2:

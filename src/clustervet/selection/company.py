@@ -15,6 +15,8 @@ _BY_DISTANCE = (0.7, 1.2, 2.2, 4.0), (-0.4, -1.5, -1.5, 1.5)
 # And by the rows of the two sides together, over those of another group.
 _BY_ROWS = (1.0, 2.0), (-0.6, 0.6)
 _MOST_ADDED = 1.3
+# And by the rows of the smaller side: every small group has a lucky cut, and there are many to try.
+_BY_SMALLER_SIDE = (6, 22), (-1.5, 0.0)
 # And by their variance across the valley, over that along their longest axis. A valley that runs
 # the length of a group is usually a detail, such as one batch of measurements against another.
 _BY_DIRECTION = (0.8, 0.95), (-2.5, 0.0)
@@ -63,7 +65,9 @@ class Company:
         signs[signs > 0] *= np.interp(unlike, (_ALIKE, _UNLIKE), (1, 0))
         longest = np.linalg.eigvalsh(covariance)[-1]
         across = covariance @ line @ line / max(line @ line * longest, 1e-100)
-        return float(min(signs.sum(), _MOST_ADDED) + np.interp(across, *_BY_DIRECTION))
+        doubts = np.interp(across, *_BY_DIRECTION)
+        doubts += np.interp(min(len(first), len(second)), *_BY_SMALLER_SIDE)
+        return float(min(signs.sum(), _MOST_ADDED) + doubts)
 
 
 def _covariance(rows: Floats) -> Floats:

@@ -13,6 +13,8 @@ _MOST_SEGMENTS = 6
 _SMALLEST_SHARE = 0.05
 _ROWS_FOR_STABILITY = 2000
 _RESAMPLES = 16
+# Six centres span five directions, so a wide table's leading components hold the cut.
+_MOST_COLUMNS = 32
 # Stability is itself an estimate: more segments must beat fewer by more than its noise.
 _MARGIN = 0.04
 
@@ -28,6 +30,15 @@ def segment(X: Floats, k_max: int, rng: np.random.Generator) -> Segmentation | N
     """The most stable k-means cut with 5% of the rows in every part. None if all rows are equal."""
     if k_max < 2 or (X[0] == X).all():
         return None
+    if X.shape[1] <= _MOST_COLUMNS:
+        return _most_stable(X, k_max, rng)
+    origin = X.mean(axis=0)
+    axes = principal_axes(X - origin)[1][:, :_MOST_COLUMNS]
+    found = _most_stable((X - origin) @ axes, k_max, rng)
+    return found._replace(centers=origin + found.centers @ axes.T)
+
+
+def _most_stable(X: Floats, k_max: int, rng: np.random.Generator) -> Segmentation:
     for rows in (X, _without_farthest(X)):
         ks = range(2, min(k_max, _MOST_SEGMENTS, max(len(rows) // 5, 2)) + 1)
         fits = {fit.k: fit for fit in kmeans_sweep(rows, ks, rng=rng) if _is_useful(fit)}
@@ -52,7 +63,8 @@ def _stability(X: Floats, labels: Ints, rng: np.random.Generator) -> float:
 def _without_farthest(X: Floats) -> Floats:
     """All but the twentieth of the rows farthest from the middle, which would take segments."""
     distances = np.abs(X - np.median(X, axis=0)).max(axis=1)
-    return X.take(distances.argsort()[: len(X) - len(X) // 20], axis=0)
+    nearest: Floats = X[distances.argsort()[: len(X) - len(X) // 20]]
+    return nearest
 
 
 def _halves(X: Floats) -> Floats:
