@@ -12,9 +12,8 @@ from clustervet.validation import Floats, Ints
 # A moat is tried with each of these numbers of rows allowed around its easiest crossing.
 SCALES = (2, 6, 15, 35)
 NEIGHBORS = 100
-# Random rows fall apart by luck while a ball holds fewer than the first, plus the second for each
-# row allowed around the crossing.
-_LUCKY_CROWD, _LUCKY_CROWD_PER_ROW = 3.0, 1.15
+# Rows fall apart by luck while a ball on land holds only this many more than the crossing.
+_LUCKY_EXCESS = 3
 # What each row missing from a moat adds to the squared standard errors.
 _WEIGHT_PER_ROW = 0.56
 _PAIRS_WORTH_A_SEARCH = 50_000
@@ -28,7 +27,7 @@ def moat_evidence(
     `near` holds each row's distances to its nearest rows. The evidence grows with how many more
     rows a ball of that radius holds on land, and with how many rows line each shore.
     """
-    by_luck = _LUCKY_CROWD + _LUCKY_CROWD_PER_ROW * scale
+    by_luck = scale + _LUCKY_EXCESS
     crowds = []
     for rows in shores:
         crowds.append(np.sort((near[rows] < width).sum(axis=1))[len(rows) // 2])

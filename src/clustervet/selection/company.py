@@ -13,7 +13,7 @@ from clustervet.validation import Array, Floats, Ints
 # that line. The halves of one such group are 1.6 apart; much nearer ones are on another scale.
 _BY_DISTANCE = (0.7, 1.2, 2.2, 4.0), (-0.4, -1.5, -1.5, 1.5)
 # And by the rows of the two sides together, over those of another group.
-_BY_ROWS = (1.0, 2.0), (-0.6, 0.6)
+_BY_ROWS = (1.0, 2.0), (-0.9, 0.6)
 _MOST_ADDED = 1.3
 # And by the rows of the smaller side: every small group has a lucky cut, and there are many to try.
 _BY_SMALLER_SIDE = (6, 22), (-1.5, 0.0)
