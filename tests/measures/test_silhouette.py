@@ -252,7 +252,6 @@ def test_result_keeps_the_index_and_pickles():
         ([0, 1, 2], [0, 0, 1], {"sample_weight": [1, -1, 1]}, "none negative"),
         ([0, 1, 2], [0, 0, 1], {"sample_weight": [1, 1]}, "sample_weight has 2"),
         ([0, 1, 2], [0, 0, 1], {"sample_weight": [1, 1, 0]}, "single cluster"),
-        ([0, 1, 2], [0, 0, 1], {"device": "gpu"}, "cpu, cuda|'cpu'"),
     ],
 )
 def test_bad_input_is_named(X, labels, options, message):

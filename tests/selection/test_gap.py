@@ -169,7 +169,6 @@ def test_the_result_presents_itself():
         ({"rule": "globalmax"}, "Did you mean 'global_max'"),
         ({"k_max": 0}, "k_max"),
         ({"n_refs": 0}, "n_refs"),
-        ({"device": "gpu"}, "Unknown device"),
         ({"clusterer": "hdbscan"}, "takes none"),
         ({"clusterer": DBSCAN()}, "takes none"),
         ({"clusterer": lambda X: X[:, 0] > 0}, "takes none"),

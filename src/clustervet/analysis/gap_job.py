@@ -107,7 +107,6 @@ def analyze_gap(
     n_init: int = 10,
     rule: str = "global_se",
     exact: bool = False,
-    device: str = "cpu",
     rng: Seed = 0,
     **preparation: Any,
 ) -> GapAnalysis:
@@ -132,7 +131,6 @@ def analyze_gap(
         n_refs=n_refs,
         n_init=n_init,
         rule=rule,
-        device=device,
         rng=geometry.seed,
     )
     deciding = "pca" if "pca" in gaps else next(iter(gaps))

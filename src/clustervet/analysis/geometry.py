@@ -10,7 +10,7 @@ import pandas as pd
 
 from clustervet.distances.space import Space, as_space, metric_name
 from clustervet.measures.estimate import SilhouetteEstimate, estimate_silhouette
-from clustervet.measures.silhouette import Silhouette, silhouette, silhouettes
+from clustervet.measures.silhouette import Silhouette, silhouettes
 from clustervet.tables.encoding import Column, Keep, encode, unfilled
 from clustervet.tables.prepared import Prepared
 from clustervet.validation import Floats, Ints
@@ -33,7 +33,6 @@ class Geometry:
     exact: bool
     seed: int
     noise: object = "auto"
-    device: str = "cpu"
 
     @property
     def name(self) -> str:
@@ -51,7 +50,7 @@ class Geometry:
 
     @property
     def estimates(self) -> bool:
-        return not self.all_pairs and self.name not in LINEAR_METRICS and self.device == "cpu"
+        return not self.all_pairs and self.name not in LINEAR_METRICS
 
     @cached_property
     def points(self) -> Any:
@@ -94,9 +93,6 @@ class Geometry:
     def score(self, labelings: Sequence[Any], rows: Any = None) -> list[AnySilhouette]:
         """The silhouette of each partition, on these `rows` if not on the prepared ones."""
         rows = self.space if rows is None else rows
-        if self.device != "cpu":
-            options = {"metric": self.metric, "noise": self.noise, "device": self.device}
-            return [silhouette(rows, labels, **options) for labels in labelings]
         if not self.estimates:
             return [*silhouettes(rows, labelings, metric=self.metric, noise=self.noise)]
         return [

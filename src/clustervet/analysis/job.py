@@ -43,7 +43,6 @@ def analyze(
     k_max: int | None = None,
     noise: object = "auto",
     exact: bool = False,
-    device: str = "cpu",
     rng: Seed = 0,
 ) -> Analysis:
     """Prepare a table, find its groups or take given ones, and judge them.
@@ -65,7 +64,7 @@ def analyze(
     match_case: keep apart categories and classes that differ only in letter case.
     method: "kmeans", "pam", "ward", "gmm", "hdbscan", an estimator or `f(X, k)`. "auto" takes
         `choose_k`'s groups, or with `k` runs k-means (PAM if the metric needs it).
-    metric, noise, device: as in `silhouette`. "gower" takes the table unfilled and unscaled.
+    metric, noise: as in `silhouette`. "gower" takes the table unfilled and unscaled.
     k_max: the most groups to look for.
     exact: measure every pair of rows, however large the table.
 
@@ -100,7 +99,7 @@ def analyze(
         gower=metric_name(metric) == "gower",
     )
     data = replace(data, notes=data.notes + notes)
-    geometry = Geometry(data, metric, exact, seed, noise if labelings else -1, device)
+    geometry = Geometry(data, metric, exact, seed, noise if labelings else -1)
     known = None if classes is None else classes.of_rows(data, complete=False)
 
     choice = comparison = pairs = None
@@ -192,7 +191,7 @@ def _score(
         return None, None
     small = geometry.exact or data.rows_used <= DENSITY_ROWS
     paired = small if geometry.name in LINEAR_METRICS else geometry.all_pairs
-    if paired and not data.distributed and geometry.device == "cpu":
+    if paired and not data.distributed:
         return silhouette_and_pairs(
             geometry.space, clusters, metric=geometry.metric, noise=geometry.noise
         )

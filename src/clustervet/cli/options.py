@@ -76,8 +76,6 @@ class Options:
     """Measure every pair of rows, however large the table."""
     threads: Annotated[int | None, count("N", 1, _RUNNING)] = None
     """How many cores to use; by default all."""
-    device: Annotated[Literal["cpu", "cuda"], option("KIND", _RUNNING)] = "cpu"
-    """cuda runs the silhouette and the gap statistic on a GPU."""
     scheduler: Annotated[str | None, option("ADDRESS", _RUNNING)] = None
     """Work on this Dask cluster; "local" starts one."""
     worker_memory: Annotated[str | None, option("SIZE", _RUNNING)] = None
@@ -87,7 +85,7 @@ class Options:
         return self._pick("sheet", "encoding", "separator", "decimal", "header")
 
     def analysing(self) -> dict[str, Any]:
-        names = "columns ignore categorical categories scale log missing match_case exact device"
+        names = "columns ignore categorical categories scale log missing match_case exact"
         return self._pick(*names.split()) | {"rng": self.seed}
 
     def _pick(self, *names: str) -> dict[str, Any]:

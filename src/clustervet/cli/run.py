@@ -18,7 +18,6 @@ from clustervet.cli.options import Options
 from clustervet.cli.terminal import show, tell
 from clustervet.cli.waiting import compilation_note, progress_bars
 from clustervet.errors import InputError
-from clustervet.gpu import cupy_for
 from clustervet.parallel import use_workers
 from clustervet.tables.columns import OUTPUT_COLUMNS
 from clustervet.tables.loaded import Loaded, NoRows, stacked
@@ -33,7 +32,6 @@ _COLUMN_LISTS = ("columns", "ignore", "categorical", "log", "labels")
 def run(name: str, files: Sequence[str], options: Options, own: dict[str, Any], line: str) -> None:
     files = _expanded(files)
     check_destinations(files, options)
-    cupy_for(options.device)
     streamed = name == "score" and options.scheduler is not None
     loaded = None
     with ExitStack() as stack:

@@ -42,12 +42,7 @@ class _Effort(NamedTuple):
 
 
 def fit_partitions(
-    X: Array,
-    ks: Sequence[int],
-    chances: Floats,
-    *,
-    layout: type[Tiled] = Tiled,
-    will_predict: bool = False,
+    X: Array, ks: Sequence[int], chances: Floats, *, will_predict: bool = False
 ) -> list[Partition]:
     """The best partition found for each of the rising `ks`. Their WSS never rises.
 
@@ -57,7 +52,7 @@ def fit_partitions(
     small = will_predict and X.size <= _SMALL_TABLE
     patience = 1 if not will_predict else MAX_PASSES if X.size <= _MEDIUM_TABLE else 6
     effort, frame = _Effort(thin or small, patience), Frame.of(X)
-    partitions = _fit(layout(X, frame, ks[-1]), ks, chances, effort)
+    partitions = _fit(Tiled(X, frame, ks[-1]), ks, chances, effort)
     finest = next((fit for fit in reversed(partitions) if fit.wss > 0), None)
     if finest is not None and not frame.resolves(finest.wss, len(X), finest.sizes, finest.centers):
         partitions = _fit(Tiled(X, Frame.exact(X.shape[1]), ks[-1]), ks, chances, effort)
@@ -91,7 +86,7 @@ def _relabelled(X: Array, centers: Floats) -> Partition:
 def _in_groups(task: Callable[[Any], Any], chances: Floats, tiled: Tiled, work: int) -> list[Any]:
     """Starts go to threads whole, unless they are long and too few to go round."""
     together = max(1, _WORTH_THREADS // work)
-    if together >= len(chances) or tiled.batches_starts:
+    if together >= len(chances):
         return [task(chances)]
     if work <= LONG_PASS:
         return each(task, np.array_split(chances, -(-len(chances) // together)))

@@ -42,9 +42,6 @@ class Partition(NamedTuple):
 class Tiled:
     """Threads may share it: each call takes working arrays that no other is using."""
 
-    # Whether `run` is at its best with all starts at once.
-    batches_starts = False
-
     def __init__(self, X: Array, frame: Frame, most_clusters: int) -> None:
         self.X, self.frame, self.origin = X, frame, frame.origin()
         self.most_clusters = most_clusters

@@ -9,12 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clustervet.distances.cuda import euclidean_sums
 from clustervet.distances.space import as_space, metric_name
-from clustervet.distances.sums import cluster_sums, needs_pairs
+from clustervet.distances.sums import cluster_sums
 from clustervet.distances.tiles import Sources, sum_tiles
-from clustervet.errors import InputError
-from clustervet.gpu import cupy_for
 from clustervet.measures import widths as scoring
 from clustervet.measures.silhouette_dask import DistributedRows
 from clustervet.measures.silhouette_result import Silhouette
@@ -31,7 +28,6 @@ def silhouette(
     metric: Any = "euclidean",
     sample_weight: Any = None,
     noise: object = "auto",
-    device: str = "cpu",
 ) -> Silhouette:
     """How much nearer each row is to its own cluster than to the next: −1 to 1, higher is better.
 
@@ -44,7 +40,6 @@ def silhouette(
     metric: also "sqeuclidean", "manhattan", "cosine", any SciPy metric, or `f(row, row)`.
     sample_weight: a row of weight w acts as w copies.
     noise: the label of rows that are in no cluster. "auto" takes −1 beside a 0; None takes none.
-    device: "cuda" measures Euclidean distances on a GPU.
 
     >>> result = silhouette([[0], [1], [10], [11]], ["a", "a", "b", "b"])
     >>> result
@@ -52,17 +47,9 @@ def silhouette(
     >>> result.b.tolist()
     [10.5, 9.5, 9.5, 10.5]
     """
-    cupy = cupy_for(device)
     if any(map(is_dask, (X, labels, sample_weight))):
-        if cupy is not None:
-            raise InputError('The GPU cannot take Dask data. Use device "cpu".')
         return DistributedRows(X, labels, sample_weight, metric, noise).silhouette()
-    rows = LabelledRows(X, [labels], metric, noise, sample_weight)
-    if cupy is None or not needs_pairs(rows.space, rows.groups.k):
-        return rows.silhouettes()[0]
-    everyone = np.arange(rows.space.n)
-    sums = euclidean_sums(cupy, rows.space, rows.groups)
-    return rows.results([(everyone, rows.scorer(sums, everyone))])[0]
+    return LabelledRows(X, [labels], metric, noise, sample_weight).silhouettes()[0]
 
 
 def silhouettes(

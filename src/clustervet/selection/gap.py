@@ -9,11 +9,8 @@ import numpy as np
 import pandas as pd
 
 from clustervet.clustering.adapter import Clusterer, as_clusterer
-from clustervet.clustering.cuda import CudaTiled
 from clustervet.clustering.methods import KMeans
-from clustervet.clustering.tiled import Tiled
 from clustervet.errors import InputError
-from clustervet.gpu import cupy_for
 from clustervet.results import Result
 from clustervet.selection.gap_curves import MemoryCurves
 from clustervet.selection.gap_rules import RULES, still_climbing
@@ -154,7 +151,6 @@ def gap_statistic(
     reference: str = "pca",
     rule: str = "global_se",
     clusterer: Any = None,
-    device: str = "cpu",
     rng: Seed = 0,
 ) -> Gap:
     """Gap(k) = mean of ln WSS*(k) over reference sets − ln WSS(k), and the k that it points to.
@@ -167,7 +163,6 @@ def gap_statistic(
         "permutation" (each column shuffled).
     rule: "global_se", "first_se", "tibshirani", "global_max" or "first_max".
     clusterer: a method's name, an estimator or `f(X, k)`; by default k-means with `n_init` starts.
-    device: "cuda" runs the k-means iterations on a GPU.
 
     `X` may be a Dask array or DataFrame.
 
@@ -185,7 +180,6 @@ def gap_statistic(
         n_init=n_init,
         rule=rule,
         clusterer=clusterer,
-        device=device,
         rng=rng,
     )[reference]
 
@@ -199,7 +193,6 @@ def gap_statistics(
     n_init: int = 10,
     rule: str = "global_se",
     clusterer: Any = None,
-    device: str = "cpu",
     rng: Seed = 0,
 ) -> dict[str, Gap]:
     """`gap_statistic` for each of several references, with the data clustered only once."""
@@ -211,7 +204,7 @@ def gap_statistics(
     method = as_clusterer(clusterer, n_init=n_init)
     method.require_k("The gap statistic")
     generator = as_generator(rng)
-    curves = _curves_for(X, method, device)
+    curves = _curves_for(X, method)
     if curves.n < 2:
         raise InputError("The gap statistic needs at least 2 rows.")
     k_max = min(k_max, curves.n - 1)
@@ -228,18 +221,15 @@ def gap_statistics(
     return gaps
 
 
-def _curves_for(X: Any, method: Clusterer, device: str) -> "MemoryCurves | DaskCurves":
-    on_gpu = cupy_for(device) is not None
-    if (on_gpu or is_dask(X)) and not isinstance(method, KMeans):
+def _curves_for(X: Any, method: Clusterer) -> "MemoryCurves | DaskCurves":
+    if not is_dask(X):
+        rows = as_matrix(X)
+        return MemoryCurves(rows, len(rows), method)
+    if not isinstance(method, KMeans):
         raise InputError(
-            f"On a GPU and on Dask data the gap statistic runs k-means only, not {method.name}. "
-            "Leave out the clusterer, or use the CPU on rows in memory."
+            f"On Dask data the gap statistic runs k-means only, not {method.name}. "
+            "Leave out the clusterer, or call .compute() on the data first."
         )
-    if is_dask(X):
-        if on_gpu:
-            raise InputError('Dask data cannot go to the GPU. Use device="cpu".')
-        from clustervet.selection.gap_dask import DaskCurves
+    from clustervet.selection.gap_dask import DaskCurves
 
-        return DaskCurves(X, method.n_init)
-    rows = as_matrix(X)
-    return MemoryCurves(rows, len(rows), method, CudaTiled if on_gpu else Tiled)
+    return DaskCurves(X, method.n_init)

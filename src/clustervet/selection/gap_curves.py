@@ -11,7 +11,6 @@ from clustervet.clustering.clusterer import Clusterer
 from clustervet.clustering.fitting import Partition, draw_chances, fit_partitions, measure
 from clustervet.clustering.methods import KMeans
 from clustervet.clustering.numbering import largest_first
-from clustervet.clustering.tiled import Tiled
 from clustervet.parallel import one_blas_thread
 from clustervet.selection.references import Box, reference_stream, shuffle_columns
 from clustervet.validation import Floats, Ints
@@ -27,13 +26,12 @@ class MemoryCurves:
     source: Floats | Box
     n: int
     method: Clusterer
-    layout: type[Tiled]
 
     def _sweep(self, X: Floats, k_max: int, rng: np.random.Generator) -> list[Partition]:
         """The method's partitions for k = 1…k_max. Noise counts as one more cluster."""
         if isinstance(self.method, KMeans):
             chances = draw_chances(rng, self.method.n_init, k_max)
-            return fit_partitions(X, range(1, k_max + 1), chances, layout=self.layout)
+            return fit_partitions(X, range(1, k_max + 1), chances)
         found = self.method.sweep(self.method.data(X), range(2, k_max + 1), rng)
         labelings = [np.zeros(len(X), np.int64), *(np.where(f < 0, f.max() + 1, f) for f in found)]
         return [measure(X, labels, int(labels.max()) + 1) for labels in labelings]
