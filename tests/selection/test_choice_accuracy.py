@@ -90,6 +90,7 @@ GROUPED = {
     "twenty-five groups": lambda rng: blobs(rng, 8 * np.argwhere(np.ones((5, 5))), 40),
     "many columns": lambda rng: blobs(rng, rng.normal(size=(4, 300)), 40),
     "small, in many columns": lambda rng: blobs(rng, 3 * rng.normal(size=(8, 20)), 25),
+    "forty in many columns": lambda rng: blobs(rng, 1.3 * rng.normal(size=(40, 32)), 40),
     "long and parallel": lambda rng: stacked(
         *(rng.normal((0, 7 * i), (10, 1), (150, 2)) for i in range(3))
     ),

@@ -20,6 +20,8 @@ from clustervet.validation import Floats, Ints
 
 # The numbers of k-means cells to start from: in the main view, and in the others.
 _MAIN_CELLS, _OTHER_CELLS = (4, 7, 11, 16), (6, 11)
+# Many groups spread over all the columns show in no leading axis, and in no few cells.
+_FINE_CELLS, _ROWS_PER_FINE_CELL, _ROWS_PER_COLUMN = (14, 48), 50, 20
 # If more than this share of the cells stay apart there may be more groups, so the cells double.
 _CROWDED = 0.4
 _MOST_CELLS = 128
@@ -66,12 +68,15 @@ def find_pieces(X: Floats, rng: np.random.Generator) -> tuple[list[Piece], float
 
 
 def _searches(X: Floats, smallest: int, rng: np.random.Generator) -> Iterator[Merged]:
-    """k-means cells, merged: in the rows as they are, evened out, and in single columns."""
+    """k-means cells, merged: on the leading axes, in all columns, evened out, in single ones."""
     if len(X) < 2 * smallest:
         return
     leading = X @ leading_axes(X)
     yield from _from_cells(leading, leading, _MAIN_CELLS, smallest, BELIEVED, rng)
     needed = _NEEDED_IN_OTHER_VIEWS
+    if leading.shape[1] < X.shape[1] <= len(X) / _ROWS_PER_COLUMN:
+        fine = int(np.clip(len(X) // _ROWS_PER_FINE_CELL, *_FINE_CELLS))
+        yield from _from_cells(X, X, (_FINE_CELLS[0], fine), smallest, needed, rng)
     if (even := whitened(X)) is not None:
         yield from _from_cells(even, X, _OTHER_CELLS, smallest, needed, rng)
         if len(X) >= _ROWS_PER_DIRECTION * even.shape[1]:
