@@ -1,6 +1,7 @@
 import socket
 
 import pandas as pd
+import pyarrow
 import pytest
 from sklearn.metrics import silhouette_samples
 
@@ -30,7 +31,7 @@ def test_gap_shares_its_work_with_the_same_result(command, examples, cluster):
     assert command(*job, "--scheduler", cluster.scheduler_address).json == command(*job).json
 
 
-def test_a_local_cluster_listens_on_loopback_only():
+def test_a_local_cluster_listens_on_loopback_only_and_is_frugal():
     import psutil
 
     from clustervet.cli.dask_cluster import connected
@@ -39,10 +40,12 @@ def test_a_local_cluster_listens_on_loopback_only():
 
     with use_workers(1), connected(Options(scheduler="local", worker_memory="1GB")):
         [worker] = current_client().scheduler_info()["workers"].values()
+        pools = current_client().run(lambda: pyarrow.default_memory_pool().backend_name)
         processes = [psutil.Process(), *psutil.Process().children()]
         sockets = [found for process in processes for found in process.net_connections()]
     assert {found.laddr.ip for found in sockets if found.status == "LISTEN"} == {"127.0.0.1"}
     assert worker["memory_limit"] == 10**9
+    assert list(pools.values()) == ["system"]
 
 
 def test_a_scheduler_that_does_not_answer(command, parts, monkeypatch):

@@ -18,6 +18,12 @@ from clustervet.tables.write import output_format
 _CONNECT_SECONDS = 4
 # Small enough that a worker with 1 GB holds a few partitions and their features.
 _PARTITION = "64MiB"
+_LOCAL_SETTINGS = {
+    "distributed.admin.tick.limit": "1h",
+    # A worker reads no partition ahead, and Arrow keeps no freed memory that Dask cannot spill.
+    "distributed.scheduler.worker-saturation": 1.0,
+    "distributed.nanny.environ": {"ARROW_DEFAULT_MEMORY_POOL": "system"},
+}
 
 
 def check_streamable(files: Sequence[str], options: Options) -> None:
@@ -54,7 +60,7 @@ def connected(options: Options) -> Iterator[None]:
 
     with ExitStack() as stack:
         if options.scheduler == "local":
-            stack.enter_context(dask.config.set({"distributed.admin.tick.limit": "1h"}))
+            stack.enter_context(dask.config.set(_LOCAL_SETTINGS))
             address = stack.enter_context(_local_cluster(options.worker_memory))
         else:
             address = options.scheduler
@@ -120,7 +126,14 @@ def read_parquet(files: Sequence[str]) -> Any:
     # Workers have working folders of their own.
     paths = [file if "://" in file else os.path.abspath(file) for file in files]
     try:
-        return dask.dataframe.read_parquet(paths, blocksize=_PARTITION, split_row_groups="adaptive")
+        return dask.dataframe.read_parquet(
+            paths,
+            blocksize=_PARTITION,
+            split_row_groups="adaptive",
+            # A row group is read whole, however large. Each of these saves a copy of it.
+            read={"pre_buffer": False},
+            arrow_to_pandas={"split_blocks": True},
+        )
     except (OSError, ImportError, ValueError, pyarrow.ArrowException) as error:
         raise InputError(
             f"The Parquet files cannot be read ({error}). Check that each is whole."
