@@ -102,7 +102,7 @@ def columns_with_valleys(X: Floats) -> list[int]:
     found = []
     for column in np.argsort(humped)[:_COLUMNS_TRIED].tolist():
         if humped[column] < (2.4 if n >= 150 else 1.9):
-            cells = slices(X[:, column])
-            if len(merge_and_recut(X[:, [column]], X, cells, smallest_group(n), needed).groups) > 1:
+            alone, cells = X[:, [column]], slices(X[:, column])
+            if len(merge_and_recut(alone, alone, cells, smallest_group(n), needed).groups) > 1:
                 found.append(column)
     return found
