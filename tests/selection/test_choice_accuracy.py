@@ -8,6 +8,8 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
 
 import clustervet as cv
+from clustervet.selection.review import review
+from clustervet.selection.search import Piece
 
 
 def one_hot(codes):
@@ -140,3 +142,27 @@ def test_a_shallow_ripple_in_many_rows_is_no_valley():
     # Two bells 2.2 deviations apart have a dip of 3% between them.
     X, _ = blobs(np.random.default_rng(0), [(0,), (2.2,)], 5000)
     assert cv.choose_k(X).k == 1
+
+
+@pytest.mark.parametrize("seed", [21, 25, 27])
+def test_groups_of_half_its_size_do_not_split_an_even_bar(seed):
+    rng = np.random.default_rng(seed)
+    bar, upright = rng.random((200, 2)) * [4, 1], rng.random((100, 2)) * [1, 4] + [0, 1.8]
+    assert cv.choose_k(np.vstack([bar, upright, rng.normal(3.5, 0.4, (100, 2))])).k == 3
+
+
+def test_a_rare_group_far_from_the_rest_counts():
+    truth = np.repeat([0, 1, 2], [2000, 200, 20])
+    X = np.random.default_rng(0).normal(size=(len(truth), 4)) + 6 * np.eye(4)[truth]
+    assert adjusted_rand_score(truth, cv.choose_k(X).labels) > 0.99
+    assert cv.choose_k(X).k == 3
+
+
+def test_islands_with_no_hint_of_a_valley_between_them_are_one_group():
+    rng = np.random.default_rng(0)
+    shell = rng.normal(size=(400, 3))
+    shell = shell[shell[:, 2].argsort()]
+    X = np.vstack([shell / np.linalg.norm(shell, axis=1)[:, None], rng.normal(0, 0.05, (400, 3))])
+    parts = np.split(np.arange(800), [200, 400])
+    groups = review(X, [Piece.whole(rows, island) for island, rows in enumerate(parts)], rng).groups
+    assert sorted(group.rows.min() for group in groups) == [0, 400]

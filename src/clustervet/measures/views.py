@@ -23,7 +23,7 @@ def rows_to_examine(X: Floats) -> int:
 
 def smallest_group(n: int) -> int:
     """Fewer rows than this are a handful of outliers, not a group."""
-    return max(6, int(np.sqrt(n) / 2))
+    return max(6, int(np.sqrt(n) / 3))
 
 
 def landscape(X: Floats) -> Floats:

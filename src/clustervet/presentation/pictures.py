@@ -86,7 +86,8 @@ def how_many(analysis: Analysis, scene: Scene) -> list[Plot]:
     if analysis.choice is not None and len(analysis.choice.evidence) > 1:
         caption = (
             "For each k, how surely the rows thin out between the two least separated groups. "
-            "The answer is the largest k above the dotted line, or 1 if there is none."
+            "The answer is the largest k above the dotted line, or 1 if there is none. "
+            "A larger k whose extra valleys are mere details within groups is only ringed."
         )
         found.insert(0, Plot("choice", analysis.choice.plot, caption))
     if len(analysis.candidates) > 1 and analysis.method != "given":

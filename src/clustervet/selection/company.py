@@ -22,6 +22,9 @@ _BY_SMALLER_SIDE = (6, 22), (-1.5, 0.0)
 _BY_DIRECTION = (0.8, 0.95), (-2.5, 0.0)
 # Instead of all these, if together they match another ring or band.
 _IF_ONE_CURVE = -2.5
+# The halves of an evenly filled bar are √12 of their own deviations apart, so nothing vouches for
+# sides that are no farther.
+_FARTHER_THAN_HALVES = (3.6, 4.0)
 # Sets are wholly alike within the first log ratio, and not at all beyond the second.
 _ALIKE, _UNLIKE = 0.3, 1.0
 
@@ -63,6 +66,8 @@ class Company:
         spreads = np.array([side.var(axis=0).sum() for side in sides])
         unlike = _log_ratio(typical(self._spreads), spreads).max()
         signs[signs > 0] *= np.interp(unlike, (_ALIKE, _UNLIKE), (1, 0))
+        own = np.sqrt(max(np.mean([(side @ line).var() for side in sides]), 1e-200))
+        signs[signs > 0] *= np.interp(line @ line / own, _FARTHER_THAN_HALVES, (0, 1))
         longest = np.linalg.eigvalsh(covariance)[-1]
         across = covariance @ line @ line / max(line @ line * longest, 1e-100)
         doubts = np.interp(across, *_BY_DIRECTION)

@@ -13,7 +13,7 @@ from clustervet.selection.company import Company
 from clustervet.selection.search import Piece
 from clustervet.validation import Floats, Ints
 
-# Company can strengthen a hint of a valley, but not stand in for one.
+# Company, or lying on two islands, can strengthen a hint of a valley, but not stand in for one.
 _HINT = 1.0
 
 
@@ -55,7 +55,7 @@ def _cut(X: Floats, piece: Piece, company: Company, rng: np.random.Generator) ->
 
 
 def _merged(X: Floats, cells: list[Piece]) -> Reviewed:
-    """Cells of one island are merged where no valley is left. This also mends a clipped group."""
+    """Cells are merged where no valley is left. This also mends a clipped group."""
     company = Company(X, [cell.rows for cell in cells])
     island = np.empty(len(X), np.int64)
     for cell in cells:
@@ -63,7 +63,7 @@ def _merged(X: Floats, cells: list[Piece]) -> Reviewed:
 
     def judge(first: Ints, second: Ints, rivals: Floats) -> Valley:
         valley = any_valley(X, first, second, rivals)
-        if island[first[0]] != island[second[0]]:
+        if island[first[0]] != island[second[0]] and valley.evidence > _HINT:
             return valley._replace(evidence=max(valley.evidence, BELIEVED))
         return valley._replace(evidence=valley.evidence + company.allowance(first, second))
 
