@@ -2,9 +2,18 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from clustervet import simd
 from clustervet.compiled import inlined, kernel
 from clustervet.validation import Array, Floats, Ints
+
+# Rounding to float32 moves a target by up to 6e-8 of its distance from the panel's centre. That
+# is harmless while every cluster's mean distance is at least this share of it. (A Manhattan radius
+# is up to √d Euclidean ones, but its errors add up as Euclidean ones do.)
+_LEAST_MEAN_PER_RADIUS = 1 / 6
+# Below this, float32 squares underflow.
+_LEAST_MEAN = 1e-14
 
 
 class Fold(NamedTuple):
@@ -75,3 +84,21 @@ def fold_tile(tile: Array, first: int, last: int, fold: Fold) -> None:
     _sum_by_source(tile, first, last, fold)
     if len(fold.target_clusters):
         _summarise_pairs(tile, first, last, fold)
+
+
+@kernel
+def is_accurate(fold: Fold, first: int, squared_radii: Floats, sizes: Floats) -> bool:
+    """Whether float32 served for the sources from `first` on. `sizes` are zeros, for scratch."""
+    cells, weight = fold.cells, 0.0
+    for source in range(first, len(cells)):
+        weight += fold.weights[source]
+        if source + 1 == len(cells) or cells[source + 1] != cells[source]:
+            for partition in range(fold.clusters.shape[1]):
+                sizes[fold.clusters[cells[source], partition]] += weight
+            weight = 0.0
+    for target in range(len(squared_radii)):
+        least = max(np.sqrt(squared_radii[target]) * _LEAST_MEAN_PER_RADIUS, _LEAST_MEAN)
+        for cluster in range(len(sizes)):
+            if not least * sizes[cluster] <= fold.sums[cluster, target] < np.inf:
+                return False
+    return True

@@ -9,7 +9,7 @@ import numpy as np
 
 from clustervet import simd
 from clustervet.distances.base import Space
-from clustervet.distances.fold_kernels import Fold, fold_tile
+from clustervet.distances.fold_kernels import Fold, fold_tile, is_accurate
 from clustervet.distances.groups import Groups
 from clustervet.distances.points import PANEL_ROWS, Panel, Points, whole_vectors
 from clustervet.distances.precomputed import Precomputed
@@ -22,11 +22,6 @@ Finish: TypeAlias = Callable[[Floats, Ints], Outcome]
 
 _TILE_ROWS = 256
 _MOST_COPIED = 2**23
-# Rounding to float32 moves a target by up to 6e-8 of its distance from the panel's centre. That
-# is harmless while every cluster's mean distance is at least this share of it.
-_LEAST_MEAN_PER_RADIUS = 1 / 6
-# Below this, float32 squares underflow.
-_LEAST_MEAN = 1e-14
 
 
 class Extremes(NamedTuple):
@@ -73,13 +68,13 @@ class Sources:
     def at(self, positions: Ints | slice) -> Space:
         return self.space.take(self.reads[positions])
 
-    def sizes_from(self, first: int) -> Floats:
-        """The clusters' sizes, counting the positions from `first` on."""
-        if first == 0:
-            return self.groups.sizes
-        cell = self.cells[first]
-        weights = np.add.reduceat(self.groups.weights, np.maximum(self.starts[cell:], first))
-        return Groups(self.clusters[cell:].T, weights, self.groups.k).sizes
+    @property
+    def panel_rows(self) -> int:
+        """Wide panels spare calls, but must fit the cache, and their sums the memory."""
+        if self.groups.k > 4096:
+            return whole_vectors(1)
+        narrow = isinstance(self.space, Points) and self.space.data.shape[1] <= 256
+        return 2 * PANEL_ROWS if narrow and self.groups.k <= 64 else PANEL_ROWS
 
     def positions(self) -> Ints:
         """Where each original row is."""
@@ -109,7 +104,7 @@ def panel_sums(
         centre = np.einsum("i,ij->j", shares / shares.sum(dtype=float), targets.data)
         panel = Panel(targets, np.float32, centre)
         panel.fold(sources.space.data, sources.reads, first, fold)
-        if _is_accurate(sources, first, panel, fold):
+        if is_accurate(fold, first, panel.squared_radii, np.zeros(sources.groups.k)):
             return _PanelSums(fold.sums[:, : targets.n], fold.mirrored, Extremes())
     fold = _new_fold(sources, targets.n, positions, mirror, np.float64)
     if isinstance(targets, Points):
@@ -135,14 +130,6 @@ def _new_fold(
     end = int(positions[-1]) + 1 if mirror and positions is not None else n
     by_source = sources.cells, sources.clusters, groups.weights
     return Fold(*by_source, sums, end, weights, np.zeros(n - end), own, pairs)
-
-
-def _is_accurate(sources: Sources, first: int, panel: Panel, fold: Fold) -> bool:
-    sizes = sources.sizes_from(first)
-    means = fold.sums[sizes > 0] / sizes[sizes > 0, None]
-    # A Manhattan radius is at most √d Euclidean ones, but its errors add up as Euclidean ones do.
-    least = np.maximum(np.sqrt(panel.squared_radii) * _LEAST_MEAN_PER_RADIUS, _LEAST_MEAN)
-    return bool(np.isfinite(fold.sums).all() and (means >= least).all())
 
 
 def _fold_distances(
@@ -184,14 +171,13 @@ def sum_tiles(
 
 def _batches(start: int, stop: int, sources: Sources) -> Iterator[tuple[int, int]]:
     """Tasks of whole panels: small enough to share out, large enough to send to a cluster."""
-    n = sources.space.n
-    panels = min(1 + n // (32 * PANEL_ROWS), 1 + 2**24 // n)
-    return pairwise([*range(start, stop, panels * PANEL_ROWS), stop])
+    n, width = sources.space.n, max(sources.panel_rows, PANEL_ROWS)
+    panels = 1 + min(n // 32, 2**32 // n) // width
+    return pairwise([*range(start, stop, panels * width), stop])
 
 
 def _panels(sources: Sources, positions: Ints, *, mirror: bool) -> Iterator[tuple[Ints, Any]]:
-    # Very many clusters get narrow panels, which bounds the memory of their sums.
-    width = PANEL_ROWS if sources.groups.k <= 4096 else whole_vectors(1)
+    width = sources.panel_rows
     for start in range(0, len(positions), width):
         part = positions[start : start + width]
         yield part, panel_sums(sources, sources.at(part), part, mirror=mirror)
@@ -241,8 +227,8 @@ def sums_between(sources: Sources, targets: Sources, same_row: Ints | None = Non
     """
     sums = np.empty((sources.groups.k, targets.space.n))
     positions = None if same_row is None else np.append(sources.positions(), -1)[same_row]
-    for start in range(0, targets.space.n, PANEL_ROWS):
-        part = slice(start, start + PANEL_ROWS)
+    for start in range(0, targets.space.n, sources.panel_rows):
+        part = slice(start, start + sources.panel_rows)
         rows = targets.order[part]
         own = None if positions is None else positions[rows]
         sums[:, rows] = panel_sums(sources, targets.at(part), own).sums
