@@ -30,7 +30,8 @@ class Split:
     def __call__(self, *arguments: Any) -> None:
         *shared, first, last = arguments
         work = (last - first) * self.work_per_tile(*shared)
-        tasks = max(min(thread_count(), work // _LEAST_TASK), 1 + work // _MOST_TASK)
+        worth = work // _LEAST_TASK
+        tasks = max(min(thread_count(), worth), 1 + work // _MOST_TASK) if worth else 1
         if tasks == 1:
             checkpoint()
             self.kernel(*arguments)

@@ -25,7 +25,7 @@ class KMeans(Clusterer):
 
     def fit(self, data: Floats, k: Any, rng: np.random.Generator) -> Fitted:
         (fit,) = fit_partitions(data, [k], draw_chances(rng, self.n_init, k))
-        used = np.flatnonzero(fit.sizes)
+        (used,) = fit.sizes.nonzero()
         return Fitted(fit.labels, lambda rows: used[nearest_centers(rows, fit.centers[used])])
 
     def labels(self, X: Any, k: int | None = None, rng: Seed = 0) -> Ints:

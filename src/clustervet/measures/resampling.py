@@ -10,7 +10,7 @@ from clustervet.clustering.clusterer import Clusterer, Fitted
 from clustervet.clustering.fitting import nearest_centers
 from clustervet.validation import Array, Floats, Ints, as_labels
 
-# Rows refitted in one task: small resamples travel together.
+# Rows refitted, or cells matched, in one task: small resamples travel together.
 _TASK_ROWS = 40_000
 
 
@@ -25,7 +25,8 @@ class Resampler:
     entropy: int
 
     def _spread(self, task: Callable[..., Any], count: int, label: str) -> Iterator[Any]:
-        together = max(1, _TASK_ROWS // len(self.codes)) if self.method.runs_on_threads else 1
+        size = max(len(self.codes), (int(self.codes.max()) + 1) * (self.k or 1))
+        together = max(1, _TASK_ROWS // size) if self.method.runs_on_threads else 1
         groups = [range(count)[start : start + together] for start in range(0, count, together)]
         return self.method.spread(task, self, groups, label)
 
@@ -37,26 +38,25 @@ class Resampler:
         """Each cluster's Jaccard similarity in each resample, and each row's confidence."""
         jaccard, tally = [], np.zeros((2, len(self.codes)))
         for figures, counts in self._spread(Resampler._bootstrap, count, "Stability"):
-            jaccard += figures
+            jaccard.append(figures)
             tally += counts
         drawn, stayed = tally
         judged = (drawn > 0) & (self.codes >= 0)
-        return np.array(jaccard), np.divide(
+        return np.vstack(jaccard), np.divide(
             stayed, drawn, np.full(len(drawn), np.nan), where=judged
         )
 
-    def _bootstrap(self, numbers: range) -> tuple[list[Floats], Array]:
+    def _bootstrap(self, numbers: range) -> tuple[Floats, Array]:
         n, clusters = len(self.codes), int(self.codes.max()) + 1
         rng = np.random.default_rng([self.entropy, 0, numbers.start])
-        jaccard, tally = [], np.zeros((2, n), np.int32)
+        drawn, found = [], []
         for _ in numbers:
             # A row drawn twice counts once, as in fpc: copies would look like tight clusters.
-            rows = np.bincount(rng.integers(n, size=n)).nonzero()[0]
-            best, stayed = _match(self.codes[rows], clusters, self._fit(rows, rng)[1].labels)
-            jaccard.append(best)
-            tally[0, rows] += 1
-            tally[1, rows] += stayed
-        return jaccard, tally
+            drawn.append(np.bincount(rng.integers(n, size=n)).nonzero()[0])
+            found.append(self._fit(drawn[-1], rng)[1].labels)
+        rows, samples = np.concatenate(drawn), np.arange(len(drawn)).repeat(list(map(len, drawn)))
+        jaccard, stayed = _match(samples, self.codes[rows], clusters, np.concatenate(found))
+        return jaccard, np.array([np.bincount(rows, None, n), np.bincount(rows[stayed], None, n)])
 
     def prediction_strength(self, splits: int) -> float:
         """The mean over random splits in halves, each half predicting the other."""
@@ -81,18 +81,20 @@ def _cells(first: Array, second: Array, height: int) -> tuple[Ints, Ints]:
     return np.bincount(places, minlength=(height + 1) * width).reshape(-1, width), places
 
 
-def _match(codes: Ints, clusters: int, found: Array) -> tuple[Floats, Array]:
-    """Each cluster's best Jaccard similarity, and whether each row is in its cluster's match.
+def _match(samples: Ints, codes: Ints, clusters: int, found: Array) -> tuple[Floats, Array]:
+    """Each cluster's best Jaccard similarity in each sample, and whether each row is in that match.
 
     For rows the match must be mutual: of two clusters that merged, only one lives on.
     """
-    table, places = _cells(codes, found, clusters)
-    union = table.sum(axis=1, keepdims=True) + table.sum(axis=0) - table
-    similarity = table / np.maximum(union, 1)
-    similarity[0] = similarity[:, 0] = 0
-    best = similarity.max(axis=1, keepdims=True)
-    mutual = (similarity == np.maximum(best, similarity.max(axis=0))) & (similarity > 0)
-    return best[1:, 0], mutual.take(places)
+    count = int(samples[-1]) + 1
+    stacked, places = _cells(samples * (clusters + 1) + codes, found, count * (clusters + 1) - 1)
+    tables = stacked.reshape(count, clusters + 1, -1)
+    union = tables.sum(axis=2, keepdims=True) + tables.sum(axis=1, keepdims=True) - tables
+    similarity = tables / np.maximum(union, 1)
+    similarity[:, 0] = similarity[:, :, 0] = 0
+    best = similarity.max(axis=2, keepdims=True)
+    mutual = similarity == np.maximum(best, similarity.max(axis=1, keepdims=True))
+    return best[:, 1:, 0], (mutual & (similarity > 0)).take(places)
 
 
 def _predict(fit: Fitted, train: Any, rows: Any) -> Array:
