@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from clustervet.measures.centroid_kernels import fill_distances
 from clustervet.measures.smoothing import principal_axes
 from clustervet.validation import Floats
 
@@ -58,9 +59,9 @@ def hollowness(*sets: Floats) -> float:
 
 
 def distances_between(first: Floats, second: Floats) -> Floats:
-    from scipy.spatial.distance import cdist
-
-    distances: Floats = cdist(first, second)
+    """As SciPy's `cdist`, whose import would add a tenth to a small analysis."""
+    distances = np.empty((len(first), len(second)))
+    fill_distances(np.ascontiguousarray(first), np.ascontiguousarray(second), distances)
     return distances
 
 
