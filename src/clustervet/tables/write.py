@@ -1,5 +1,6 @@
 """Write the input rows again, as they were saved, with columns added."""
 
+import csv
 import gzip
 import os
 import re
@@ -109,30 +110,23 @@ def _write_text(path: Path, ending: str, loaded: Loaded, added: pd.DataFrame) ->
         guarded += 1
         return f"'{text}"
 
-    def needs_quotes(text: str) -> bool:
-        return separator in text or '"' in text or "\n" in text or "\r" in text
-
-    def quoted(text: str) -> str:
-        return '"' + text.replace('"', '""') + '"' if needs_quotes(text) else text
-
     def fields(cells: Array, only_numbers: bool = False) -> list[str]:
         """Most columns need no work cell by cell."""
         texts = _spelled(cells, style.decimal)
         if not only_numbers and _FORMULA_IN_LINES.search("\n".join(["", *texts, ""])):
-            texts = list(map(guard, texts))
-        return list(map(quoted, texts)) if needs_quotes("".join(texts)) else texts
+            return list(map(guard, texts))
+        return texts
 
     # Excel takes a file with no byte-order mark for its local code page.
     encoding = "utf-8" if style.plain_utf8 or _is_ascii(loaded) else "utf-8-sig"
     opener: Any = partial(gzip.open, compresslevel=3) if ending.endswith(".gz") else open
     with opener(path, "wt", encoding=encoding, newline="") as file:
-        names = np.array([*loaded.header, *added], dtype=object)
-        file.write(separator.join(fields(names)) + "\r\n")
+        writer = csv.writer(file, delimiter=separator)
+        writer.writerow(fields(np.array([*loaded.header, *added], dtype=object)))
         numeric = [column.exact and column.values.dtype.kind in "if" for column in loaded.columns]
         numeric += [dtype.kind in "if" for dtype in added.dtypes]
         for _, columns in _batches(loaded, added):
-            rows = zip(*map(fields, columns, numeric), strict=True)
-            file.write("\r\n".join(map(separator.join, rows)) + "\r\n")
+            writer.writerows(zip(*map(fields, columns, numeric), strict=True))
     return guarded
 
 
