@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clustervet.measures.centroid_kernels import fill_distances
+from clustervet.distances.points import Points
 from clustervet.measures.smoothing import principal_axes
 from clustervet.validation import Floats
 
@@ -59,10 +59,8 @@ def hollowness(*sets: Floats) -> float:
 
 
 def distances_between(first: Floats, second: Floats) -> Floats:
-    """As SciPy's `cdist`, whose import would add a tenth to a small analysis."""
-    distances = np.empty((len(first), len(second)))
-    fill_distances(np.ascontiguousarray(first), np.ascontiguousarray(second), distances)
-    return distances
+    sources, targets = (Points(np.ascontiguousarray(rows), "euclidean") for rows in (first, second))
+    return sources.distances(targets)
 
 
 def _thinned(*sets: Floats) -> list[Floats]:

@@ -29,13 +29,6 @@ def squared_distance(first: Floats, row: int, second: Floats, other: int) -> flo
 
 
 @kernel
-def fill_distances(first: Floats, second: Floats, out: Floats) -> None:
-    for row in range(len(first)):
-        for other in range(len(second)):
-            out[row, other] = np.sqrt(squared_distance(first, row, second, other))
-
-
-@kernel
 def count_members(codes: Ints, sizes: Ints, members: Ints) -> None:
     """Each cluster's size, and one of its rows."""
     for row in range(len(codes)):

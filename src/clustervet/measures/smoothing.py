@@ -93,9 +93,8 @@ def _tie_widths(values: Floats, counts: Ints) -> Floats:
         exists = (ranks >= 0) & (ranks < ends[-1])
         other = values[np.searchsorted(ends, ranks[exists], "right")]
         reach[exists] = np.minimum(reach[exists], np.abs(other - values[exists]))
-    if (spike := _spike(counts)) in (0, len(values) - 1) and counts[spike] > _FLOOR_SHARE * ends[
-        -1
-    ]:
+    spike = _spike(counts)
+    if spike in (0, len(values) - 1) and counts[spike] > _FLOOR_SHARE * ends[-1]:
         # Such as the zeros in a column of amounts: they are spread as far as the typical amount.
         others = np.repeat(np.delete(values, spike), np.delete(counts, spike))
         reach[spike] = max(reach[spike], 1.3 * abs(others[len(others) // 2] - values[spike]))
