@@ -152,7 +152,7 @@ def whole_process(job, rows, gap_effort=()):
         lambda: saved(rows, 17),
         ours,
         {peer: by_script},
-        agree=close(0.01 if sampled else 1e-5),
+        agree=close(0.01 if sampled else 1e-6),
     )
 
 
