@@ -5,8 +5,8 @@ from functools import cache, partial
 import numpy as np
 from harness import measure
 
-from clustervet import parallel, simd
-from clustervet.compiled import kernel
+from clustervet.compute import parallel, simd
+from clustervet.compute.compiled import kernel
 
 
 @kernel

@@ -72,8 +72,8 @@ def writing():
         return pd.DataFrame({"cluster": 0, **widths, "neighbor": 1})
 
     def ours(path):
-        from clustervet.tables.read import load
-        from clustervet.tables.write import write_table
+        from clustervet.files.read import load
+        from clustervet.files.write import write_table
 
         loaded = load(path)
         write_table(path.with_name("out.csv"), loaded, added(len(loaded.table)))

@@ -11,8 +11,10 @@ if TYPE_CHECKING:
     from clustervet.clustering.kmeans import kmeans as kmeans
     from clustervet.clustering.pam import PamResult as PamResult
     from clustervet.clustering.pam import pam as pam
+    from clustervet.compute.parallel import use_workers as use_workers
     from clustervet.errors import InputError as InputError
     from clustervet.estimators import AutoKMeans as AutoKMeans
+    from clustervet.files.read import read_table as read_table
     from clustervet.measures.agreement import Agreement as Agreement
     from clustervet.measures.agreement import agreement as agreement
     from clustervet.measures.compare import Comparison as Comparison
@@ -23,19 +25,17 @@ if TYPE_CHECKING:
     from clustervet.measures.hopkins import hopkins as hopkins
     from clustervet.measures.indices import Indices as Indices
     from clustervet.measures.indices import indices as indices
-    from clustervet.measures.separation import Separation as Separation
-    from clustervet.measures.separation import separation as separation
     from clustervet.measures.silhouette import Silhouette as Silhouette
     from clustervet.measures.silhouette import silhouette as silhouette
     from clustervet.measures.stability import Stability as Stability
     from clustervet.measures.stability import stability as stability
-    from clustervet.parallel import use_workers as use_workers
     from clustervet.selection.choice import Choice as Choice
     from clustervet.selection.choice import choose_k as choose_k
     from clustervet.selection.gap import Gap as Gap
     from clustervet.selection.gap import gap_statistic as gap_statistic
-    from clustervet.selection.references import shuffle_columns as shuffle_columns
-    from clustervet.tables.read import read_table as read_table
+    from clustervet.selection.gap.references import shuffle_columns as shuffle_columns
+    from clustervet.valleys.separation import Separation as Separation
+    from clustervet.valleys.separation import separation as separation
 
 # Names load on first use: Numba, pandas and scikit-learn take a second to import.
 _HOMES = {
@@ -57,19 +57,19 @@ _HOMES = {
     "hopkins": "measures.hopkins",
     "Indices": "measures.indices",
     "indices": "measures.indices",
-    "Separation": "measures.separation",
-    "separation": "measures.separation",
+    "Separation": "valleys.separation",
+    "separation": "valleys.separation",
     "Silhouette": "measures.silhouette",
     "silhouette": "measures.silhouette",
     "Stability": "measures.stability",
     "stability": "measures.stability",
-    "use_workers": "parallel",
+    "use_workers": "compute.parallel",
     "Choice": "selection.choice",
     "choose_k": "selection.choice",
     "Gap": "selection.gap",
     "gap_statistic": "selection.gap",
-    "shuffle_columns": "selection.references",
-    "read_table": "tables.read",
+    "shuffle_columns": "selection.gap.references",
+    "read_table": "files.read",
 }
 __all__ = list(_HOMES)
 

@@ -14,7 +14,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from clustervet.clustering.kmeans import kmeans
 from clustervet.selection.choice import choose_k
-from clustervet.validation import Floats, Ints, Seed, as_count
+from clustervet.types import Floats, Ints, Seed
+from clustervet.validation import as_count
 
 
 class AutoKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]

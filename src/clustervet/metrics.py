@@ -20,8 +20,8 @@ from clustervet.measures.agreement import Agreement
 from clustervet.measures.centroids import Scatter, scatter
 from clustervet.measures.contingency import Contingency, cross_tabulate
 from clustervet.measures.silhouette import silhouette
+from clustervet.types import Array
 from clustervet.validation import (
-    Array,
     Labels,
     as_count,
     as_label_array,

@@ -6,18 +6,13 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from clustervet.errors import InputError, unknown_name
-
-Array: TypeAlias = NDArray[Any]
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.int64]
-Seed: TypeAlias = int | np.random.Generator | np.random.SeedSequence | np.random.RandomState | None
+from clustervet.types import Array, Floats, Ints, Seed
 
 
 def is_sparse(X: object) -> bool:

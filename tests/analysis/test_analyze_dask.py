@@ -11,13 +11,13 @@ import pytest
 
 import clustervet as cv
 from clustervet.analysis import geometry
-from clustervet.tables.prepare import prepare
+from clustervet.features.prepare import prepare
 
 pytestmark = pytest.mark.usefixtures("client")
 ROWS = 900
 
 
-def spread_out(table):
+def partitioned(table):
     """Uneven partitions, two of them empty."""
     edges = [0, 0, 40, 400, 400, 650, len(table)]
     parts = [dask.delayed(table.iloc[start:stop]) for start, stop in pairwise(edges)]
@@ -51,7 +51,7 @@ def table():
 )
 def test_preparation(table, options):
     features = table.drop(columns=["kind", "cluster"])
-    here, there = prepare(features, **options), prepare(spread_out(features), **options)
+    here, there = prepare(features, **options), prepare(partitioned(features), **options)
     assert there.to_dict() == here.to_dict()
     assert isinstance(there.X, da.Array)
     np.testing.assert_allclose(there.X.compute(), here.X, atol=1e-9)
@@ -60,7 +60,7 @@ def test_preparation(table, options):
 @pytest.mark.parametrize("labels", ["cluster", "shop"])
 def test_score(table, labels):
     options = {"labels": labels, "truth": "kind"}
-    here, there = cv.analyze(table, **options), cv.analyze(spread_out(table), **options)
+    here, there = cv.analyze(table, **options), cv.analyze(partitioned(table), **options)
     assert there.data.to_dict() == here.data.to_dict()
     assert there.scalings == pytest.approx(here.scalings, abs=1e-6)
     assert there.agreement.adjusted_rand == pytest.approx(here.agreement.adjusted_rand)
@@ -77,7 +77,7 @@ def test_score(table, labels):
 
 def test_several_labels_one_of_them_beside_the_table(table):
     options = {"labels": {"given": "cluster", "odd": np.arange(ROWS) % 2}, "scale": "standard"}
-    here, there = cv.analyze(table, **options), cv.analyze(spread_out(table), **options)
+    here, there = cv.analyze(table, **options), cv.analyze(partitioned(table), **options)
     pd.testing.assert_frame_equal(there.comparison.table, here.comparison.table, atol=1e-6)
 
 
@@ -97,7 +97,7 @@ def test_large_tables_are_estimated_and_marked(monkeypatch):
 
 def test_kmeans_with_a_given_k(table):
     options = {"k": 3, "truth": "cluster", "columns": ["age", "score"]}
-    here, there = cv.analyze(table, **options), cv.analyze(spread_out(table), **options)
+    here, there = cv.analyze(table, **options), cv.analyze(partitioned(table), **options)
     assert there.silhouette.mean == pytest.approx(here.silhouette.mean, abs=1e-3)
     assert (there.choice, "choice" in there.left_out) == (None, True)
     assert np.array_equal(
@@ -110,4 +110,4 @@ def test_kmeans_with_a_given_k(table):
 )
 def test_what_cannot_run_distributed_says_so(table, options):
     with pytest.raises(cv.InputError, match="Dask"):
-        cv.analyze(spread_out(table), **options)
+        cv.analyze(partitioned(table), **options)

@@ -36,7 +36,7 @@ def test_a_local_cluster_listens_on_loopback_only_and_is_frugal():
 
     from clustervet.cli.dask_cluster import connected
     from clustervet.cli.options import Options
-    from clustervet.parallel import current_client, use_workers
+    from clustervet.compute.parallel import current_client, use_workers
 
     with use_workers(1), connected(Options(scheduler="local", worker_memory="1GB")):
         [worker] = current_client().scheduler_info()["workers"].values()

@@ -264,7 +264,7 @@ def test_right_on_a_processor_with_narrow_vectors(tmp_path):
     np.savez(tmp_path / "in.npz", X=X, labels=labels)
     script = f"""
 import numpy as np, clustervet as cv
-from clustervet import simd
+from clustervet.compute import simd
 assert simd.REGISTER_BYTES == 16
 np.save("out.npy", [cv.silhouette(**np.load("in.npz"), metric=m).values for m in {METRICS}])
 """

@@ -13,7 +13,7 @@ from distributed import get_task_stream
 from numpy.testing import assert_allclose, assert_array_equal
 
 import clustervet as cv
-from clustervet.parallel import spread
+from clustervet.compute.parallel import distribute
 
 CHUNKS = (0, 4300, 7, 0, 1500, 4193, 0)
 
@@ -113,7 +113,7 @@ def test_long_tasks_reach_every_worker(client):
         return item, os.getpid()
 
     with cv.use_workers(client):
-        items, processes = zip(*spread(nap, 0.2, range(16)), strict=True)
+        items, processes = zip(*distribute(nap, 0.2, range(16)), strict=True)
     assert items == tuple(range(16))
     assert len(set(processes) - {os.getpid()}) == 2
 

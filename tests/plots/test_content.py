@@ -13,9 +13,10 @@ from scipy.cluster import hierarchy
 from sklearn.decomposition import PCA
 
 from clustervet import InputError, plots
-from clustervet.plots.canvas import Sheet, short_names
+from clustervet.plots.canvas import Sheet
 from clustervet.plots.colors import NO_CLUSTER, PALETTE
 from clustervet.plots.export import render
+from clustervet.wording import short_names
 
 pytestmark = pytest.mark.filterwarnings("error")
 

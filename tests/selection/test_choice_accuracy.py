@@ -8,8 +8,8 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
 
 import clustervet as cv
-from clustervet.selection.review import review
-from clustervet.selection.search import Piece
+from clustervet.valleys.review import review
+from clustervet.valleys.search import Piece
 
 
 def one_hot(codes):

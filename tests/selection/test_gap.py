@@ -8,7 +8,7 @@ from sklearn.cluster import DBSCAN, AgglomerativeClustering
 
 import clustervet as cv
 from clustervet.selection.gap import gap_statistics
-from clustervet.selection.gap_rules import RULES
+from clustervet.selection.gap.rules import RULES
 
 REFERENCES = ["pca", "uniform", "permutation"]
 

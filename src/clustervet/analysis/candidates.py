@@ -10,10 +10,10 @@ import numpy as np
 from clustervet.analysis.geometry import AnySilhouette, Geometry
 from clustervet.analysis.grouping import Grouping, cut, fit
 from clustervet.clustering.kmeans import kmeans_sweep
+from clustervet.explain.profiles import MOST_CLUSTERS, Profiles, profiles
 from clustervet.measures.agreement import Agreement, agreement
-from clustervet.profiles import MOST_CLUSTERS, Profiles, profiles
 from clustervet.selection.choice import Choice
-from clustervet.validation import Ints
+from clustervet.types import Ints
 
 _USUAL_KS = range(2, 9)
 _SWEPT_ROWS = 20_000

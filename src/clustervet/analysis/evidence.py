@@ -9,13 +9,13 @@ from clustervet.analysis.candidates import Candidate
 from clustervet.analysis.geometry import KMEANS_METRICS, Geometry
 from clustervet.analysis.grouping import Grouping
 from clustervet.clustering.adapter import Clusterer
+from clustervet.explain.profiles import MOST_CLUSTERS
 from clustervet.measures.hopkins import Hopkins, hopkins
 from clustervet.measures.indices import indices
-from clustervet.measures.separation import Separation, separation
 from clustervet.measures.silhouette import PairSummary
 from clustervet.measures.stability import Stability, stability
-from clustervet.profiles import MOST_CLUSTERS
 from clustervet.selection.choice import Choice
+from clustervet.valleys.separation import Separation, separation
 
 DENSITY_ROWS = 20_000
 _HOPKINS_ROWS = 20_000

@@ -13,13 +13,14 @@ from clustervet.analysis import rows
 from clustervet.analysis.geometry import AnySilhouette, Geometry
 from clustervet.analysis.options import as_seed, given_options
 from clustervet.errors import InputError
-from clustervet.findings import Finding
+from clustervet.explain.findings import Finding
+from clustervet.explain.verdict import Verdict, verdict_on_gaps
+from clustervet.features.prepare import prepare
+from clustervet.features.prepared import Prepared
 from clustervet.results import Result
 from clustervet.selection.gap import Gap, gap_statistics
-from clustervet.tables.prepare import prepare
-from clustervet.tables.prepared import Prepared
-from clustervet.validation import Seed, refuse_dask
-from clustervet.verdict import Verdict, verdict_on_gaps
+from clustervet.types import Seed
+from clustervet.validation import refuse_dask
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from clustervet.distances.space import Space, as_space, metric_name
+from clustervet.features.prepared import Prepared
+from clustervet.features.recipe import Column, Keep, encode, unfilled
 from clustervet.measures.estimate import SilhouetteEstimate, estimate_silhouette
 from clustervet.measures.silhouette import Silhouette, silhouettes
-from clustervet.tables.encoding import Column, Keep, encode, unfilled
-from clustervet.tables.prepared import Prepared
-from clustervet.validation import Floats, Ints
+from clustervet.types import Floats, Ints
 
 AnySilhouette: TypeAlias = Silhouette | SilhouetteEstimate
 

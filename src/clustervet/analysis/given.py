@@ -7,22 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clustervet.blocks import Blocks, as_blocks
+from clustervet.compute.blocks import Blocks, as_blocks
 from clustervet.errors import InputError
-from clustervet.tables.columns import find_column
-from clustervet.tables.encoding import ALL, Keep
-from clustervet.tables.preparation_notes import on_spellings
-from clustervet.tables.prepared import Prepared
-from clustervet.tables.survey import survey
-from clustervet.tables.values import as_text, read_texts
-from clustervet.validation import (
-    Array,
-    as_label_array,
-    as_labels,
-    check_aligned,
-    is_dask,
-    row_index,
-)
+from clustervet.features.columns import find_column
+from clustervet.features.preparation_notes import on_spellings
+from clustervet.features.prepared import Prepared
+from clustervet.features.recipe import ALL, Keep
+from clustervet.features.survey import survey
+from clustervet.features.values import as_text, read_texts
+from clustervet.types import Array
+from clustervet.validation import as_label_array, as_labels, check_aligned, is_dask, row_index
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,10 +16,11 @@ from clustervet.clustering.numbering import largest_first
 from clustervet.clustering.pam import pam
 from clustervet.distances.neighbors import nearest_neighbors
 from clustervet.errors import InputError
+from clustervet.features.recipe import encode
 from clustervet.measures.agreement import agreement
 from clustervet.selection.choice import Choice
-from clustervet.tables.encoding import encode
-from clustervet.validation import Array, Floats, Ints, as_generator
+from clustervet.types import Array, Floats, Ints
+from clustervet.validation import as_generator
 
 _DISTANCES_AT_ONCE = 2**22
 
@@ -45,7 +46,9 @@ class Grouping:
     def predict(self, geometry: Geometry, table: Any) -> Array:
         if geometry.data.distributed and self.assign is None:
             raise InputError("predict needs the labelled rows in memory, and these are on Dask.")
-        frame, keep, columns = geometry.data.match(table)
+        recipe = geometry.data.recipe
+        frame, columns = recipe.match(table), recipe.columns
+        keep = recipe.rows_to_keep(frame)
         points = geometry.place(encode(frame, keep, columns))
         if not len(points):
             labels = np.empty(0, self.clusters.dtype)

@@ -14,14 +14,16 @@ from clustervet.analysis.given import Given, clean_classes, given_labels, labell
 from clustervet.analysis.grouping import Grouping
 from clustervet.analysis.options import as_seed, given_options
 from clustervet.analysis.result import Analysis
+from clustervet.analysis.search import search
 from clustervet.distances.space import NEED_ALL_ROWS, metric_name
 from clustervet.errors import InputError
+from clustervet.features.columns import as_table
+from clustervet.features.prepare import prepare
 from clustervet.measures.compare import Comparison, rank
 from clustervet.measures.silhouette import PairSummary, silhouette_and_pairs
-from clustervet.selection.choice import Choice, choose_k
-from clustervet.tables.columns import as_table
-from clustervet.tables.prepare import prepare
-from clustervet.validation import Seed, as_count, as_labels, is_dask, row_index
+from clustervet.selection.choice import Choice
+from clustervet.types import Seed
+from clustervet.validation import as_count, as_labels, is_dask, row_index
 
 
 def analyze(
@@ -175,7 +177,7 @@ def _cluster(
         return groupings.fit(geometry, clusterer, k), None
     if geometry.name not in KMEANS_METRICS:
         geometry.space  # noqa: B018  (an unknown metric is refused before the search)
-    choice = choose_k(geometry.points, k_max=k_max, rng=geometry.seed)
+    choice = search(geometry, k_max)
     if k is None and groupings.is_auto(method) and clusterer.name == "kmeans":
         return groupings.from_choice(choice), choice
     k = k or clusterer.own_k() or int(groupings.shown_by(choice).max()) + 1

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from clustervet.validation import Seed, as_generator
+from clustervet.types import Seed
+from clustervet.validation import as_generator
 
 
 def as_seed(rng: Seed) -> int:

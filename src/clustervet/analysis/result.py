@@ -12,19 +12,19 @@ from clustervet.analysis import rows
 from clustervet.analysis.candidates import Candidate, rivals
 from clustervet.analysis.geometry import AnySilhouette, Geometry
 from clustervet.analysis.grouping import Grouping
-from clustervet.findings import Finding, findings_on
+from clustervet.explain.findings import Finding, findings_on
+from clustervet.explain.profiles import Profiles
+from clustervet.explain.verdict import Verdict, verdict_on
+from clustervet.features.prepared import Prepared
 from clustervet.measures.agreement import Agreement
 from clustervet.measures.compare import Comparison
 from clustervet.measures.hopkins import Hopkins
-from clustervet.measures.separation import Separation
 from clustervet.measures.stability import Stability
-from clustervet.profiles import Profiles
 from clustervet.results import Result
 from clustervet.selection.choice import Choice
 from clustervet.selection.gap import Gap, gap_statistic
-from clustervet.tables.prepared import Prepared
-from clustervet.validation import Array, Floats, Ints
-from clustervet.verdict import Verdict, verdict_on
+from clustervet.types import Array, Floats, Ints
+from clustervet.valleys.separation import Separation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

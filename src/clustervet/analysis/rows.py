@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from clustervet.analysis.geometry import AnySilhouette
-from clustervet.blocks import Blocks
+from clustervet.compute.blocks import Blocks
+from clustervet.features.prepared import Prepared
+from clustervet.features.recipe import Keep
+from clustervet.files.output_columns import OUTPUT_COLUMNS, free_output_names
 from clustervet.measures.estimate import SilhouetteEstimate
-from clustervet.tables.columns import OUTPUT_COLUMNS, free_output_names
-from clustervet.tables.encoding import Keep
-from clustervet.tables.prepared import Prepared
-from clustervet.validation import Array, Ints
+from clustervet.types import Array, Ints
 
 # The scored rows of a block, counted among those kept, and their silhouette, a, b and neighbour.
 Scores = tuple[Ints | None, Array, Array, Array, Array]

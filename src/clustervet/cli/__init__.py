@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from clustervet.cli.interrupts import ended_by_ctrl_c
 from clustervet.errors import InputError
+from clustervet.wording import speaking_in_options
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -20,7 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
-    with ended_by_ctrl_c(at_once=True):
+    with ended_by_ctrl_c(at_once=True), speaking_in_options():
         from clustervet.cli.commands import dispatch
         from clustervet.cli.terminal import tell
 

@@ -9,7 +9,7 @@ from clustervet.cli.shared_view import largest
 from clustervet.cli.terminal import MOST_ROWS, aside, decimals, name, section, table, width
 from clustervet.measures.agreement import Agreement
 from clustervet.measures.catalogue import MEASURES
-from clustervet.tables.wording import counted
+from clustervet.wording import counted
 
 _SHOWN = ("entropy", "purity", "rand", "jaccard", "adjusted_rand", "ami", "accuracy")
 _ZERO_BY_CHANCE = {"adjusted_rand": 0.0, "ami": 0.0}

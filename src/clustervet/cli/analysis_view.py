@@ -10,7 +10,7 @@ from clustervet.cli.agreement_view import agreement_view
 from clustervet.cli.shared_view import by_reason, data_view, largest, silhouette_view, verdict_view
 from clustervet.cli.terminal import aside, bullets, decimals, name, section, table
 from clustervet.measures.catalogue import MEASURES
-from clustervet.tables.wording import listed
+from clustervet.wording import listed
 
 _METHODS = {"kmeans": "k-means", "pam": "PAM", "ward": "Ward", "gmm": "Gaussian mixture"}
 _METHODS |= {"hdbscan": "HDBSCAN", "choose_k": "the groups found"}

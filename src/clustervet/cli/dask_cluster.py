@@ -10,10 +10,10 @@ from typing import Any
 
 from clustervet.atomic import replacing
 from clustervet.cli.options import Options
+from clustervet.compute.parallel import thread_count, use_workers
 from clustervet.errors import InputError
-from clustervet.parallel import thread_count, use_workers
-from clustervet.tables.source import open_source
-from clustervet.tables.write import output_format
+from clustervet.files.source import open_source
+from clustervet.files.write import output_format
 
 _CONNECT_SECONDS = 4
 # Small enough that a worker with 1 GB holds a few partitions and their features.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from clustervet.cli.options import Options
 from clustervet.errors import InputError
-from clustervet.tables.write import output_format
+from clustervet.files.write import output_format
 
 
 def check_destinations(files: Sequence[str], options: Options) -> None:

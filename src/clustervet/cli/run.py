@@ -17,13 +17,13 @@ from clustervet.cli.interrupts import ended_by_ctrl_c
 from clustervet.cli.options import Options
 from clustervet.cli.terminal import show, tell
 from clustervet.cli.waiting import compilation_note, progress_bars
+from clustervet.compute.parallel import use_workers
 from clustervet.errors import InputError
-from clustervet.parallel import use_workers
-from clustervet.tables.columns import OUTPUT_COLUMNS
-from clustervet.tables.loaded import Loaded, NoRows, stacked
-from clustervet.tables.read import load
-from clustervet.tables.wording import counted, listed
-from clustervet.tables.write import check_fits, write_table
+from clustervet.files.loaded import Loaded, NoRows, stacked
+from clustervet.files.output_columns import OUTPUT_COLUMNS
+from clustervet.files.read import load
+from clustervet.files.write import check_fits, write_table
+from clustervet.wording import counted, listed
 
 _NAMES_ROW = re.compile(r"\b[Rr]ows? \d")
 _COLUMN_LISTS = ("columns", "ignore", "categorical", "log", "labels")

@@ -18,8 +18,8 @@ from clustervet.cli.terminal import (
     table,
     text,
 )
-from clustervet.tables.prepared import Prepared
-from clustervet.tables.wording import counted, listed
+from clustervet.features.prepared import Prepared
+from clustervet.wording import counted, listed
 
 _TONES = {"good": "bold green", "fair": "bold yellow", "poor": "bold"}
 

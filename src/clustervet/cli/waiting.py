@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, TypeAlias
 
 from clustervet.cli.terminal import tell
-from clustervet.progress import listening
+from clustervet.compute.progress import listening
 
 Stage: TypeAlias = Callable[[str], AbstractContextManager[Any]]
 _QUIET_SECONDS = 0.5

@@ -10,7 +10,8 @@ from clustervet.clustering.clusterer import Clusterer, Fitted
 from clustervet.clustering.methods import METHODS
 from clustervet.distances.space import metric_name
 from clustervet.errors import InputError
-from clustervet.validation import Ints, as_count, as_labels, check_choice
+from clustervet.types import Ints
+from clustervet.validation import as_count, as_labels, check_choice
 
 __all__ = ["METHODS", "Clusterer", "as_clusterer"]
 

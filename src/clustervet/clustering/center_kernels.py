@@ -7,9 +7,19 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from clustervet.clustering.masked import load_first
-from clustervet.compiled import inlined, kernel
-from clustervet.simd import bits, fma, lanes, load, splat, store, total, wide_lanes, wide_load
-from clustervet.validation import Array, Floats
+from clustervet.compute.compiled import inlined, kernel
+from clustervet.compute.simd import (
+    bits,
+    fma,
+    lanes,
+    load,
+    splat,
+    store,
+    total,
+    wide_lanes,
+    wide_load,
+)
+from clustervet.types import Array, Floats
 
 # A row moves only for a gain that rounding cannot explain.
 _WORTH_MOVING = 1 - 1e-12

@@ -9,10 +9,11 @@ import numpy as np
 
 from clustervet.clustering.checks import check_enough_rows, check_row_limit
 from clustervet.clustering.numbering import largest_first
+from clustervet.compute.parallel import current_client, distribute
+from clustervet.compute.progress import track
 from clustervet.errors import InputError
-from clustervet.parallel import current_client, spread
-from clustervet.progress import track
-from clustervet.validation import Array, Ints, Seed, as_count, as_generator, as_matrix
+from clustervet.types import Array, Ints, Seed
+from clustervet.validation import as_count, as_generator, as_matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,10 +85,10 @@ class Clusterer(ABC):
         found = self.fit(data, self.checked_k(k, self.count(data)), as_generator(rng)).labels
         return largest_first(found, int(found.max()) + 1)[0]
 
-    def spread(
+    def distribute(
         self, task: Callable[[Any, Any], Any], shared: Any, items: Sequence[Any], label: str
     ) -> Iterator[Any]:
-        """`parallel.spread` for tasks that call this clusterer."""
+        """`parallel.distribute` for tasks that call this clusterer."""
         if self.runs_on_threads or current_client() is not None:
-            return spread(task, shared, items, label=label)
+            return distribute(task, shared, items, label=label)
         return track((task(shared, item) for item in items), label, len(items))

@@ -8,8 +8,8 @@ from typing import Any
 
 from numba.extending import typeof_impl
 
-from clustervet.parallel import checkpoint, each, thread_count
-from clustervet.validation import Array
+from clustervet.compute.parallel import checkpoint, each, thread_count
+from clustervet.types import Array
 
 # Multiply-adds in one task: enough to be worth a thread, few enough to answer Ctrl-C.
 _LEAST_TASK = 4_000_000

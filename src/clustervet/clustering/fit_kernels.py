@@ -14,8 +14,8 @@ from clustervet.clustering.center_kernels import (
 from clustervet.clustering.compiling import Split, work_of_centers
 from clustervet.clustering.seed_kernels import add_up, center_on_row, draw_row, typed_zero
 from clustervet.clustering.tile_kernels import find_nearest, find_rivals, sum_clusters
-from clustervet.compiled import kernel
-from clustervet.validation import Array, Floats, Ints
+from clustervet.compute.compiled import kernel
+from clustervet.types import Array, Floats, Ints
 
 MAX_ITERATIONS = 300
 MAX_PASSES = 1000

@@ -11,12 +11,12 @@ import numpy as np
 from clustervet.clustering.center_kernels import measure_clusters
 from clustervet.clustering.fit_kernels import MAX_PASSES
 from clustervet.clustering.frame import Frame, padded
-from clustervet.clustering.tiled import LONG_PASS, Partition, Tiled
-from clustervet.parallel import each, thread_count
-from clustervet.progress import track
-from clustervet.validation import Array, Floats, Ints
+from clustervet.clustering.tiled import LONG_PASS, KMeansFit, Tiled
+from clustervet.compute.parallel import each, thread_count
+from clustervet.compute.progress import track
+from clustervet.types import Array, Floats, Ints
 
-__all__ = ["Partition", "draw_chances", "fit_partitions", "measure", "nearest_centers"]
+__all__ = ["KMeansFit", "draw_chances", "fit_partitions", "measure", "nearest_centers"]
 
 # With fewer multiply-adds in an iteration, threads cost more than they save.
 _WORTH_THREADS = 2_000_000
@@ -43,7 +43,7 @@ class _Effort(NamedTuple):
 
 def fit_partitions(
     X: Array, ks: Sequence[int], chances: Floats, *, will_predict: bool = False
-) -> list[Partition]:
+) -> list[KMeansFit]:
     """The best partition found for each of the rising `ks`. Their WSS never rises.
 
     With `will_predict`, each row is sure to be labelled with its nearest centre.
@@ -61,7 +61,7 @@ def fit_partitions(
     return partitions
 
 
-def _fit(tiled: Tiled, ks: Sequence[int], chances: Floats, effort: _Effort) -> list[Partition]:
+def _fit(tiled: Tiled, ks: Sequence[int], chances: Floats, effort: _Effort) -> list[KMeansFit]:
     X, several = tiled.X, [k for k in ks if k > 1]
     partitions = [measure(X, np.zeros(len(X), np.float32), 1)] if ks[0] == 1 else []
     if several:
@@ -77,10 +77,10 @@ def _fit(tiled: Tiled, ks: Sequence[int], chances: Floats, effort: _Effort) -> l
     return partitions
 
 
-def _relabelled(X: Array, centers: Floats) -> Partition:
+def _relabelled(X: Array, centers: Floats) -> KMeansFit:
     fit = measure(X, nearest_centers(X, centers), len(centers))
     off_center = fit.sizes @ np.square(fit.centers - centers).sum(axis=1)
-    return Partition(fit.members, centers, fit.sizes, fit.wss + float(off_center))
+    return KMeansFit(fit.members, centers, fit.sizes, fit.wss + float(off_center))
 
 
 def _in_groups(task: Callable[[Any], Any], chances: Floats, tiled: Tiled, work: int) -> list[Any]:
@@ -100,7 +100,7 @@ def _in_groups(task: Callable[[Any], Any], chances: Floats, tiled: Tiled, work: 
     )
 
 
-def _settle_best(tiled: Tiled, ks: list[int], chances: Floats, patience: int) -> list[Partition]:
+def _settle_best(tiled: Tiled, ks: list[int], chances: Floats, patience: int) -> list[KMeansFit]:
     work = tiled.work(ks)
     runs = _in_groups(lambda group: tiled.run(ks, group, keep_all=False), chances, tiled, work)
     if len(runs) == 1 and (len(ks) == 1 or work < _WORTH_THREADS):
@@ -113,11 +113,11 @@ def _settle_best(tiled: Tiled, ks: list[int], chances: Floats, patience: int) ->
     return each(lambda start: tiled.settle([len(start)], start, patience)[0], starts)
 
 
-def _settle_all(tiled: Tiled, ks: list[int], chances: Floats, patience: int) -> list[Partition]:
-    def best_of(fits: list[Partition]) -> list[Partition]:
+def _settle_all(tiled: Tiled, ks: list[int], chances: Floats, patience: int) -> list[KMeansFit]:
+    def best_of(fits: list[KMeansFit]) -> list[KMeansFit]:
         return [min(fits[at :: len(ks)], key=attrgetter("wss")) for at in range(len(ks))]
 
-    def settle(group: Floats) -> list[Partition]:
+    def settle(group: Floats) -> list[KMeansFit]:
         starts = tiled.run(ks, group, keep_all=True)[1]
         return best_of(tiled.settle(ks * len(group), starts, patience))
 
@@ -125,7 +125,7 @@ def _settle_all(tiled: Tiled, ks: list[int], chances: Floats, patience: int) -> 
     return groups[0] if len(groups) == 1 else best_of([fit for fits in groups for fit in fits])
 
 
-def _with_more_centers(tiled: Tiled, partition: Partition, k: int) -> Array:
+def _with_more_centers(tiled: Tiled, partition: KMeansFit, k: int) -> Array:
     """A start from a partition's centres, and new ones on the rows farthest from them."""
     centers = partition.centers[partition.sizes > 0]
     while len(centers) < k:
@@ -133,12 +133,12 @@ def _with_more_centers(tiled: Tiled, partition: Partition, k: int) -> Array:
     return tiled.frame.inward(centers)
 
 
-def measure(X: Array, labels: Array, k: int) -> Partition:
+def measure(X: Array, labels: Array, k: int) -> KMeansFit:
     """Any labels in 0…k−1 as a partition."""
     members = np.ascontiguousarray(labels, np.float32)
     means, sizes = np.zeros((k, padded(X.shape[1]))), np.zeros(k)
     wss = measure_clusters(X, members, np.zeros(means.shape), means, sizes)
-    return Partition(members, means[:, : X.shape[1]], sizes, wss)
+    return KMeansFit(members, means[:, : X.shape[1]], sizes, wss)
 
 
 def nearest_centers(X: Array, centers: Floats) -> Ints:

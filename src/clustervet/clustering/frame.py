@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clustervet.compute.simd import REGISTER_BYTES
 from clustervet.errors import InputError
-from clustervet.simd import REGISTER_BYTES
-from clustervet.validation import Array, Floats
+from clustervet.types import Array, Floats
 
 # float32 serves while clusters are a thousand rounding errors wide, and squares do not underflow.
 _FLOAT32_RESOLUTION = (1000 * 2.0**-24) ** 2

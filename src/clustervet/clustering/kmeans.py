@@ -7,23 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from clustervet.blocks import as_blocks
 from clustervet.clustering.checks import check_enough_rows
-from clustervet.clustering.fitting import Partition, draw_chances, fit_partitions, nearest_centers
+from clustervet.clustering.fitting import KMeansFit, draw_chances, fit_partitions, nearest_centers
 from clustervet.clustering.numbering import largest_first, sizes_in_brief
+from clustervet.compute.blocks import as_blocks
 from clustervet.errors import InputError
 from clustervet.results import Result
-from clustervet.validation import (
-    Array,
-    Floats,
-    Ints,
-    Seed,
-    as_count,
-    as_generator,
-    as_matrix,
-    column_names,
-    is_dask,
-)
+from clustervet.types import Array, Floats, Ints, Seed
+from clustervet.validation import as_count, as_generator, as_matrix, column_names, is_dask
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -51,7 +42,7 @@ class KMeansResult(Result):
     _rows: Array | None = None
 
     @classmethod
-    def of(cls, X: Array, partition: Partition, columns: list[str] | None) -> "KMeansResult":
+    def of(cls, X: Array, partition: KMeansFit, columns: list[str] | None) -> "KMeansResult":
         labels, order = largest_first(partition.labels, len(partition.sizes))
         sizes = partition.sizes[order].astype(np.int64)
         return cls(labels, partition.centers[order], sizes, partition.wss, columns, X)
@@ -151,14 +142,14 @@ def kmeans_sweep(
 def _sweep_on_dask(
     X: Any, ks: list[int], n_init: int, rng: np.random.Generator
 ) -> list[KMeansResult]:
-    from clustervet.clustering.spread_fitting import fit_spread
-    from clustervet.clustering.spread_rows import SpreadRows
+    from clustervet.clustering.dask_fitting import fit_on_dask
+    from clustervet.clustering.dask_rows import DaskRows
 
-    rows = SpreadRows.of(X)
+    rows = DaskRows.of(X)
     check_enough_rows(rows.n, ks[-1])
     return [
         KMeansResult(
             fit.labels(rows.lazy, rows.lengths), fit.centers, fit.sizes, fit.wss, column_names(X)
         )
-        for fit in fit_spread(rows, ks, n_init, rng)[0]
+        for fit in fit_on_dask(rows, ks, n_init, rng)[0]
     ]

@@ -6,7 +6,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from clustervet.simd import REGISTER_BYTES, Vector, _address, _operation, _repeat
+from clustervet.compute.simd import REGISTER_BYTES, Vector, _address, _operation, _repeat
 
 
 @_operation

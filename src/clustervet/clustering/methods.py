@@ -11,10 +11,11 @@ from clustervet.clustering.checks import check_row_limit
 from clustervet.clustering.clusterer import Clusterer, Fitted
 from clustervet.clustering.fitting import draw_chances, fit_partitions, nearest_centers
 from clustervet.clustering.kmeans import kmeans
+from clustervet.compute.parallel import one_blas_thread
 from clustervet.distances.space import Space, as_space
 from clustervet.errors import InputError
-from clustervet.parallel import one_blas_thread
-from clustervet.validation import Array, Floats, Ints, Seed, as_matrix
+from clustervet.types import Array, Floats, Ints, Seed
+from clustervet.validation import as_matrix
 
 _MIXTURE_STARTS = 3
 _MIXTURE_COLUMNS = 500

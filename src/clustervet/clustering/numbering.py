@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clustervet.validation import Array, Ints
+from clustervet.types import Array, Ints
 
 
 def largest_first(labels: Array, k: int) -> tuple[Ints, Ints]:

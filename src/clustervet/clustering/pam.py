@@ -11,13 +11,14 @@ import pandas as pd
 from clustervet.clustering.checks import check_enough_rows, check_row_limit
 from clustervet.clustering.numbering import largest_first, sizes_in_brief
 from clustervet.clustering.pam_kernels import improve
+from clustervet.compute.parallel import checkpoint, each
+from clustervet.compute.progress import track
+from clustervet.compute.simd import aligned_zeros
 from clustervet.distances.points import Points
 from clustervet.distances.space import Space, as_space
-from clustervet.parallel import checkpoint, each
-from clustervet.progress import track
 from clustervet.results import Result
-from clustervet.simd import aligned_zeros
-from clustervet.validation import Floats, Ints, Seed, as_count, as_generator
+from clustervet.types import Floats, Ints, Seed
+from clustervet.validation import as_count, as_generator
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

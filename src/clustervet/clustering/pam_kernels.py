@@ -3,9 +3,9 @@
 import numpy as np
 
 from clustervet.clustering.masked import load_first
-from clustervet.compiled import kernel
-from clustervet.simd import lanes, load, minimum, splat, store
-from clustervet.validation import Floats, Ints
+from clustervet.compute.compiled import kernel
+from clustervet.compute.simd import lanes, load, minimum, splat, store
+from clustervet.types import Floats, Ints
 
 # A swap must gain more than rounding can explain.
 _WORTH_SWAPPING = 1 - 1e-12

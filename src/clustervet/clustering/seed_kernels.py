@@ -4,9 +4,9 @@ import numpy as np
 
 from clustervet.clustering.compiling import Split, work_of_centers
 from clustervet.clustering.tile_kernels import try_seeds
-from clustervet.compiled import kernel
-from clustervet.simd import store, wide_load
-from clustervet.validation import Array, Floats, Ints
+from clustervet.compute.compiled import kernel
+from clustervet.compute.simd import store, wide_load
+from clustervet.types import Array, Floats, Ints
 
 _try_seeds = Split(try_seeds, work_of_centers)
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from clustervet.compiled import inlined, kernel
-from clustervet.simd import (
+from clustervet.compute.compiled import inlined, kernel
+from clustervet.compute.simd import (
     fma,
     minimum,
     store,
@@ -20,7 +20,7 @@ from clustervet.simd import (
     wide_load,
     wide_splat,
 )
-from clustervet.validation import Array, Floats, Ints
+from clustervet.types import Array, Floats, Ints
 
 _CACHED_TILES = 32
 

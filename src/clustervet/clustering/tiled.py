@@ -10,8 +10,8 @@ from clustervet.clustering.compiling import Split
 from clustervet.clustering.frame import Frame
 from clustervet.clustering.seed_kernels import choose_seeds
 from clustervet.clustering.tile_kernels import fill_tiles
-from clustervet.simd import WIDE_BYTES, aligned_zeros
-from clustervet.validation import Array, Floats, Ints
+from clustervet.compute.simd import WIDE_BYTES, aligned_zeros
+from clustervet.types import Array, Floats, Ints
 
 # Past this many multiply-adds in an iteration, a compiled fit could keep Ctrl-C waiting, and each
 # pass is worth sharing among threads.
@@ -25,7 +25,7 @@ def _driver(compiled: Any, work: int) -> Any:
     return compiled.py_func if work > LONG_PASS else compiled
 
 
-class Partition(NamedTuple):
+class KMeansFit(NamedTuple):
     """Labels from 0, some perhaps unused, held as floats, and what float64 says of them."""
 
     members: Array
@@ -109,7 +109,7 @@ class Tiled:
         self._idle.append(arrays)
         return costs, best
 
-    def settle(self, ks: Sequence[int], starts: Array, patience: int) -> list[Partition]:
+    def settle(self, ks: Sequence[int], starts: Array, patience: int) -> list[KMeansFit]:
         """The partitions that Hartigan's transfers reach from stacked centres in the frame."""
         (n, columns), dtype, arrays = self.X.shape, self.frame.dtype, self._working_arrays()
         found: Array = np.zeros((len(ks), len(arrays[-1])), dtype)
@@ -127,7 +127,7 @@ class Tiled:
         outcomes = zip(ks, found[:, :n], wss.tolist(), settled.tolist(), strict=True)
         for k, members, cost, ended in outcomes:
             own = slice(end, end := end + k)
-            partitions.append(Partition(members, means[own], counts[own], cost, bool(ended)))
+            partitions.append(KMeansFit(members, means[own], counts[own], cost, bool(ended)))
         return partitions
 
     def assign(self, centers: Floats) -> tuple[Array, Array]:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from clustervet.validation import Floats, Ints
+from clustervet.types import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clustervet import simd
-from clustervet.compiled import inlined, kernel
-from clustervet.validation import Array, Floats, Ints
+from clustervet.compute import simd
+from clustervet.compute.compiled import inlined, kernel
+from clustervet.types import Array, Floats, Ints
 
 # Rounding to float32 moves a target by up to 6e-8 of its distance from the panel's centre. That
 # is harmless while every cluster's mean distance is at least this share of it. (A Manhattan radius

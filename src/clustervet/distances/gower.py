@@ -6,10 +6,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from clustervet.compiled import kernel
+from clustervet.compute.compiled import kernel
 from clustervet.distances.base import Space
 from clustervet.errors import InputError
-from clustervet.validation import Floats, is_sparse
+from clustervet.types import Floats
+from clustervet.validation import is_sparse
 
 
 @dataclass(frozen=True, eq=False)

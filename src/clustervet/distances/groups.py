@@ -5,7 +5,7 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from clustervet.validation import Array, Floats, Ints
+from clustervet.types import Array, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from clustervet import simd
-from clustervet.compiled import kernel
+from clustervet.compute import simd
+from clustervet.compute.compiled import kernel
+from clustervet.compute.parallel import checkpoint, distribute
 from clustervet.distances.base import Space
 from clustervet.distances.groups import Groups
 from clustervet.distances.points import Points
-from clustervet.parallel import checkpoint, spread
-from clustervet.validation import Floats, Ints
+from clustervet.types import Floats, Ints
 
 _MOST_SUMS = 2**27
 
@@ -27,7 +27,7 @@ def sweep(points: Floats, groups: Groups) -> Floats:
     # Two halves run side by side, while a second copy of the sums is cheap.
     halves = 2 if shape[0] * shape[1] <= _MOST_SUMS // 4 else 1
     parts = np.array_split(np.arange(points.shape[1]), min(halves, points.shape[1]))
-    sums, *rest = spread(_sweep_columns, (points, groups, shape), parts)
+    sums, *rest = distribute(_sweep_columns, (points, groups, shape), parts)
     for other in rest:
         sums += other
     return sums[:, : groups.k].T

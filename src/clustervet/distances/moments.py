@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clustervet import simd
-from clustervet.compiled import kernel
+from clustervet.compute import simd
+from clustervet.compute.compiled import kernel
 from clustervet.distances.base import Space
 from clustervet.distances.groups import Groups
 from clustervet.distances.points import PARALLEL_BELOW, Directions, Points, whole_vectors
-from clustervet.validation import Floats, Ints
+from clustervet.types import Floats, Ints
 
 
 def has_moments(space: Space) -> bool:
@@ -22,7 +22,7 @@ def has_moments(space: Space) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Moments:
+class ClusterMoments:
     """Each mean is `anchors + offsets`. The anchor is one of the cluster's rows, so that equal
     rows stay exactly 0 apart and data far from the origin loses nothing.
     """
@@ -33,7 +33,7 @@ class Moments:
     scatter: Floats
 
     @classmethod
-    def of(cls, space: Space, groups: Groups) -> "Moments":
+    def of(cls, space: Space, groups: Groups) -> "ClusterMoments":
         anchors, offsets = np.zeros((2, groups.k, space.data.shape[1]))
         squares = np.zeros_like(offsets)
         sizes = np.zeros(groups.k)
@@ -45,21 +45,21 @@ class Moments:
             scatter += Groups(groups.codes, groups.weights * space.is_zero, groups.k).sizes
         return cls(sizes, anchors, offsets, scatter)
 
-    def renumber(self, numbers: Ints, k: int) -> "Moments":
+    def renumber(self, numbers: Ints, k: int) -> "ClusterMoments":
         """The same clusters as `numbers`, among `k` that are otherwise empty."""
         parts = self.sizes, self.anchors, self.offsets, self.scatter
         wholes = [np.zeros((k, *part.shape[1:])) for part in parts]
         for whole, part in zip(wholes, parts, strict=True):
             whole[numbers] = part
-        return Moments(*wholes)
+        return ClusterMoments(*wholes)
 
-    def merge(self, other: "Moments") -> "Moments":
+    def merge(self, other: "ClusterMoments") -> "ClusterMoments":
         sizes = self.sizes + other.sizes
         anchors = np.where(self.sizes[:, None] > 0, self.anchors, other.anchors)
         share = other.sizes / np.where(sizes > 0, sizes, 1)
         step = (other.anchors - anchors) + (other.offsets - self.offsets)
         scatter = self.scatter + other.scatter + self.sizes * share * (step**2).sum(axis=1)
-        return Moments(sizes, anchors, self.offsets + share[:, None] * step, scatter)
+        return ClusterMoments(sizes, anchors, self.offsets + share[:, None] * step, scatter)
 
     def sums(self, targets: Space, groups: Groups) -> Floats:
         """sums[cluster, target], for targets that are among the rows, in the given groups."""

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from clustervet.compute.parallel import each
 from clustervet.distances.neighbors_panels import Panels
 from clustervet.distances.neighbors_tree import Tree
 from clustervet.errors import InputError
-from clustervet.parallel import each
-from clustervet.validation import Floats, Ints
+from clustervet.types import Floats, Ints
 
 _TRIAL_QUERIES = 32
 # Opening a node of the tree takes about as long as screening this many rows.

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from clustervet.compiled import inlined, kernel
-from clustervet.simd import (
+from clustervet.compute.compiled import inlined, kernel
+from clustervet.compute.simd import (
     bits,
     broadcast,
     fma,
@@ -22,7 +22,7 @@ from clustervet.simd import (
     store,
     total,
 )
-from clustervet.validation import Array, Floats, Ints
+from clustervet.types import Array, Floats, Ints
 
 
 @inlined

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from clustervet.compute.simd import REGISTER_BYTES, aligned_zeros
 from clustervet.distances.neighbors_kernels import search_panels
-from clustervet.simd import REGISTER_BYTES, aligned_zeros
-from clustervet.validation import Array, Floats, Ints
+from clustervet.types import Array, Floats, Ints
 
 _WIDTH = 3 * REGISTER_BYTES // 4
 

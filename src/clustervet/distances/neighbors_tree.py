@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from clustervet.compute.parallel import checkpoint
+from clustervet.compute.simd import REGISTER_BYTES
 from clustervet.distances.neighbors_kernels import search_tree
-from clustervet.parallel import checkpoint
-from clustervet.simd import REGISTER_BYTES
-from clustervet.validation import Array, Floats, Ints
+from clustervet.types import Array, Floats, Ints
 
 _LEAF = 32
 

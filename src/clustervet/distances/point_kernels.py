@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from clustervet import simd
-from clustervet.compiled import inlined, kernel
+from clustervet.compute import simd
+from clustervet.compute.compiled import inlined, kernel
 from clustervet.distances.fold_kernels import Fold, fold_tile
-from clustervet.validation import Array, Floats, Ints
+from clustervet.types import Array, Floats, Ints
 
 # NumPy values, since Numba compiles a function anew for each Python literal passed to it.
 _CODES: Array = np.arange(4)

@@ -5,13 +5,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from clustervet import simd
+from clustervet.compute import simd
+from clustervet.compute.parallel import checkpoint, each
 from clustervet.distances import point_kernels as kernels
 from clustervet.distances.base import Space
 from clustervet.distances.fold_kernels import Fold
 from clustervet.errors import InputError, unknown_name
-from clustervet.parallel import checkpoint, each
-from clustervet.validation import Floats, Ints
+from clustervet.types import Floats, Ints
 
 PANEL_ROWS = 256
 # Rounding leaves parallel rows this cosine distance apart, at most.

@@ -8,12 +8,13 @@ from typing import Any, Self
 
 import numpy as np
 
+from clustervet.compute.parallel import each
 from clustervet.distances.base import Space
 from clustervet.distances.groups import Groups
 from clustervet.distances.precomputed_kernels import add_triangle, gather, survey_band
 from clustervet.errors import InputError
-from clustervet.parallel import each
-from clustervet.validation import Array, Floats, Ints, is_sparse, row_index
+from clustervet.types import Array, Floats, Ints
+from clustervet.validation import is_sparse, row_index
 
 # Relative to the largest distance. Distances computed in float32 are this far from symmetric.
 _ROUNDING = 1e-5

@@ -10,7 +10,8 @@ from clustervet.distances.gower import Gower
 from clustervet.distances.points import Directions, Points, ScipyPoints
 from clustervet.distances.precomputed import Precomputed
 from clustervet.errors import InputError
-from clustervet.validation import Floats, as_matrix, check_aligned, is_sparse, refuse_dask
+from clustervet.types import Floats
+from clustervet.validation import as_matrix, check_aligned, is_sparse, refuse_dask
 
 __all__ = ["NEED_ALL_ROWS", "Space", "as_space", "metric_name"]
 

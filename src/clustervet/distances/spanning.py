@@ -5,7 +5,7 @@ import numpy as np
 from clustervet.distances.neighbors import NeighborSearch
 from clustervet.distances.space import as_space
 from clustervet.distances.spanning_kernels import join_groups, offer_edges
-from clustervet.validation import Floats, Ints
+from clustervet.types import Floats, Ints
 
 _CANDIDATES = 6
 # Mutual reachability ties often. The nearer pair then wins, so row order does not shape the tree.

@@ -1,7 +1,7 @@
 """The two steps of a round of Borůvka's method."""
 
-from clustervet.compiled import inlined, kernel
-from clustervet.validation import Floats, Ints
+from clustervet.compute.compiled import inlined, kernel
+from clustervet.types import Floats, Ints
 
 
 @kernel

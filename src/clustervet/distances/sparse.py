@@ -6,10 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from clustervet.compiled import inlined, kernel
+from clustervet.compute.compiled import inlined, kernel
 from clustervet.distances.base import Space
 from clustervet.errors import InputError
-from clustervet.validation import Floats, Ints
+from clustervet.types import Floats, Ints
 
 METRICS = ("euclidean", "sqeuclidean", "manhattan", "cosine")
 # (where each row or column starts, positions, values), as in SciPy's compressed formats.

@@ -4,16 +4,16 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from clustervet.compute.parallel import distribute
 from clustervet.distances import manhattan
 from clustervet.distances.base import Space
 from clustervet.distances.groups import Groups
-from clustervet.distances.moments import Moments, has_moments
+from clustervet.distances.moments import ClusterMoments, has_moments
 from clustervet.distances.points import ScipyPoints
 from clustervet.distances.precomputed import Precomputed
 from clustervet.distances.sparse import SparsePoints
 from clustervet.distances.tiles import Finish, Sources, sum_tiles
-from clustervet.parallel import spread
-from clustervet.validation import Floats, Ints
+from clustervet.types import Floats, Ints
 
 Outcome = TypeVar("Outcome")
 
@@ -42,7 +42,9 @@ def cluster_sums(
     if manhattan.can_sweep(space, groups.k):
         rows = np.arange(space.n)
         return [(rows, finish(manhattan.sweep(space.data, groups), rows))]
-    summary = Moments.of(space, groups) if has_moments(space) else _SparseTotals(space, groups)
+    summary = (
+        ClusterMoments.of(space, groups) if has_moments(space) else _SparseTotals(space, groups)
+    )
     return sums_from_summary(summary, space, groups, finish)
 
 
@@ -59,10 +61,10 @@ def _as_triangle(space: Space, groups: Groups) -> Precomputed | None:
 def sums_from_summary(
     summary: Any, space: Space, groups: Groups, finish: Finish[Outcome]
 ) -> list[tuple[Ints, Outcome]]:
-    """As `cluster_sums`, given a summary of the clusters such as their `Moments`."""
+    """As `cluster_sums`, given a summary of the clusters such as their `ClusterMoments`."""
     step = max(64, min(2**17 // groups.k, 2**20 // min(space.data.shape[1], 1024)))
     pieces = [slice(start, min(start + step, space.n)) for start in range(0, space.n, step)]
-    return list(spread(_finish_piece, (summary, space, groups, finish), pieces))
+    return list(distribute(_finish_piece, (summary, space, groups, finish), pieces))
 
 
 def _finish_piece(

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from clustervet import simd
+from clustervet.compute import simd
+from clustervet.compute.parallel import checkpoint, distribute
 from clustervet.distances.base import Space
 from clustervet.distances.fold_kernels import Fold, fold_tile, is_accurate
 from clustervet.distances.groups import Groups
 from clustervet.distances.points import PANEL_ROWS, Panel, Points, whole_vectors
 from clustervet.distances.precomputed import Precomputed
-from clustervet.parallel import checkpoint, spread
-from clustervet.validation import Floats, Ints
+from clustervet.types import Floats, Ints
 
 Outcome = TypeVar("Outcome")
 # Turns sums[cluster, target] into something small, given the targets' row numbers.
@@ -163,7 +163,7 @@ def sum_tiles(
     positions = positions if in_input_order else np.sort(positions)
     batches = [positions[start:stop] for start, stop in _batches(0, len(positions), sources)]
     pieces, extremes = [], Extremes()
-    for outcomes, found in spread(_finish_batch, (sources, finish), batches, label=label):
+    for outcomes, found in distribute(_finish_batch, (sources, finish), batches, label=label):
         pieces += outcomes
         extremes = extremes.merge(found)
     return pieces, extremes
@@ -211,7 +211,7 @@ def _sum_each_pair_once(sources: Sources, label: str | None) -> tuple[Floats, Ex
     # Early batches are the long ones. Alternating with late ones keeps progress even.
     batches = [batches[-(i // 2) - 1 if i % 2 else i // 2] for i in range(len(batches))]
     sums, extremes = np.zeros((sources.groups.k, n)), Extremes()
-    results = spread(_mirror_batch, sources, batches, label=label)
+    results = distribute(_mirror_batch, sources, batches, label=label)
     for batch, (start, stop) in zip(results, batches, strict=True):
         sums[:, start:stop] += batch.sums
         for cluster in sources.clusters[sources.cells[start]]:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from clustervet.blocks import as_blocks
+from clustervet.compute.blocks import as_blocks
 from clustervet.errors import InputError
 from clustervet.measures.agreement_result import Agreement
 from clustervet.measures.contingency import Contingency, cross_tabulate, merge, sum_by

@@ -14,7 +14,7 @@ from clustervet.measures.chance import expected_mutual_information, expected_pur
 from clustervet.measures.contingency import Contingency, sum_by
 from clustervet.measures.matching import matched_rows
 from clustervet.results import Result, plain
-from clustervet.validation import Floats, Ints
+from clustervet.types import Floats, Ints
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from clustervet.compiled import inlined, kernel
-from clustervet.simd import fma, lanes, load, splat, total
-from clustervet.validation import Floats, Ints
+from clustervet.compute.compiled import inlined, kernel
+from clustervet.compute.simd import fma, lanes, load, splat, total
+from clustervet.types import Floats, Ints
 
 
 @inlined

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clustervet.compute.parallel import checkpoint, each
 from clustervet.distances.space import Space
 from clustervet.measures.centroid_kernels import (
     add_distances,
@@ -14,8 +15,8 @@ from clustervet.measures.centroid_kernels import (
     count_members,
     worst_overlaps,
 )
-from clustervet.parallel import checkpoint, each
-from clustervet.validation import Floats, Labels, is_sparse
+from clustervet.types import Floats
+from clustervet.validation import Labels, is_sparse
 
 _CELLS_PER_TASK = 1 << 20
 _CLUSTERS_PER_STEP = 32

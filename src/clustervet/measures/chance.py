@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from clustervet.compute.parallel import each
 from clustervet.measures.contingency_kernels import expected_cell_information
-from clustervet.parallel import each
-from clustervet.validation import Ints
+from clustervet.types import Ints
 
 _MOST_SIZES = 32
 _MOST_DRAWS = 10_000

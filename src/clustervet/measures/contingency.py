@@ -6,16 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from clustervet.compute.parallel import each, thread_count
 from clustervet.measures.contingency_kernels import extent, list_cells, tally
-from clustervet.parallel import each, thread_count
-from clustervet.validation import (
-    Array,
-    Ints,
-    as_label_array,
-    as_labels,
-    check_aligned,
-    is_integer_array,
-)
+from clustervet.types import Array, Ints
+from clustervet.validation import as_label_array, as_labels, check_aligned, is_integer_array
 
 # Rows are widened to int64 a cache-sized block at a time.
 _BLOCK = 1 << 15

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from clustervet.compiled import kernel
-from clustervet.validation import Floats, Ints
+from clustervet.compute.compiled import kernel
+from clustervet.types import Floats, Ints
 
 
 @kernel

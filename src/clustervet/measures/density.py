@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from clustervet.compute.parallel import checkpoint, each, one_blas_thread
+from clustervet.compute.progress import track
 from clustervet.distances.neighbors import NeighborSearch, nearest_neighbors
 from clustervet.distances.space import Space, as_space
 from clustervet.measures.centroids import coordinates
 from clustervet.measures.density_kernels import grow_tree
-from clustervet.parallel import checkpoint, each, one_blas_thread
-from clustervet.progress import track
-from clustervet.validation import Floats, Ints
+from clustervet.types import Floats, Ints
 
 _NEIGHBORS = 10
 _CELLS_PER_TASK = 1 << 18

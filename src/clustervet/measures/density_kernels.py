@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from clustervet.compiled import kernel
+from clustervet.compute.compiled import kernel
 from clustervet.measures.centroid_kernels import squared_distance
-from clustervet.validation import Floats, Ints
+from clustervet.types import Floats, Ints
 
 
 @kernel

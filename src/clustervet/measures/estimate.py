@@ -9,17 +9,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from clustervet.blocks import Blocks
+from clustervet.compute.blocks import Blocks
 from clustervet.distances.sums import needs_pairs
 from clustervet.distances.tiles import Sources, sum_tiles, sums_between
 from clustervet.errors import InputError
 from clustervet.measures.sampling import Estimate, sample_until
 from clustervet.measures.silhouette import LabelledRows, Silhouette
-from clustervet.measures.silhouette_dask import Block, DistributedRows
+from clustervet.measures.silhouette_dask import DistributedRows, LabelledBlock
 from clustervet.measures.silhouette_result import plot_silhouette
 from clustervet.measures.widths import Widths
 from clustervet.results import Result
-from clustervet.validation import Array, Floats, Ints, Seed, as_generator, is_dask
+from clustervet.types import Array, Floats, Ints, Seed
+from clustervet.validation import as_generator, is_dask
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -147,7 +148,7 @@ def _score_distributed(remote: DistributedRows, clusters: Ints, ranks: Ints) -> 
 
     order = np.concatenate(asked)
     within = np.concatenate([rows for rows, _ in fetched])
-    sample = Block.join(*(block for _, block in fetched))
+    sample = LabelledBlock.join(*(block for _, block in fetched))
     same_rows = [np.where(homes[order] == home, within, -1) for home in range(len(counts))]
     parts = remote.blocks.map(_sums_to_sample, sample.sorted(), Blocks(same_rows, True))
     widths = sample.widths(parts.merge(operator.add).gather()[0], remote.sizes)
@@ -156,16 +157,18 @@ def _score_distributed(remote: DistributedRows, clusters: Ints, ranks: Ints) -> 
     return _Sample._make(field[np.argsort(order)] for field in scored)
 
 
-def _fetch(block: Block | None, request: tuple[Ints, Ints]) -> tuple[Ints, Block | None]:
+def _fetch(
+    block: LabelledBlock | None, request: tuple[Ints, Ints]
+) -> tuple[Ints, LabelledBlock | None]:
     clusters, ranks = request
     if block is None:
         return ranks, None
     order, _ = block.groups.cells()
     rows = order[np.searchsorted(block.groups.codes[0, order], clusters) + ranks]
-    return rows, Block(block.space.take(rows), block.groups.take(rows))
+    return rows, LabelledBlock(block.space.take(rows), block.groups.take(rows))
 
 
-def _sums_to_sample(block: Block | None, sample: Sources, same_row: Ints) -> Floats | float:
+def _sums_to_sample(block: LabelledBlock | None, sample: Sources, same_row: Ints) -> Floats | float:
     return 0.0 if block is None else sums_between(block.sorted(), sample, same_row)
 
 

@@ -12,7 +12,8 @@ from clustervet.distances.space import as_space
 from clustervet.errors import InputError
 from clustervet.measures.catalogue import MEASURES
 from clustervet.results import Result
-from clustervet.validation import Floats, Ints, Seed, as_count, as_generator, as_matrix
+from clustervet.types import Floats, Ints, Seed
+from clustervet.validation import as_count, as_generator, as_matrix
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

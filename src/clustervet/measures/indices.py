@@ -15,7 +15,8 @@ from clustervet.measures.catalogue import MEASURES
 from clustervet.measures.centroids import Scatter, coordinates, scatter
 from clustervet.measures.silhouette import PairSummary, silhouette_and_pairs
 from clustervet.results import Result
-from clustervet.validation import Ints, as_labels, check_aligned, row_index
+from clustervet.types import Ints
+from clustervet.validation import as_labels, check_aligned, row_index
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from clustervet.compute.parallel import checkpoint
 from clustervet.measures.matching_kernels import match_rows
-from clustervet.parallel import checkpoint
-from clustervet.validation import Array, Ints
+from clustervet.types import Array, Ints
 
 _ROWS_PER_CALL = 64
 _MOST_ROWS_FROM_SCRATCH = 1000

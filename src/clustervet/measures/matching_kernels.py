@@ -1,7 +1,7 @@
 """The Hungarian method on a sparse table, by shortest augmenting paths."""
 
-from clustervet.compiled import inlined, kernel
-from clustervet.validation import Ints
+from clustervet.compute.compiled import inlined, kernel
+from clustervet.types import Ints
 
 
 @inlined

@@ -8,7 +8,8 @@ import numpy as np
 
 from clustervet.clustering.clusterer import Clusterer, Fitted
 from clustervet.clustering.fitting import nearest_centers
-from clustervet.validation import Array, Floats, Ints, as_labels
+from clustervet.types import Array, Floats, Ints
+from clustervet.validation import as_labels
 
 # Rows refitted, or cells matched, in one task: small resamples travel together.
 _TASK_ROWS = 40_000
@@ -24,11 +25,11 @@ class Resampler:
     codes: Ints
     entropy: int
 
-    def _spread(self, task: Callable[..., Any], count: int, label: str) -> Iterator[Any]:
+    def _distribute(self, task: Callable[..., Any], count: int, label: str) -> Iterator[Any]:
         size = max(len(self.codes), (int(self.codes.max()) + 1) * (self.k or 1))
         together = max(1, _TASK_ROWS // size) if self.method.runs_on_threads else 1
         groups = [range(count)[start : start + together] for start in range(0, count, together)]
-        return self.method.spread(task, self, groups, label)
+        return self.method.distribute(task, self, groups, label)
 
     def _fit(self, rows: Ints, rng: np.random.Generator) -> tuple[Any, Fitted]:
         part = self.method.take(self.data, rows)
@@ -37,7 +38,7 @@ class Resampler:
     def bootstrap(self, count: int) -> tuple[Floats, Floats]:
         """Each cluster's Jaccard similarity in each resample, and each row's confidence."""
         jaccard, tally = [], np.zeros((2, len(self.codes)))
-        for figures, counts in self._spread(Resampler._bootstrap, count, "Stability"):
+        for figures, counts in self._distribute(Resampler._bootstrap, count, "Stability"):
             jaccard.append(figures)
             tally += counts
         drawn, stayed = tally
@@ -60,7 +61,7 @@ class Resampler:
 
     def prediction_strength(self, splits: int) -> float:
         """The mean over random splits in halves, each half predicting the other."""
-        strengths = self._spread(Resampler._predict_halves, splits, "Prediction strength")
+        strengths = self._distribute(Resampler._predict_halves, splits, "Prediction strength")
         return float(np.concatenate(list(strengths)).mean())
 
     def _predict_halves(self, numbers: range) -> list[float]:

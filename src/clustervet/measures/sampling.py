@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clustervet.validation import Floats, Ints
+from clustervet.types import Floats, Ints
 
 _FIRST_SAMPLE = 1500
 _Z = 1.96

@@ -15,8 +15,9 @@ from clustervet.distances.tiles import Sources, sum_tiles
 from clustervet.measures import widths as scoring
 from clustervet.measures.silhouette_dask import DistributedRows
 from clustervet.measures.silhouette_result import Silhouette
-from clustervet.measures.widths import Partition, Scorer, Widths
-from clustervet.validation import Ints, as_labels, check_aligned, is_dask, row_index
+from clustervet.measures.widths import CodedPartition, Scorer, Widths
+from clustervet.types import Ints
+from clustervet.validation import as_labels, check_aligned, is_dask, row_index
 
 __all__ = ["Silhouette", "silhouette", "silhouette_and_pairs", "silhouettes"]
 
@@ -104,7 +105,7 @@ class LabelledRows:
     def __init__(
         self, X: Any, labelings: Sequence[Any], metric: Any, noise: object, weights: Any = None
     ) -> None:
-        self.partitions = [Partition.of(as_labels(labels), noise) for labels in labelings]
+        self.partitions = [CodedPartition.of(as_labels(labels), noise) for labels in labelings]
         named = {f"labels {number + 1}": labels for number, labels in enumerate(labelings)}
         named = named if len(named) > 1 else {"labels": labelings[0]}
         self.weights = scoring.as_weights(weights, len(self.partitions[0].codes))
@@ -133,7 +134,9 @@ class LabelledRows:
         widths = Widths.join(placed, len(self.partitions), len(self.weights))
         return [self._result(*parts) for parts in zip(self.partitions, *widths, strict=True)]
 
-    def _result(self, partition: Partition, values: Any, a: Any, b: Any, near: Ints) -> Silhouette:
+    def _result(
+        self, partition: CodedPartition, values: Any, a: Any, b: Any, near: Ints
+    ) -> Silhouette:
         clustered = partition.codes >= 0
         weight = self.weights.sum(where=clustered)
         return Silhouette(
@@ -153,6 +156,8 @@ class LabelledRows:
         )
 
 
-def _by_cluster(partition: Partition, values: Any, neighbor: Ints, weights: Any) -> pd.DataFrame:
+def _by_cluster(
+    partition: CodedPartition, values: Any, neighbor: Ints, weights: Any
+) -> pd.DataFrame:
     tallies = scoring.tally(partition.codes, values, neighbor, weights)
     return scoring.cluster_table(tallies, partition.names)

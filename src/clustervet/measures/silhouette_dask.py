@@ -9,18 +9,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from clustervet.blocks import Blocks, as_blocks, deferred
+from clustervet.compute.blocks import Blocks, as_blocks, deferred
 from clustervet.distances import manhattan
 from clustervet.distances.groups import Groups
-from clustervet.distances.moments import Moments, has_moments
+from clustervet.distances.moments import ClusterMoments, has_moments
 from clustervet.distances.space import NEED_ALL_ROWS, Space, as_space, metric_name
 from clustervet.distances.sums import sums_from_summary
 from clustervet.distances.tiles import Sources, sums_between
 from clustervet.errors import InputError
 from clustervet.measures import widths as scoring
 from clustervet.measures.silhouette_result import Silhouette
-from clustervet.measures.widths import Partition, Scorer, Widths
-from clustervet.validation import Array, Floats, Ints, as_labels, check_aligned
+from clustervet.measures.widths import CodedPartition, Scorer, Widths
+from clustervet.types import Array, Floats, Ints
+from clustervet.validation import as_labels, check_aligned
 
 # Small partitions are joined into about this many blocks, as the graph grows with its square.
 _BLOCKS = 32
@@ -35,18 +36,18 @@ class _Survey(NamedTuple):
     counts: Ints
     sizes: Floats
     columns: int
-    moments: Moments | None
+    moments: ClusterMoments | None
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class LabelledBlock:
     """The rows of a partition. Noise has the code k, one past the clusters."""
 
     space: Space
     groups: Groups
 
     @classmethod
-    def join(cls, *blocks: "Block | None") -> "Block":
+    def join(cls, *blocks: "LabelledBlock | None") -> "LabelledBlock":
         filled = [block for block in blocks if block is not None]
         data = np.concatenate([block.space.data for block in filled])
         codes = np.hstack([block.groups.codes for block in filled])
@@ -54,7 +55,7 @@ class Block:
         return cls(replace(filled[0].space, data=data), Groups(codes, weights, filled[0].groups.k))
 
     @classmethod
-    def of(cls, sources: Sources) -> "Block":
+    def of(cls, sources: Sources) -> "LabelledBlock":
         positions = sources.positions()
         return cls(sources.at(positions), sources.groups.take(positions))
 
@@ -68,7 +69,7 @@ class Block:
         return self.scorer(sizes)(sums, np.arange(self.space.n))
 
 
-def _read(X: Any, labels: Any, weights: Any, metric: Any) -> tuple[Block | None, Array]:
+def _read(X: Any, labels: Any, weights: Any, metric: Any) -> tuple[LabelledBlock | None, Array]:
     """A partition in its own numbering of labels, or None if it has no rows."""
     check_aligned(X=X, labels=labels, sample_weight=weights)
     coded = as_labels(labels)
@@ -78,7 +79,7 @@ def _read(X: Any, labels: Any, weights: Any, metric: Any) -> tuple[Block | None,
     if not isinstance(space.data, np.ndarray):
         raise InputError("Sparse blocks cannot run on Dask. Use dense ones.")
     groups = Groups(coded.codes[None], scoring.as_weights(weights, space.n), coded.k)
-    return Block(space, groups), coded.values
+    return LabelledBlock(space, groups), coded.values
 
 
 def _survey(X: Any, labels: Any, weights: Any, metric: Any) -> _Survey:
@@ -86,15 +87,19 @@ def _survey(X: Any, labels: Any, weights: Any, metric: Any) -> _Survey:
     if block is None:
         return _Survey(names, np.zeros(0, int), np.zeros(0), 0, None)
     space, groups = block.space, block.groups
-    moments = Moments.of(space, groups) if has_moments(space) else None
+    moments = ClusterMoments.of(space, groups) if has_moments(space) else None
     return _Survey(names, np.bincount(groups.codes[0]), groups.sizes, space.data.shape[1], moments)
 
 
-def _block(X: Any, labels: Any, weights: Any, recode: Ints, metric: Any, k: int) -> Block | None:
+def _block(
+    X: Any, labels: Any, weights: Any, recode: Ints, metric: Any, k: int
+) -> LabelledBlock | None:
     block, _ = _read(X, labels, weights, metric)
     if block is None:
         return None
-    return Block(block.space, Groups(recode[block.groups.codes], block.groups.weights, k + 1))
+    return LabelledBlock(
+        block.space, Groups(recode[block.groups.codes], block.groups.weights, k + 1)
+    )
 
 
 class DistributedRows:
@@ -114,7 +119,7 @@ class DistributedRows:
         if not self.columns:
             raise InputError("X is empty: it has no rows.")
         names = np.concatenate([survey.names for survey in surveys if survey.columns])
-        merged = Partition.of(as_labels(names), noise)
+        merged = CodedPartition.of(as_labels(names), noise)
         self.names, self.k = merged.names, merged.k
         codes = np.where(merged.codes < 0, self.k, merged.codes)
         self.recodes = np.split(codes, np.cumsum([len(s.names) for s in surveys])[:-1])
@@ -156,16 +161,18 @@ class DistributedRows:
             _by_cluster=partial(scoring.cluster_table, tallies, self.names),
         )
 
-    def _moments(self) -> Moments:
+    def _moments(self) -> ClusterMoments:
         pairs = zip(self.surveys, self.recodes, strict=True)
         parts = (s.moments.renumber(to, self.k + 1) for s, to in pairs if s.moments is not None)
-        return reduce(Moments.merge, parts)
+        return reduce(ClusterMoments.merge, parts)
 
     def _score_by_pairs(self) -> Blocks:
         """Each block's sums against every block, added up and scored where they are."""
         spans = self._spans()
-        joined = Blocks([deferred(Block.join)(*self.blocks.parts[span]) for span in spans], True)
-        sources, scored = joined.map(Block.sorted).persist(), []
+        joined = Blocks(
+            [deferred(LabelledBlock.join)(*self.blocks.parts[span]) for span in spans], True
+        )
+        sources, scored = joined.map(LabelledBlock.sorted).persist(), []
         for span, targets in zip(spans, sources.parts, strict=True):
             pairs = [
                 deferred(_pair_sums)(other, targets, other is targets) for other in sources.parts
@@ -207,7 +214,9 @@ class _Scored(NamedTuple):
         return _Scored._make(field[start:stop] for field in self)
 
 
-def _score_by_moments(block: Block | None, moments: Moments, sizes: Floats) -> _Scored:
+def _score_by_moments(
+    block: LabelledBlock | None, moments: ClusterMoments, sizes: Floats
+) -> _Scored:
     if block is None:
         return _Scored.of(Widths.blank(1, 0), Groups(np.zeros((1, 0), int), np.zeros(0), 1))
     pieces = sums_from_summary(moments, block.space, block.groups, block.scorer(sizes))
@@ -218,14 +227,14 @@ def _pair_sums(sources: Sources, targets: Sources, same: bool) -> Floats:
     if not manhattan.can_sweep(sources.space, sources.groups.k):
         return sums_between(sources, targets, np.arange(targets.space.n) if same else None)
     # The targets join the sweep as rows of no weight.
-    block = Block.of(targets)
+    block = LabelledBlock.of(targets)
     weightless = replace(block, groups=replace(block.groups, weights=np.zeros(block.space.n)))
-    both = Block.join(Block.of(sources), weightless)
+    both = LabelledBlock.join(LabelledBlock.of(sources), weightless)
     return manhattan.sweep(both.space.data, both.groups)[:, sources.space.n :]
 
 
 def _score_sums(targets: Sources, sums: Floats, sizes: Floats) -> _Scored:
-    block = Block.of(targets)
+    block = LabelledBlock.of(targets)
     return _Scored.of(block.widths(sums, sizes), block.groups)
 
 

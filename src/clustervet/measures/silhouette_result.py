@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from clustervet.blocks import Blocks
+from clustervet.compute.blocks import Blocks
 from clustervet.results import Result
 from clustervet.validation import is_dask
 

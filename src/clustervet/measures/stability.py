@@ -11,11 +11,8 @@ from clustervet.clustering.adapter import as_clusterer
 from clustervet.errors import InputError
 from clustervet.measures.resampling import Resampler
 from clustervet.results import Result
+from clustervet.types import Array, Floats, Ints, Seed
 from clustervet.validation import (
-    Array,
-    Floats,
-    Ints,
-    Seed,
     as_count,
     as_generator,
     as_label_array,

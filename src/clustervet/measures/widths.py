@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from clustervet.compiled import kernel
+from clustervet.compute.compiled import kernel
 from clustervet.distances.groups import Groups
 from clustervet.errors import InputError
-from clustervet.validation import Array, Floats, Ints, Labels, noise_position
+from clustervet.types import Array, Floats, Ints
+from clustervet.validation import Labels, noise_position
 
 
 class Widths(NamedTuple):
@@ -84,7 +85,7 @@ def _widths(
 
 
 @dataclass(frozen=True, eq=False)
-class Partition:
+class CodedPartition:
     """Labels whose noise is coded −1. `names` are the clusters, then the noise label if any."""
 
     codes: Ints
@@ -92,7 +93,7 @@ class Partition:
     k: int
 
     @classmethod
-    def of(cls, labels: Labels, noise: object) -> "Partition":
+    def of(cls, labels: Labels, noise: object) -> "CodedPartition":
         position = noise_position(labels.values, noise)
         if position is None:
             return cls(labels.codes, labels.values, labels.k)
@@ -101,7 +102,7 @@ class Partition:
         return cls(clusters.codes, names, clusters.k)
 
 
-def stack(partitions: Sequence[Partition], weights: Floats) -> tuple[Groups, Ints]:
+def stack(partitions: Sequence[CodedPartition], weights: Floats) -> tuple[Groups, Ints]:
     """All partitions' clusters in one numbering, with noise last, and where each one starts."""
     edges = np.cumsum([0, *(partition.k for partition in partitions)])
     codes = np.array([partition.codes for partition in partitions])

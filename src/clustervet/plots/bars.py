@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from clustervet.plots import canvas
 from clustervet.plots.colors import FAINT, MUTED, NEUTRAL, cluster_colors
+from clustervet.wording import count_text, figure_text, short_names
 
 # Hennig's (2007) guides to the bootstrap Jaccard.
 _DISSOLVED, _STABLE = 0.5, 0.75
@@ -18,9 +19,7 @@ def stability(jaccard: Any, clusters: Any, *, ax: Axes | None = None) -> Axes:
     """How much of each cluster comes back when the rows are resampled."""
     jaccard = np.asarray(jaccard, dtype=float)
     shown = canvas.largest(-jaccard)
-    ax = _cluster_bars(
-        ax, jaccard, clusters, shown, [canvas.figure_text(v) for v in jaccard[shown]]
-    )
+    ax = _cluster_bars(ax, jaccard, clusters, shown, [figure_text(v) for v in jaccard[shown]])
     for guide in (_DISSOLVED, _STABLE):
         ax.axvline(guide, color="black", lw=0.8, ls=(0, (4, 3)))
     ax.set_xlim(0, 1)
@@ -39,7 +38,7 @@ def sizes(sizes: Any, clusters: Any, *, ax: Axes | None = None) -> Axes:
     """The number of rows in each cluster."""
     sizes = np.asarray(sizes)
     shown = canvas.largest(sizes)
-    ax = _cluster_bars(ax, sizes, clusters, shown, [canvas.count_text(v) for v in sizes[shown]])
+    ax = _cluster_bars(ax, sizes, clusters, shown, [count_text(v) for v in sizes[shown]])
     ax.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     note = canvas.left_out(len(shown), len(sizes), "clusters, the largest")
@@ -50,8 +49,8 @@ def sizes(sizes: Any, clusters: Any, *, ax: Axes | None = None) -> Axes:
 def ranking(names: Any, values: Any, *, measure: str, ax: Axes | None = None) -> Axes:
     """Several clusterings on one measure, in the order given."""
     values = np.asarray(values, dtype=float)
-    texts = [canvas.figure_text(value, 3) for value in values]
-    ax = _bars(ax, values, canvas.short_names(names), texts, NEUTRAL)
+    texts = [figure_text(value, 3) for value in values]
+    ax = _bars(ax, values, short_names(names), texts, NEUTRAL)
     canvas.describe(ax, "Clusterings compared", x=measure)
     return ax
 
@@ -89,8 +88,8 @@ def measures(
         ):
             canvas.write(ax, text, (x, row + 0.27), ha=side, va="top", size=7, color=MUTED)
     ax.set(xlim=(0, 1), ylim=(count - 0.35, -0.4), xticks=[], frame_on=False)
-    canvas.name_ticks(ax, "y", range(count), canvas.short_names(names, 28))
-    canvas.side_columns(ax, range(count), {"": [canvas.figure_text(v, 3) for v in values]})
+    canvas.name_ticks(ax, "y", range(count), short_names(names, 28))
+    canvas.side_columns(ax, range(count), {"": [figure_text(v, 3) for v in values]})
     canvas.describe(ax, title or "Measures")
     return ax
 
@@ -106,7 +105,7 @@ def _scale(span: tuple[float, float], seen: Any) -> tuple[float, float]:
 def _cluster_bars(
     ax: Axes | None, values: Any, clusters: Any, shown: Any, texts: list[str]
 ) -> Axes:
-    names = canvas.short_names(canvas.picked(clusters, shown))
+    names = short_names(canvas.picked(clusters, shown))
     return _bars(ax, values[shown], names, texts, cluster_colors(clusters, shown))
 
 

@@ -1,7 +1,6 @@
 """What all plots share: the Axes, and text that fits and stays text."""
 
-from collections.abc import Iterable, Sequence
-from os.path import commonprefix
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -9,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from clustervet.plots.colors import MUTED
-from clustervet.validation import Ints
+from clustervet.types import Ints
 
 # Inches. At this width the text can still be read on a phone.
 WIDTH, HEIGHT = 5.0, 3.5
@@ -63,53 +62,6 @@ def add_legend(ax: Axes, handles: Sequence[Any], names: Sequence[str], **style: 
     legend = ax.legend(handles, names, frameon=False, fontsize=FONT, **style)
     for text in legend.get_texts():
         text.set(**LITERAL)
-
-
-def short_names(values: Iterable[Any], limit: int = 24) -> list[str]:
-    """The values as one-line names of at most `limit` characters, kept distinct where possible."""
-    names = [_one_line(value) for value in values]
-    start = max(len(commonprefix(names)) - 1, 0)  # noqa: RUF071 (these are not paths)
-    ways = (
-        [cut_short(name, limit) for name in names],
-        [_elided(name, limit) for name in names],
-        [cut_short("…" * (start > 0) + name[start:], limit) for name in names],
-    )
-    return max(ways, key=lambda short: len(set(short)))
-
-
-def short_name(value: Any, limit: int) -> str:
-    return _elided(_one_line(value), limit)
-
-
-def _one_line(value: Any) -> str:
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return "".join(letter if letter.isprintable() else " " for letter in str(value))
-
-
-def cut_short(name: str, limit: int) -> str:
-    return name if len(name) <= limit else name[: limit - 1].rstrip() + "…"
-
-
-def _elided(name: str, limit: int) -> str:
-    tail = (limit - 1) // 2
-    return name if len(name) <= limit else f"{name[: limit - 1 - tail]}…{name[-tail:]}"
-
-
-def figure_text(value: float, digits: int = 2) -> str:
-    """A measure's value, with a true minus sign."""
-    if np.isnan(value):
-        return "–"
-    if np.isinf(value):
-        return "∞" if value > 0 else "−∞"
-    if abs(value) >= 1e7:
-        return f"{value:.3g}".replace("-", "−")
-    return f"{value:z,.{0 if abs(value) >= 1000 else digits}f}".replace("-", "−")
-
-
-def count_text(count: float) -> str:
-    """A number of rows, which weights can make fractional."""
-    return figure_text(count, 0 if float(count).is_integer() else 1)
 
 
 def points_per_unit(ax: Axes, side: Literal["x", "y"]) -> float:

@@ -10,7 +10,9 @@ from matplotlib.patches import Patch
 
 from clustervet.plots import canvas
 from clustervet.plots.colors import FAINT, NEUTRAL, cluster_colors, ink_on
-from clustervet.validation import Floats, Ints, is_sparse
+from clustervet.types import Floats, Ints
+from clustervet.validation import is_sparse
+from clustervet.wording import count_text, cut_short, figure_text, short_names
 
 _FEW_CLASSES = 6
 _MOST_FEATURES, _MOST_TEXTS = 12, 600
@@ -52,13 +54,13 @@ def contingency(
     ax = _grid(
         ax,
         fills,
-        canvas.short_names(canvas.picked(clusters, rows)),
-        canvas.short_names(canvas.picked(classes, columns), 20),
-        lambda i, j: canvas.count_text(cells[i, j]) if cells[i, j] else "",
+        short_names(canvas.picked(clusters, rows)),
+        short_names(canvas.picked(classes, columns), 20),
+        lambda i, j: count_text(cells[i, j]) if cells[i, j] else "",
         beside=1.2,
     )
     figures = {
-        heading: [canvas.figure_text(value) for value in np.asarray(values, dtype=float)[rows]]
+        heading: [figure_text(value) for value in np.asarray(values, dtype=float)[rows]]
         for heading, values in (("entropy", entropy), ("purity", purity))
         if values is not None
     }
@@ -84,9 +86,9 @@ def profiles(effects: Any, clusters: Any, features: Any, *, ax: Axes | None = No
     ax = _grid(
         ax,
         _BELOW_ABOVE(0.5 + cells / (2 * _FULL_EFFECT)),
-        canvas.short_names(canvas.picked(features, telling), 30),
-        canvas.short_names(canvas.picked(clusters, shown), 20),
-        lambda i, j: "+" * bool(cells[i, j] >= 0.05) + canvas.figure_text(cells[i, j], 1),
+        short_names(canvas.picked(features, telling), 30),
+        short_names(canvas.picked(clusters, shown), 20),
+        lambda i, j: "+" * bool(cells[i, j] >= 0.05) + figure_text(cells[i, j], 1),
     )
     _color_strip(ax, clusters, shown, len(telling))
     note = canvas.joined(
@@ -115,7 +117,7 @@ def separation(
     key = {"a valley": NEUTRAL, "no valley": _ONE_GROUP, "not tested": FAINT}
     fills = np.array([to_rgba(color) for color in key.values()])[kinds]
     fills[~drawn] = 0
-    names = canvas.short_names(canvas.picked(clusters, shown), 20)
+    names = short_names(canvas.picked(clusters, shown), 20)
     # A larger triangle leaves its corner free for the legend.
     beside = len(shown) < 6
     ax = _grid(
@@ -124,7 +126,7 @@ def separation(
         names[1:],
         names[:-1],
         # A chance dip can be deep, so its depth would mislead.
-        lambda i, j: (canvas.figure_text(cells[i, j]), "none", "")[kinds[i, j]] * bool(drawn[i, j]),
+        lambda i, j: (figure_text(cells[i, j]), "none", "")[kinds[i, j]] * bool(drawn[i, j]),
         beside=1.5 * beside,
     )
     _color_strip(ax, clusters, shown[:-1], len(cells))
@@ -151,7 +153,7 @@ def _grid(
     width = max(canvas.WIDTH, margins + max(min(0.5 * columns, 6), canvas.LINE * columns))
     # Level names read better than slanted ones, if enough of each is left.
     room = int((width - margins) / max(columns, 1) / 0.095)
-    cut = [canvas.cut_short(name, room) for name in column_names]
+    cut = [cut_short(name, room) for name in column_names]
     if room >= 9 and len(set(cut)) == columns:
         column_names = cut
     longest = max(map(len, column_names), default=0)

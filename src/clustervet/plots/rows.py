@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from clustervet.plots.canvas import short_names
-from clustervet.validation import Floats, Ints, Labels, as_labels, as_matrix, is_sparse
+from clustervet.types import Floats, Ints
+from clustervet.validation import Labels, as_labels, as_matrix, is_sparse
+from clustervet.wording import short_names
 
 MOST_POINTS = 3000
 _FEWEST_PER_CLUSTER = 10
@@ -59,7 +60,7 @@ class Plane:
         return chosen if chosen.shape[1] == 2 else np.column_stack([chosen[:, 0], rows + 1])
 
 
-def as_table(X: Any) -> Any:
+def as_drawable(X: Any) -> Any:
     """`X` as a matrix whose rows can be picked, still sparse if it was."""
     return X.tocsr().astype(float) if is_sparse(X) else as_matrix(X)
 

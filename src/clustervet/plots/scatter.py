@@ -10,8 +10,10 @@ from matplotlib.transforms import ScaledTranslation
 
 from clustervet.plots import canvas
 from clustervet.plots.colors import MUTED, NEUTRAL, color_of, ink_on
-from clustervet.plots.rows import Plane, as_table, coded, plane_of, rows_to_draw
-from clustervet.validation import Floats, Ints, Labels, as_matrix, check_aligned, column_names
+from clustervet.plots.rows import Plane, as_drawable, coded, plane_of, rows_to_draw
+from clustervet.types import Floats, Ints
+from clustervet.validation import Labels, as_matrix, check_aligned, column_names
+from clustervet.wording import short_name, short_names
 
 # Shape backs up colour, in grey print too. The number is the area that looks as large as a disc.
 _MARKERS = (("o", 1.0), ("^", 1.15), ("s", 0.8), ("D", 0.65), ("v", 1.15), ("P", 1.2), ("X", 1.2))
@@ -31,7 +33,7 @@ def clusters(
     A large table is sampled, keeping rows of every cluster. Noise is grey.
     """
     check_aligned(X=X, labels=labels)
-    table = as_table(X)
+    table = as_drawable(X)
     plane = plane_of(table, column_names(X) if columns is None else columns)
     groups = None if labels is None else coded(labels)
     rows = rows_to_draw(table.shape[0], [] if groups is None else [groups])
@@ -68,7 +70,7 @@ def placed_clusters(
     )
     _frame(ax, plane, f"{groups.k:,} cluster{'s' * (groups.k != 1)}", note)
     if crowded:
-        _name_in_place(ax, points, codes, named, canvas.short_names(groups.values[named], 12))
+        _name_in_place(ax, points, codes, named, short_names(groups.values[named], 12))
     else:
         _name_in_legend(ax, groups, with_noise=bool(others.any()))
     return ax
@@ -81,7 +83,7 @@ def shuffled(
 
     The two panels are the `child_axes` of the Axes returned.
     """
-    table, copy = as_table(X), as_table(X_shuffled)
+    table, copy = as_drawable(X), as_drawable(X_shuffled)
     plane = plane_of(table, column_names(X) if columns is None else columns)
     ax = canvas.prepared(ax, height=3.2)
     ax.set(xticks=[], yticks=[], frame_on=False)
@@ -93,7 +95,7 @@ def shuffled(
         rows = rows_to_draw(data.shape[0])
         _dots(panel, plane.place(data, rows), 4 * len(rows), NEUTRAL if panel is left else MUTED)
         panel.locator_params(nbins=4, steps=[1, 2, 5, 10])
-        x, y = (canvas.short_name(plane.names[0], 26), plane.names[1])
+        x, y = (short_name(plane.names[0], 26), plane.names[1])
         if panel is right:
             x, y = x if plane.directions is None else "the data's PC1", ""
         canvas.describe(panel, title, x=x, y=y, note=note)
@@ -118,7 +120,7 @@ def _frame(ax: Axes, plane: Plane, title: str, note: str) -> None:
 
 
 def _name_in_legend(ax: Axes, groups: Labels, *, with_noise: bool) -> None:
-    names = canvas.short_names(groups.values, 30) + ["no cluster"] * with_noise
+    names = short_names(groups.values, 30) + ["no cluster"] * with_noise
     handles = [
         Line2D([], [], ls="", marker=_MARKERS[max(code, 0) % len(_MARKERS)][0], c=color_of(code))
         for code in [*range(groups.k), -1][: len(names)]

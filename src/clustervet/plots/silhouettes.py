@@ -7,7 +7,9 @@ from matplotlib.axes import Axes
 
 from clustervet.plots import canvas
 from clustervet.plots.colors import MUTED, cluster_colors
-from clustervet.validation import Floats, as_labels
+from clustervet.types import Floats
+from clustervet.validation import as_labels
+from clustervet.wording import count_text, figure_text, short_names
 
 # Inches shared among the clusters by size, and left between two of them.
 _ALL_BANDS, _BETWEEN = 2.9, 0.05
@@ -45,7 +47,7 @@ def silhouette(
     bands = np.maximum(max(_ALL_BANDS, 0.1 * len(sizes)) * sizes / sizes.sum(), 0.02)
     slots = np.maximum(bands + _BETWEEN, canvas.LINE)
     middles = np.cumsum(slots) - slots / 2
-    names = canvas.short_names(groups.values[shown])
+    names = short_names(groups.values[shown])
     width = canvas.WIDTH + 0.07 * max(0, max(map(len, names)) - 12)
     ax = canvas.prepared(ax, width, slots.sum() + 1.2)
 
@@ -64,15 +66,15 @@ def silhouette(
         ax,
         middles,
         {
-            "rows": [canvas.count_text(size) for size in sizes],
-            "mean": [canvas.figure_text(value) for value in means],
+            "rows": [count_text(size) for size in sizes],
+            "mean": [figure_text(value) for value in means],
         },
     )
     note = canvas.joined(
         f"{len(values):,} scored rows stand for {total:,}" * (len(values) < total),
         canvas.left_out(len(shown), len(present), "clusters, the largest"),
     )
-    title = f"Silhouette, mean {canvas.figure_text(mean)}"
+    title = f"Silhouette, mean {figure_text(mean)}"
     canvas.describe(ax, title, x="silhouette of each row (dashed: mean)", y="cluster", note=note)
     return ax
 

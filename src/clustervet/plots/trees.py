@@ -12,7 +12,7 @@ from matplotlib.path import Path
 from clustervet.plots import canvas
 from clustervet.plots.colors import MUTED, NEUTRAL, color_of
 from clustervet.plots.rows import coded, rows_to_draw
-from clustervet.validation import Floats, Ints
+from clustervet.types import Floats, Ints
 
 _MOST_LEVELS, _MOST_LEAVES = 12, 80
 _NODE_WIDTH = 0.09

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from clustervet.atomic import replacing
+from clustervet.compute.progress import track
 from clustervet.errors import InputError
 from clustervet.plots.export import FORMATS, render
 from clustervet.presentation import closing, clusters, evidence, opening, pictures
 from clustervet.presentation.scene import Scene, is_gap
-from clustervet.progress import track
-from clustervet.report.blocks import Block, Page, Section
-from clustervet.report.page import page_html, summary_html
+from clustervet.render.blocks import Block, Page, Section
+from clustervet.render.page import page_html, summary_html
 from clustervet.validation import check_choice
 
 if TYPE_CHECKING:

@@ -10,9 +10,9 @@ import pandas as pd
 from jinja2.utils import htmlsafe_json_dumps
 
 from clustervet.measures.catalogue import MEASURES
-from clustervet.plots.canvas import figure_text, short_name
-from clustervet.report.blocks import Column, Reading
-from clustervet.validation import Ints
+from clustervet.render.blocks import Reading, TableColumn
+from clustervet.types import Ints
+from clustervet.wording import figure_text, short_name
 
 if TYPE_CHECKING:
     from clustervet.analysis import Analysis, GapAnalysis
@@ -41,7 +41,7 @@ def _number(value: float, digits: int) -> str:
     return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"
 
 
-def original(analysis: Analysis | GapAnalysis, rows: Ints, most_bytes: int) -> list[Column]:
+def original(analysis: Analysis | GapAnalysis, rows: Ints, most_bytes: int) -> list[TableColumn]:
     """These rows' cells as they were read, for as many columns as fit in so many bytes.
 
     The page may be passed on, so columns that took no part in the analysis stay out of it.
@@ -56,9 +56,9 @@ def original(analysis: Analysis | GapAnalysis, rows: Ints, most_bytes: int) -> l
     columns = []
     for heading, (_, values) in zip(names(name for name, _ in found), found, strict=True):
         if values.dtype.kind in "iuf":
-            column = Column(heading, numbers(values.tolist()), "number")
+            column = TableColumn(heading, numbers(values.tolist()), "number")
         else:
-            column = Column(heading, names(values.tolist()))
+            column = TableColumn(heading, names(values.tolist()))
         size = len(htmlsafe_json_dumps(column.cells))
         if size <= most_bytes:
             columns.append(column)

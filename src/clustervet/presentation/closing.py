@@ -11,8 +11,8 @@ import numpy as np
 from clustervet.measures.catalogue import MEASURES
 from clustervet.presentation import cells
 from clustervet.presentation.scene import Scene, is_gap
-from clustervet.report.blocks import Block, Bullets, Code, Column, Section, Table, Text
-from clustervet.tables.wording import listed
+from clustervet.render.blocks import Block, Bullets, Code, Section, Table, TableColumn, Text
+from clustervet.wording import listed
 
 if TYPE_CHECKING:
     from clustervet.analysis import Analysis, GapAnalysis
@@ -31,10 +31,10 @@ _METHODS = {
 def sections(analysis: Analysis | GapAnalysis, scene: Scene, command: str | None) -> list[Section]:
     frame = analysis.data.to_frame()
     columns = [
-        Column("column", [str(name) for name in frame.index], "prose"),
-        Column("role", frame["role"].tolist()),
-        Column("treatment", frame["treatment"].tolist(), "prose"),
-        Column("missing", cells.numbers(frame["missing"].replace(0, np.nan)), "number"),
+        TableColumn("column", [str(name) for name in frame.index], "prose"),
+        TableColumn("role", frame["role"].tolist()),
+        TableColumn("treatment", frame["treatment"].tolist(), "prose"),
+        TableColumn("missing", cells.numbers(frame["missing"].replace(0, np.nan)), "number"),
     ]
     done: list[Block] = [
         Bullets([*analysis.data.notes, _method(analysis), *_shortcuts(analysis, scene)]),

@@ -6,29 +6,29 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from clustervet.compute.progress import track
+from clustervet.explain.profiles import UNMARKED
 from clustervet.measures.catalogue import EXTERNAL
-from clustervet.plots.canvas import MOST_CLUSTERS, figure_text, left_out
+from clustervet.plots.canvas import MOST_CLUSTERS, left_out
 from clustervet.plots.colors import NO_CLUSTER, cluster_colors, color_of
 from clustervet.presentation import cells, pictures
 from clustervet.presentation.scene import Partition, Scene, groups_of
-from clustervet.profiles import UNMARKED
-from clustervet.progress import track
-from clustervet.report.blocks import (
+from clustervet.render.blocks import (
     Block,
     Card,
     Cards,
-    Column,
     Reading,
     Readings,
     Section,
     Switch,
     Table,
+    TableColumn,
     Text,
     View,
     leaves_room,
 )
-from clustervet.tables.wording import counted
-from clustervet.validation import Floats
+from clustervet.types import Floats
+from clustervet.wording import counted, figure_text
 
 if TYPE_CHECKING:
     from clustervet.analysis import Analysis, Candidate
@@ -154,14 +154,14 @@ def _worst_rows(analysis: Analysis, candidate: Candidate | None) -> Table:
     groups = groups_of(partition)
     colors = {label: color_of(code) for code, label in enumerate(groups.values.tolist())}
 
-    def cluster_column(heading: str, labels: Any) -> Column:
-        return Column(
+    def cluster_column(heading: str, labels: Any) -> TableColumn:
+        return TableColumn(
             heading, cells.names(labels), colors=[colors.get(label, NO_CLUSTER) for label in labels]
         )
 
     columns = [
-        Column("row", cells.names(worst["row"])),
-        Column("silhouette", cells.scores(worst["silhouette"], 3), "number"),
+        TableColumn("row", cells.names(worst["row"])),
+        TableColumn("silhouette", cells.scores(worst["silhouette"], 3), "number"),
         cluster_column("cluster", worst["cluster"]),
         cluster_column("next nearest", worst["neighbor"]),
         *cells.original(analysis, positions, _BYTES_FOR_WORST_ROWS),

@@ -6,21 +6,21 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from clustervet.findings import FEWEST_ROWS
 from clustervet.measures.catalogue import MEASURES
-from clustervet.plots.canvas import figure_text
 from clustervet.presentation import cells, clusters, pictures
 from clustervet.presentation.scene import Scene
-from clustervet.report.blocks import (
+from clustervet.render.blocks import (
     Block,
-    Column,
     Reading,
     Readings,
     Section,
     Table,
+    TableColumn,
     Text,
     leaves_room,
 )
+from clustervet.valleys.thresholds import FEWEST_TO_TELL
+from clustervet.wording import figure_text
 
 if TYPE_CHECKING:
     from clustervet.analysis import Analysis, Candidate, GapAnalysis
@@ -45,11 +45,11 @@ def _comparison(analysis: Analysis, scene: Scene) -> list[Block]:
     table = analysis.comparison.table
     measures = [name for name in table.columns if name in MEASURES]
     columns = [
-        Column("clustering", cells.names(table.index)),
-        Column("k", cells.numbers(table["k"]), "number"),
-        Column("score", cells.scores(table["score"], 3), "number"),
-        Column("coverage", [f"{share:.0%}" for share in table["coverage"]], "number"),
-        *(Column(MEASURES[m].title, cells.scores(table[m], 3), "number") for m in measures),
+        TableColumn("clustering", cells.names(table.index)),
+        TableColumn("k", cells.numbers(table["k"]), "number"),
+        TableColumn("score", cells.scores(table["score"], 3), "number"),
+        TableColumn("coverage", [f"{share:.0%}" for share in table["coverage"]], "number"),
+        *(TableColumn(MEASURES[m].title, cells.scores(table[m], 3), "number") for m in measures),
     ]
     caption = (
         f"Best first. The score is {MEASURES[analysis.comparison.by].title} weighed by coverage, "
@@ -84,7 +84,7 @@ def _trust(analysis: Analysis, scene: Scene) -> list[Block]:
 
 def _how_many(analysis: Analysis, scene: Scene) -> list[Block]:
     blocks: list[Block] = []
-    if analysis.choice is not None and analysis.data.rows_used >= FEWEST_ROWS:
+    if analysis.choice is not None and analysis.data.rows_used >= FEWEST_TO_TELL:
         blocks.append(Text(analysis.choice.verdict))
     blocks += scene.pictures(pictures.how_many(analysis, scene))
     if len(analysis.candidates) > 1 and analysis.method != "given":
@@ -109,16 +109,16 @@ def _candidates(analysis: Analysis) -> Table:
     sizes = [np.nan if s is None else s.by_cluster["size"].min() for s in scored]
     estimated = ", estimated" * any(hasattr(s, "interval") for s in scored)
     columns = [
-        Column("k", [str(candidate.k) for candidate in candidates]),
-        Column(f"silhouette{estimated}", cells.scores(means, 3), "number"),
-        Column("rows in smallest", cells.scores(sizes, 0), "number"),
+        TableColumn("k", [str(candidate.k) for candidate in candidates]),
+        TableColumn(f"silhouette{estimated}", cells.scores(means, 3), "number"),
+        TableColumn("rows in smallest", cells.scores(sizes, 0), "number"),
     ]
     caption = (
         "The silhouette favours few, round clusters, so its highest value need not be the answer."
     )
     if analysis.agreement is not None:
         matches = [c.agreement.adjusted_rand if c.agreement else np.nan for c in candidates]
-        columns.append(Column("adjusted Rand", cells.scores(matches, 3), "number"))
+        columns.append(TableColumn("adjusted Rand", cells.scores(matches, 3), "number"))
     shown = [candidate.shown for candidate in candidates].index(True)
     return Table(columns, caption, marked_row=shown, beside_picture=True)
 
@@ -127,10 +127,10 @@ def gap_sections(analysis: GapAnalysis, scene: Scene) -> list[Section]:
     described = analysis.data.describe()
     data: list[Block] = [*scene.pictures([scene.shuffled(), *pictures.gap_elbow(analysis)])]
     if len(described):
-        figures = [Column(n, cells.numbers(v, 4), "number") for n, v in described.items()]
+        figures = [TableColumn(n, cells.numbers(v, 4), "number") for n, v in described.items()]
         folded = "The columns, described" * (len(described) > 12)
         data.append(
-            Table([Column("column", cells.names(described.index)), *figures], folded=folded)
+            Table([TableColumn("column", cells.names(described.index)), *figures], folded=folded)
         )
     references = [
         Section(
@@ -149,11 +149,11 @@ def gap_sections(analysis: GapAnalysis, scene: Scene) -> list[Section]:
 
 def _gap_table(gap: Gap) -> Table:
     columns = [
-        Column("k", [str(k) for k in range(1, len(gap.wss) + 1)]),
-        Column("WSS", [f"{wss:#.6g}" for wss in gap.wss], "number"),
-        Column("expected ln WSS", cells.scores(gap.expected_log_wss, 4), "number"),
-        Column("gap", cells.scores(gap.gap, 4), "number"),
-        Column("sd", cells.scores(gap.sd, 4), "number"),
+        TableColumn("k", [str(k) for k in range(1, len(gap.wss) + 1)]),
+        TableColumn("WSS", [f"{wss:#.6g}" for wss in gap.wss], "number"),
+        TableColumn("expected ln WSS", cells.scores(gap.expected_log_wss, 4), "number"),
+        TableColumn("gap", cells.scores(gap.gap, 4), "number"),
+        TableColumn("sd", cells.scores(gap.sd, 4), "number"),
     ]
     caption = (
         f"WSS at k = 1 is the total sum of squares. The expected value and sd are over "

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from clustervet.plots.canvas import figure_text, short_name
 from clustervet.presentation.scene import is_gap
-from clustervet.report.blocks import Opening, Reading
-from clustervet.tables.wording import counted
+from clustervet.render.blocks import Opening, Reading
+from clustervet.wording import counted, figure_text, short_name
 
 if TYPE_CHECKING:
     from clustervet.analysis import Analysis, GapAnalysis

@@ -14,10 +14,11 @@ from clustervet.plots.export import Drawing, render
 from clustervet.plots.rows import Plane, coded, plane_of, rows_to_draw
 from clustervet.plots.scatter import placed_clusters
 from clustervet.presentation import cells
-from clustervet.report.blocks import Picture, Points, Rows
-from clustervet.report.svg import inline_svg
-from clustervet.selection.references import shuffle_columns
-from clustervet.validation import Floats, Ints, Labels
+from clustervet.render.blocks import Dots, Picture, Rows
+from clustervet.render.svg import inline_svg
+from clustervet.selection.gap.references import shuffle_columns
+from clustervet.types import Floats, Ints
+from clustervet.validation import Labels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -117,13 +118,13 @@ class Scene:
         points = None if rows_of is None else self._points_in(ax, rows_of)
         return Picture(plot.name, svg, plot.caption, points)
 
-    def _points_in(self, ax: Axes, partition: Partition) -> Points:
+    def _points_in(self, ax: Axes, partition: Partition) -> Dots:
         x, y = (ax.transData - ax.figure.transSubfigure).transform(self._places).T
         groups, scores = groups_of(partition), np.full(self._data.rows_used, np.nan)
         if partition.silhouette is not None:
             scores[getattr(partition.silhouette, "rows", slice(None))] = partition.silhouette.values
         codes, cluster = np.unique(groups.codes[self.rows], return_inverse=True)
-        return Points(
+        return Dots(
             _thousandths(x),
             _thousandths(1 - y),
             cluster.tolist(),

@@ -5,9 +5,9 @@ from typing import Protocol
 
 import numpy as np
 
+from clustervet.compute.parallel import each, one_blas_thread
 from clustervet.distances.neighbors import NeighborSearch, nearest_neighbors
-from clustervet.parallel import each, one_blas_thread
-from clustervet.validation import Floats, Ints
+from clustervet.types import Floats, Ints
 
 _CELLS_PER_TASK = 1 << 19
 # A linear rule that keeps less than this share of some group cannot follow its shape.

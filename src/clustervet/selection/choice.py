@@ -8,22 +8,22 @@ import numpy as np
 import pandas as pd
 
 from clustervet.clustering.numbering import largest_first
+from clustervet.compute.parallel import one_blas_thread
 from clustervet.errors import InputError
-from clustervet.measures.merging import BELIEVED, CLEAR
-from clustervet.measures.separation import Separation, separation_in
-from clustervet.measures.smoothing import telling_rows
-from clustervet.measures.views import landscape, rows_to_examine
-from clustervet.parallel import one_blas_thread
 from clustervet.results import Result
+from clustervet.selection.alternatives import partitions_by_k
 from clustervet.selection.assignment import NearestRow, Rule, assign, fit_rule
-from clustervet.selection.ladder import climb
 from clustervet.selection.segments import segment
-from clustervet.validation import Floats, Ints, Labels, Seed, as_count, as_generator, as_matrix
+from clustervet.types import Floats, Ints, Seed
+from clustervet.validation import Labels, as_count, as_generator, as_matrix
+from clustervet.valleys.separation import Separation, separation_in
+from clustervet.valleys.smoothing import informative_rows
+from clustervet.valleys.thresholds import BELIEVED, CLEAR, FEWEST_TO_BE_SURE
+from clustervet.valleys.views import rows_to_examine, smoothed_components
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_FEW_ROWS = 50
 _MOST_ALTERNATIVES = 3
 
 
@@ -75,12 +75,12 @@ class Choice(Result):
     @cached_property
     def separation(self) -> Separation | None:
         """The valleys between the groups, or the lack of them between the segments."""
-        land, codes = self._examined
+        smooth, codes = self._examined
         count = len(self._numbers[self._numbers >= 0])
         if count < 2:
             return None
         with one_blas_thread():
-            return separation_in(land, Labels(codes, np.arange(count)))
+            return separation_in(smooth, Labels(codes, np.arange(count)))
 
     @cached_property
     def evidence(self) -> pd.DataFrame:
@@ -144,33 +144,35 @@ def choose_k(X: Any, *, k_max: int | None = None, rng: Seed = 0) -> Choice:
     sample = matrix
     if len(matrix) > rows_to_examine(matrix):
         sample = matrix[generator.choice(len(matrix), rows_to_examine(matrix), replace=False)]
-    distinct = sample[telling_rows(sample)]
+    distinct = sample[informative_rows(sample)]
     with one_blas_thread():
-        land = landscape(distinct)
-        found, rungs = climb(land, generator)
+        smooth = smoothed_components(distinct)
+        found, by_k = partitions_by_k(smooth, generator)
         k = min(found, most)
-        others = [other for other, rung in rungs.items() if rung.credible and k != other <= most]
+        others = [
+            other for other, partition in by_k.items() if partition.credible and k != other <= most
+        ]
         others = sorted(others, key=lambda other: abs(other - k))[:_MOST_ALTERNATIVES]
-        rules = {count: fit_rule(distinct, rungs[count].labels) for count in (k, *others)}
+        rules = {count: fit_rule(distinct, by_k[count].labels) for count in (k, *others)}
         segments = segment(sample, most, generator) if k == 1 else None
     partitions = {count: _numbered(rule, matrix, count) for count, rule in rules.items()}
     rule, (shown, numbers) = rules[k], partitions[k]
     if segments is not None:
         rule = NearestRow(segments.centers, np.arange(len(segments.centers)))
         shown, numbers = _numbered(rule, matrix, len(segments.centers))
-    doubtful = rungs[k].evidence < CLEAR if k > 1 else 2 in others
+    doubtful = by_k[k].evidence < CLEAR if k > 1 else 2 in others
     return Choice(
         k=k,
         labels=partitions[k][0],
         alternatives=tuple(others),
         partitions={count: labels for count, (labels, _) in partitions.items()},
         segmentation=None if segments is None else shown,
-        thin=doubtful or len(matrix) < _FEW_ROWS,
+        thin=doubtful or len(matrix) < FEWEST_TO_BE_SURE,
         rows_examined=len(sample),
         _found=found,
-        _valleys={count: rung.evidence for count, rung in rungs.items()},
+        _valleys={count: partition.evidence for count, partition in by_k.items()},
         _stabilities={} if segments is None else segments.stabilities,
-        _examined=(land, numbers[assign(rule, distinct)]),
+        _examined=(smooth, numbers[assign(rule, distinct)]),
         _rule=rule,
         _numbers=numbers,
         _columns=matrix.shape[1],

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from clustervet.clustering.kmeans import KMeansResult, kmeans_sweep
-from clustervet.measures.smoothing import principal_axes
 from clustervet.measures.stability import stability
-from clustervet.validation import Floats, Ints
+from clustervet.types import Floats, Ints
+from clustervet.valleys.smoothing import principal_axes
 
 _MOST_SEGMENTS = 6
 _SMALLEST_SHARE = 0.05

@@ -1,0 +1,1 @@
+"""How work is compiled and shared out: kernels, vectors, threads, Dask blocks, progress."""

@@ -1,0 +1,1 @@
+"""From the evidence on a clustering to its verdict, findings and profiles."""

@@ -1,0 +1,1 @@
+"""From a table to its features, by a recipe that new rows can follow."""

@@ -1,0 +1,180 @@
+"""The fixed recipe that turns rows of a table into rows of features."""
+
+import math
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from clustervet.compute.parallel import checkpoint
+from clustervet.errors import InputError
+from clustervet.features.columns import as_table, find_column, names_its_columns
+from clustervet.features.values import read_numbers, read_texts
+from clustervet.files.spelling import fold, tidy
+from clustervet.types import Array, Floats, RowFrame, TableLike
+
+# Which rows of a block take part: a mask, or a slice of them all, which copies nothing.
+Keep: TypeAlias = Array | slice
+ALL = slice(None)
+_ROWS_AT_ONCE = 8192
+_COLUMNS_AT_ONCE = 4
+
+
+@dataclass(frozen=True)
+class Column:
+    """One column's way into the features: read, take logs, fill, centre and divide.
+
+    A category is one feature per level. With `levels`, a cell reads as its level's position.
+    With logs, a 0 in a new row reads as `least`, the smallest amount that the table held.
+    """
+
+    name: Hashable
+    kind: str
+    levels: tuple[str, ...] = ()
+    log_offset: float | None = None
+    fill: float = math.nan
+    center: float = 0.0
+    spread: float = 1.0
+    least: float = 0.0
+
+    @property
+    def features(self) -> list[str]:
+        if self.kind == "category":
+            return [f"{self.name}={level}" for level in self.levels]
+        return [str(self.name)]
+
+    def read(self, part: pd.DataFrame, keep: Keep = ALL) -> Floats:
+        """A fresh array in original units, NaN where missing. A category's new level is −1."""
+        checkpoint()
+        if not self.levels:
+            return read_numbers(part[self.name])[keep]
+        codes, texts = read_texts(part[self.name])
+        places = {fold(level): place for place, level in enumerate(self.levels)}
+        exact = {level: place for place, level in enumerate(self.levels)}
+        unknown = -1 if self.kind == "category" else np.nan
+        known = [exact.get(tidy(text), places.get(fold(text), unknown)) for text in texts.tolist()]
+        return np.array([*known, np.nan])[codes[keep]]
+
+    def read_logged(self, part: pd.DataFrame, keep: Keep = ALL) -> Floats:
+        values = self.read(part, keep)
+        if self.log_offset is None:
+            return values
+        if not self.log_offset:
+            values[values == 0] = self.least
+        values += self.log_offset
+        if (values <= 0).any():
+            raise InputError(
+                f"Column {str(self.name)!r} was prepared with logs, but now holds "
+                f"{np.nanmin(values) - self.log_offset:g}. Correct or blank such cells."
+            )
+        return np.log(values, out=values)
+
+    def encode(self, part: pd.DataFrame, keep: Keep) -> Array:
+        """The column's features, one to a row of the result."""
+        values = self.read_logged(part, keep)
+        values[np.isnan(values)] = self.fill
+        if self.kind == "category":
+            one_hot: Array = values == np.arange(len(self.levels))[:, None]
+            return one_hot
+        values -= self.center
+        values /= self.spread
+        return values[None]
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """The `columns` that were used. A row with more than `most_gaps` missing cells is left out.
+
+    Rows with no column names are matched by `positions` in a table of this `width`.
+    """
+
+    columns: list[Column]
+    most_gaps: int
+    positions: tuple[int, ...]
+    width: int
+
+    @property
+    def names(self) -> list[str]:
+        return [str(column.name) for column in self.columns]
+
+    def match(self, table: TableLike) -> RowFrame:
+        """The recipe's columns of a table, or of a single row, under the recipe's names."""
+        if isinstance(table, pd.Series) and set(self.names) <= set(map(str, table.index)):
+            table = dict(table)
+        if isinstance(table, Mapping) and not any(map(pd.api.types.is_list_like, table.values())):
+            table = pd.DataFrame([dict(table)])
+        frame = as_table(table)
+        found = self._by_name(frame) if names_its_columns(table) else self._by_position(frame)
+        matched = frame[found]
+        matched.columns = self.names
+        return matched
+
+    def _by_name(self, frame: RowFrame) -> list[Hashable]:
+        try:
+            return [find_column(frame, name, last=False) for name in self.names]
+        except InputError as error:
+            raise InputError(f"The new rows need every column that was used. {error}") from None
+
+    def _by_position(self, frame: RowFrame) -> list[Hashable]:
+        names = list(frame.columns)
+        if len(names) == self.width:
+            return [names[place] for place in self.positions]
+        if len(names) == len(self.columns):
+            return names
+        raise InputError(
+            f"The new rows have {len(names)} columns, but the table had {self.width}. "
+            "Give the same columns, one row to a line."
+        )
+
+    def rows_to_keep(self, part: pd.DataFrame) -> Keep:
+        return rows_to_keep(part, ALL, self.columns, self.most_gaps)
+
+    def encode(self, part: pd.DataFrame, keep: Keep = ALL) -> Floats:
+        """The features of matched rows."""
+        return encode(part, keep, self.columns)
+
+
+def count_kept(part: pd.DataFrame, keep: Keep) -> int:
+    return len(part) if isinstance(keep, slice) else int(keep.sum())
+
+
+def encode(part: pd.DataFrame, keep: Keep, columns: list[Column]) -> Floats:
+    rows = count_kept(part, keep)
+    X = np.empty((rows, sum(len(column.features) for column in columns)))
+    left = 0
+    # A few columns at a time make fewer sweeps over X, with little memory on the side.
+    for first in range(0, len(columns), _COLUMNS_AT_ONCE):
+        encoded = [c.encode(part, keep) for c in columns[first : first + _COLUMNS_AT_ONCE]]
+        right = left + sum(map(len, encoded))
+        for top in range(0, rows, _ROWS_AT_ONCE):
+            band = slice(top, top + _ROWS_AT_ONCE)
+            X[band, left:right] = np.concatenate([features[:, band] for features in encoded]).T
+        left = right
+    return X
+
+
+def unfilled(part: pd.DataFrame, keep: Keep, columns: list[Column]) -> pd.DataFrame:
+    """The columns as Gower's distance takes them: mixed, unscaled, and with their gaps."""
+    table = {}
+    for column in columns:
+        values = column.read_logged(part, keep)
+        if column.kind == "category":
+            other = len(column.levels)
+            codes = np.nan_to_num(np.where(values < 0, other, values), nan=-1).astype(int)
+            table[str(column.name)] = pd.Categorical.from_codes(codes, range(other + 1))
+        else:
+            table[str(column.name)] = values
+    return pd.DataFrame(table, copy=False)
+
+
+def rows_to_keep(part: pd.DataFrame, given: Keep, columns: list[Column], most_gaps: int) -> Keep:
+    """Of the `given` rows, those with at most `most_gaps` missing cells in these columns."""
+    gaps = np.zeros(len(part), np.int32)
+    for column in columns:
+        gaps += np.isnan(column.read(part))
+    keep: Array = gaps <= most_gaps
+    if not isinstance(given, slice):
+        keep &= given
+    return ALL if keep.all() else keep

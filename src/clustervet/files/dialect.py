@@ -1,0 +1,135 @@
+"""How a text file is written: its encoding, its separator, and its first rows."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from clustervet.errors import InputError
+from clustervet.files.cells import as_number
+from clustervet.files.limits import MAX_LINE, check_columns
+from clustervet.files.source import Source
+
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "bar": "|"}
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_SNIFFED_LINES = 300
+_SNIFFED_CHARACTERS = 20_000
+
+
+@dataclass(frozen=True)
+class Dialect:
+    encoding: str
+    separator: str  # " " stands for any run of spaces and tabs
+    spaced_quotes: bool = False
+
+    def rows(self, lines: Iterable[str]) -> Iterator[list[str]]:
+        spaces = self.separator == " "
+        if spaces:
+            lines = (re.sub(r" +(?=[\r\n]*$)", "", line.replace("\t", " ")) for line in lines)
+        return csv.reader(
+            lines, delimiter=self.separator, skipinitialspace=spaces or self.spaced_quotes
+        )
+
+
+def find_encoding(source: Source, given: str | None) -> str:
+    """The codec's name. The evidence is the first part of the file that is not plain ASCII."""
+    if given:
+        try:
+            "".encode(given)
+        except LookupError:
+            raise InputError(f"Unknown encoding {given!r}. Try utf-8, utf-16 or cp1252.") from None
+        return codecs.lookup(given).name
+    import chardet
+
+    sample = next((b for b in source.blocks() if not b.isascii()), None) or source.start(20_000)
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=len(sample))["encoding"]
+    if found is None:
+        raise InputError(
+            f"{source.name} is not a table in a known format. Save it as CSV, xlsx or Parquet; "
+            "or, if it is text, name its --encoding."
+        )
+    return codecs.lookup(found).name
+
+
+def open_text(source: Source, encoding: str) -> io.TextIOWrapper:
+    return io.TextIOWrapper(
+        source.open(), "utf-8-sig" if encoding == "utf-8" else encoding, newline=""
+    )
+
+
+def lines_of(text: io.TextIOWrapper) -> Iterator[str]:
+    while line := text.readline(MAX_LINE):
+        if len(line) == MAX_LINE:
+            raise InputError(
+                f"A line is longer than the limit of {MAX_LINE:,} characters. "
+                "Check that the file is a table with one row to a line."
+            )
+        yield line
+
+
+def find_dialect(source: Source, encoding: str, separator: str | None) -> Dialect:
+    lines, size = [], 0
+    with open_text(source, encoding) as text:
+        for line in islice(filter(str.strip, lines_of(text)), _SNIFFED_LINES):
+            lines.append(line.rstrip("\r\n") + "\n")
+            check_columns(max(map(line.count, ",;\t")) + 1)
+            size += len(line)
+            if size > _SNIFFED_CHARACTERS and len(lines) > 3:
+                break
+    if lines and re.match(r'\s*(<[!?a-zA-Z][^,;\t]*>|[\[{]\s*[\[{"]|[\[{]\s*$|%PDF)', lines[0]):
+        raise InputError(
+            f"{source.name} holds HTML, XML, JSON or PDF, not a table. Save it as CSV or xlsx."
+        )
+    separator = _sniff(lines) if separator is None else SEPARATORS.get(separator, separator)
+    separator = "\t" if separator == r"\t" else separator
+    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
+        raise InputError(f"The separator is one character, or one of: {', '.join(SEPARATORS)}.")
+    return Dialect(encoding, separator, any(f'{separator} "' in line for line in lines))
+
+
+def _sniff(lines: list[str]) -> str:
+    # Titles and comments follow no rule, so the lower rows speak for the file.
+    lower = lines[len(lines) // 2 :][:30] if len(lines) > 20 else lines
+    sniffed = _likeliest(lines, lower)
+    one_name = len(lines) > 1 and not re.search("[,;\t]", lines[0]) and not as_number(lines[0])
+    if one_name and all(map(as_number, lines[1:])) and not re.search(r"\d\s+\d", "|".join(lines)):
+        return ";" if "," in "".join(lines) else ","
+    return _keeping_numbers_whole(sniffed, lines, lower)
+
+
+def _likeliest(lines: list[str], lower: list[str]) -> str:
+    even = [separator for separator in ",;\t|" if _parts_evenly(lines, separator)]
+    if len(even) == 1:
+        # Most files leave no choice, and the sniffer takes a fifth of a second to import.
+        return even[0]
+    from clevercsv import Detector
+
+    dialect = Detector().detect("".join(lower), delimiters=SEPARATORS.values()) if lines else None
+    return dialect.delimiter if dialect and dialect.delimiter else ","
+
+
+def _keeping_numbers_whole(sniffed: str, lines: list[str], lower: list[str]) -> str:
+    """To the sniffer, decimal commas and padding look like separators. Numbers tell them apart."""
+    digits = _digits_in_numbers(lower, sniffed)
+    for other in ";\t" if sniffed in ", " else "":
+        if _parts_evenly(lower, other) and _digits_in_numbers(lower, other) >= max(digits, 1):
+            return other
+    if not _parts_evenly(lines, " "):
+        return sniffed
+    gain = _digits_in_numbers(lower, " ") - digits
+    return (
+        " " if gain > 0 or (gain == 0 < digits and not _parts_evenly(lines, sniffed)) else sniffed
+    )
+
+
+def _parts_evenly(lines: list[str], separator: str) -> bool:
+    lengths = set(map(len, Dialect("", separator).rows(lines)))
+    return len(lengths) == 1 < max(lengths)
+
+
+def _digits_in_numbers(lines: list[str], separator: str) -> int:
+    cells = (cell for row in Dialect("", separator).rows(lines) for cell in row)
+    return sum(map("".join(filter(as_number, cells)).count, "0123456789"))

@@ -1,0 +1,113 @@
+"""How far a sheet reaches, found by scanning its XML before any of it is loaded."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from xml.etree import ElementTree
+from xml.parsers import expat
+from zipfile import ZipFile
+
+from clustervet.errors import InputError
+from clustervet.files.limits import MAX_LINE, check_extent
+
+# Cells that close at once hold only a style, and are not loaded.
+_CELL = re.compile(rb"""[<:]c\s(?:[^>]*?\s)?r\s*=\s*["']([A-Za-z]+)(\d+)["'][^>]*(?<!/)>(?!</)""")
+_ROW = re.compile(rb"""[<:]row\s(?:[^>]*?\s)?r\s*=\s*["'](\d+)["'][^>]*(?<!/)>""")
+_ANY_CELL = re.compile(rb"[<:]c[\s/>]")
+
+
+def check_xlsx_sheet(archive: ZipFile, name: str) -> None:
+    member = _member(archive, name)
+    letters: set[bytes] = set()
+    rows: list[int] = []
+    filled = 0
+    for block in _whole_tags(archive, member):
+        if cells := _CELL.findall(block):
+            columns, numbers = zip(*cells, strict=True)
+            letters.update(columns)
+            distinct = list(map(int, set(numbers)))
+            rows += min(distinct), max(distinct)
+            filled += len(cells)
+    if not filled:
+        return _check_unaddressed(archive, member, name)
+    positions = [_position(column) for column in letters]
+    check_extent(name, max(rows) - min(rows) + 1, max(positions) - min(positions) + 1, filled)
+
+
+def _check_unaddressed(archive: ZipFile, member: str, name: str) -> None:
+    """Some programs give cells no address: each then follows the one before."""
+    height = width = filled = in_row = 0
+    for block in _whole_tags(archive, member):
+        parts = block.split(b"row>")
+        for part in parts:
+            in_row += len(_ANY_CELL.findall(part))
+            width = max(width, in_row)
+            in_row *= part is parts[-1]
+        filled += block.count(b"v>") // 2 + block.count(b"is>") // 2
+        height = max([height + len(parts) - 1, *map(int, _ROW.findall(block))])
+    if filled:
+        check_extent(name, height, width, filled)
+
+
+def _member(archive: ZipFile, name: str) -> str:
+    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    targets = {link.get("Id"): link.get("Target", "") for link in links}
+    ids = {
+        sheet.get("name"): value
+        for sheet in book.iterfind(".//{*}sheet")
+        for key, value in sheet.items()
+        if key.endswith("}id")
+    }
+    target = targets[ids[name]]
+    path = posixpath.normpath(target.lstrip("/") if "xl/" in target[:4] else f"xl/{target}")
+    return {member.lower(): member for member in archive.namelist()}[path.lower()]
+
+
+def _whole_tags(archive: ZipFile, member: str) -> Iterator[bytes]:
+    rest = b""
+    with archive.open(member) as stream:
+        while block := stream.read(1 << 20):
+            block, opening, rest = (rest + block).rpartition(b"<")
+            rest = opening + rest
+            if len(rest) > MAX_LINE:
+                raise InputError("A cell is too long to be real. Save the workbook again.")
+            yield block
+    yield rest
+
+
+def _position(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(letters.upper()[:-9:-1]))
+
+
+def check_ods(archive: ZipFile) -> None:
+    """All sheets of an ods file load together, and one cell may stand for a million repeats."""
+    scan = _OdsScan()
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = scan.start
+    with archive.open("content.xml") as stream:
+        parser.ParseFile(stream)
+
+
+class _OdsScan:
+    def __init__(self) -> None:
+        self.name = ""
+        self.rows = self.column = self.width = self.filled = 0
+
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        if tag == "table:table":
+            self.name, self.rows, self.width = attributes.get("table:name", ""), 0, 0
+        elif tag == "table:table-row":
+            self.rows += _repeats(attributes, "rows")
+            self.column = 0
+        elif tag in ("table:table-cell", "table:covered-table-cell"):
+            self.column += _repeats(attributes, "columns")
+            if any(key.startswith("office:") for key in attributes):
+                self.filled += 1
+                self.width = max(self.width, self.column)
+                check_extent(self.name, self.rows, self.width, self.filled)
+
+
+def _repeats(attributes: dict[str, str], direction: str) -> int:
+    count = attributes.get(f"table:number-{direction}-repeated", "")
+    return int(count[:18]) if count.isdecimal() else 1

@@ -1,0 +1,68 @@
+"""The partitions around the one found: coarser by merging groups, finer by cutting them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clustervet.types import Floats, Ints
+from clustervet.valleys.bends import distances_between
+from clustervet.valleys.review import review
+from clustervet.valleys.search import Piece, find_pieces
+from clustervet.valleys.thresholds import CLEAR, FAMILY_STEP, SUSPECTED, SUSPECTED_AMONG_GROUPS
+
+
+class Alternative(NamedTuple):
+    """A partition, the evidence for its weakest valley, and whether it is a credible answer."""
+
+    labels: Ints
+    evidence: float
+    credible: bool
+
+
+def partitions_by_k(smooth: Floats, rng: np.random.Generator) -> tuple[int, dict[int, Alternative]]:
+    """The number of groups, and the partitions around it by their k."""
+    pieces, weakest = find_pieces(smooth, rng)
+    groups, evidence = review(smooth, pieces, rng)
+    labels = _labels(groups)
+    by_k = _finer(labels, groups)
+    if len(pieces) > len(groups):
+        by_k[len(pieces)] = Alternative(_labels(pieces), weakest, True)
+    return len(groups), by_k | _coarser(smooth, labels, evidence)
+
+
+def _labels(pieces: list[Piece]) -> Ints:
+    labels = np.empty(sum(len(piece.rows) for piece in pieces), np.int64)
+    for code, piece in enumerate(pieces):
+        labels[piece.rows] = code
+    return labels
+
+
+def _coarser(smooth: Floats, labels: Ints, evidence: Floats) -> dict[int, Alternative]:
+    """This partition and those down to k = 1: doubtful valleys close first, then near pairs."""
+    k = len(evidence)
+    centers = np.array([smooth[labels == code].mean(axis=0) for code in range(k)])
+    apart = distances_between(centers, centers)
+    order = np.where(evidence < CLEAR, evidence - CLEAR, apart)
+    family = np.arange(k)
+    by_k, credible, spanned = {}, True, np.inf
+    for count in range(k, 1, -1):
+        across = family[:, None] != family
+        a, b = divmod(int(np.where(across, order, np.inf).argmin()), k)
+        credible = credible or apart[a, b] >= FAMILY_STEP * spanned
+        codes = np.unique(family, return_inverse=True)[1]
+        by_k[count] = Alternative(codes[labels], float(evidence[across].min()), bool(credible))
+        family[family == family[b]] = family[a]
+        credible, spanned = evidence[a, b] < CLEAR, apart[a, b]
+    return by_k | {1: Alternative(np.zeros_like(labels), np.nan, bool(credible))}
+
+
+def _finer(labels: Ints, groups: list[Piece]) -> dict[int, Alternative]:
+    """Up to two more cuts, of those that came nearest to being believed."""
+    by_k = {}
+    credible = SUSPECTED if len(groups) == 1 else SUSPECTED_AMONG_GROUPS
+    doubted = sorted((group for group in groups if group.doubt > 0), key=lambda group: -group.doubt)
+    for k, group in enumerate(doubted[:2], len(groups) + 1):
+        labels = labels.copy()
+        labels[group.part] = k - 1
+        by_k[k] = Alternative(labels, group.doubt, group.doubt >= credible)
+    return by_k

@@ -1,1 +1,0 @@
-"""Files to tables, tables to features, and tables back to files."""

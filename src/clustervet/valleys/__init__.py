@@ -1,0 +1,1 @@
+"""Do the rows thin out between these sets? The tests, the search and `separation`."""

@@ -1,0 +1,76 @@
+"""The pieces that the search found, judged once more with the other pieces as a prior."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clustervet.clustering.kmeans import kmeans
+from clustervet.types import Floats, Ints
+from clustervet.valleys.lines import Valley
+from clustervet.valleys.merging import merge, open_valley
+from clustervet.valleys.priors import GroupPrior
+from clustervet.valleys.search import Piece
+from clustervet.valleys.separation import any_valley
+from clustervet.valleys.thresholds import ACCEPTED, BELIEVED, HINT
+from clustervet.valleys.views import smallest_group
+
+
+class Reviewed(NamedTuple):
+    """The groups, with the `evidence` between each two (infinite if too far apart to test)."""
+
+    groups: list[Piece]
+    evidence: Floats
+
+
+def review(X: Floats, pieces: list[Piece], rng: np.random.Generator) -> Reviewed:
+    """Make the doubted cuts that the prior supports, and undo the cuts that it does not."""
+    if len(pieces) == 1:
+        return Reviewed(pieces, np.full((1, 1), np.inf))
+    prior = GroupPrior(X, [piece.rows for piece in pieces])
+    cells = [cell for piece in pieces for cell in _cut(X, piece, prior, rng)]
+    # Each merge changes the prior.
+    while len((reviewed := _merged(X, cells)).groups) < len(cells):
+        cells = reviewed.groups
+    return reviewed
+
+
+def _cut(X: Floats, piece: Piece, prior: GroupPrior, rng: np.random.Generator) -> list[Piece]:
+    """The piece or its two sides, trying the search's best cut and that of k-means."""
+    cuts = [(piece.doubt, piece.part)]
+    halves = kmeans(X[piece.rows], 2, n_init=4, rng=rng).labels
+    large, small = piece.rows[halves == 0], piece.rows[halves == 1]
+    if len(small) >= smallest_group(len(X)):
+        cuts.append((open_valley(X, X, large, small, X[:0]).evidence, small))
+    weighed = [
+        (doubt + prior.adjustment(part, np.setdiff1d(piece.rows, part)), part)
+        for doubt, part in cuts
+        if doubt > HINT
+    ]
+    doubt, part = max(weighed, key=lambda cut: cut[0], default=cuts[0])
+    if doubt < BELIEVED:
+        return [piece._replace(doubt=doubt, part=part)]
+    return [Piece.whole(rows, piece.island) for rows in (part, np.setdiff1d(piece.rows, part))]
+
+
+def _merged(X: Floats, cells: list[Piece]) -> Reviewed:
+    """Cells are merged where no valley is left. This also mends a clipped group."""
+    prior = GroupPrior(X, [cell.rows for cell in cells])
+    island = np.empty(len(X), np.int64)
+    for cell in cells:
+        island[cell.rows] = cell.island
+
+    def judge(first: Ints, second: Ints, rivals: Floats) -> Valley:
+        valley = any_valley(X, first, second, rivals)
+        if island[first[0]] != island[second[0]] and valley.evidence > HINT:
+            return valley._replace(evidence=max(valley.evidence, BELIEVED))
+        return valley._replace(evidence=valley.evidence + prior.adjustment(first, second))
+
+    merged = merge(X, dict(enumerate(cell.rows for cell in cells)), judge, 0, ACCEPTED)
+    evidence = np.full((len(cells),) * 2, np.inf)
+    for (a, b), valley in merged.valleys.items():
+        evidence[a, b] = evidence[b, a] = valley.evidence
+    groups = [
+        cells[code] if len(rows) == len(cells[code].rows) else Piece.whole(rows, cells[code].island)
+        for code, rows in merged.groups.items()
+    ]
+    return Reviewed(groups, evidence[np.ix_(list(merged.groups), list(merged.groups))])

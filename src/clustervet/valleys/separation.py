@@ -1,0 +1,180 @@
+"""Which pairs of clusters have a real valley between them, and which are one group cut in two."""
+
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from clustervet.compute.progress import track
+from clustervet.errors import InputError
+from clustervet.results import Result, plain
+from clustervet.types import Array, Floats, Ints, Seed
+from clustervet.validation import Labels, as_generator, as_labels, as_matrix, check_aligned
+from clustervet.valleys.lines import Valley
+from clustervet.valleys.merging import Judge, merge, open_valley, rows_by_label
+from clustervet.valleys.moats import moat_between
+from clustervet.valleys.smoothing import informative_rows
+from clustervet.valleys.thresholds import ACCEPTED, CLEAR, FEWEST_TESTED
+from clustervet.valleys.views import leading_axes, rows_to_examine, smoothed_components
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAX_CLUSTERS = 200
+_FEWEST_SAMPLED = 50
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Separation(Result):
+    """The valley between each pair of `clusters`, as square matrices in that order.
+
+    `depth` runs from 0 (no valley) to 1 (an empty gap), and `evidence` is in standard errors.
+    Both are NaN on the diagonal and for clusters of under five rows, which are not `tested`.
+    """
+
+    clusters: Array
+    separated: Array
+    depth: Floats
+    evidence: Floats
+
+    @property
+    def tested(self) -> Array:
+        tested: Array = ~np.isnan(self.depth)
+        return tested
+
+    @property
+    def joined(self) -> list[tuple[Any, Any]]:
+        """The pairs with no valley between them: one group cut in two."""
+        names = self.clusters.tolist()
+        pairs = np.argwhere(np.triu(self.tested & ~self.separated))
+        return [(names[first], names[second]) for first, second in pairs]
+
+    @property
+    def all_separated(self) -> bool:
+        return bool(self.separated[np.triu_indices(len(self.clusters), 1)].all())
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per pair of clusters."""
+        pairs = np.triu_indices(len(self.clusters), 1)
+        return pd.DataFrame(
+            {
+                "first": self.clusters[pairs[0]],
+                "second": self.clusters[pairs[1]],
+                "separated": self.separated[pairs],
+                "depth": self.depth[pairs],
+                "evidence": self.evidence[pairs],
+            }
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return self._attributes("all_separated", "joined") | {"pairs": plain(self.to_frame())}
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        from clustervet import plots
+
+        return plots.separation(
+            self.depth, self.separated, self.clusters, name="depth of the valley", ax=ax
+        )
+
+    def __repr__(self) -> str:
+        k = len(self.clusters)
+        pairs = k * (k - 1) // 2
+        return (
+            f"Separation({self.separated.sum() // 2} of {pairs} pairs have a valley between them)"
+        )
+
+
+def separation(X: Any, labels: Any, *, noise: object = "auto", rng: Seed = 0) -> Separation:
+    """For each pair of clusters: does a real valley lie between them, or are they one group?
+
+    A pair is separated if the rows thin out along a straight line from one to the other, or in a
+    moat of any shape, by at least 2.5 standard errors. Clusters that are linked through others,
+    like the first and third slices of one cloud, are not. Neither are those that differ only in a
+    discrete column or two. Large tables are sampled, cluster by cluster.
+
+    >>> X = np.random.default_rng(0).normal(size=(300, 2))
+    >>> X[200:] += 9
+    >>> labels = np.where(X[:, 0] < 0, "left", np.where(X[:, 0] < 4.5, "right", "far"))
+    >>> separation(X, labels).joined
+    [('left', 'right')]
+    """
+    check_aligned(X=X, labels=labels)
+    matrix, coded = as_matrix(X), as_labels(labels).without_noise(noise)
+    if coded.k < 2:
+        raise InputError(
+            "Separation compares clusters, but labels has fewer than two. "
+            "To ask whether there are groups at all, call choose_k()."
+        )
+    if coded.k > MAX_CLUSTERS:
+        raise InputError(
+            f"Separation tests every pair of up to {MAX_CLUSTERS} clusters, but labels has "
+            f"{coded.k}. Pass the rows of the clusters that matter most."
+        )
+    rows = _sample(coded.codes, rows_to_examine(matrix), as_generator(rng))
+    rows = rows[informative_rows(matrix[rows])]
+    return separation_in(smoothed_components(matrix[rows]), Labels(coded.codes[rows], coded.values))
+
+
+def _sample(codes: Ints, most: int, rng: np.random.Generator) -> Ints:
+    """The same share of each cluster, as densities are compared, but enough of the small ones."""
+    sizes = np.bincount(codes + 1)[1:]
+    if sizes.sum() <= most:
+        return np.flatnonzero(codes >= 0)
+    shares = np.maximum(most / sizes.sum(), _FEWEST_SAMPLED / sizes)
+    return np.flatnonzero((codes >= 0) & (rng.random(len(codes)) < shares[codes]))
+
+
+def separation_in(smooth: Floats, labels: Labels) -> Separation:
+    """`separation` of rows that are already sampled and smoothed."""
+    cells = {
+        c: rows for c, rows in rows_by_label(labels.codes).items() if len(rows) >= FEWEST_TESTED
+    }
+    depth, evidence = np.full((2, labels.k, labels.k), np.nan)
+    group, codes = np.arange(labels.k), np.array(list(cells))
+    centers = np.array([smooth[rows].mean(axis=0) for rows in cells.values()])
+    judge = _remembering(partial(any_valley, smooth))
+    for a, b in track(combinations(cells, 2), "Valleys", len(cells) * (len(cells) - 1) // 2):
+        valley = judge(cells[a], cells[b], centers[(codes != a) & (codes != b)])
+        depth[a, b] = depth[b, a] = valley.depth
+        evidence[a, b] = evidence[b, a] = valley.evidence
+    if (evidence < ACCEPTED).any():
+        for code, rows in merge(smooth, cells, judge, FEWEST_TESTED, ACCEPTED).groups.items():
+            group[labels.codes[rows]] = code
+    linked = (group[:, None] == group) & (evidence >= ACCEPTED)
+    depth[linked] = evidence[linked] = 0.0
+    return Separation(labels.values, evidence >= ACCEPTED, depth, evidence)
+
+
+def any_valley(smooth: Floats, first: Ints, second: Ints, rivals: Floats) -> Valley:
+    """A straight valley between two sets of rows or, unless that is clear, a moat."""
+    if not smooth.size:
+        return Valley(0.0, 0.0, np.zeros(0, bool))
+    valley = open_valley(smooth, smooth, first, second, rivals)
+    if valley.evidence < CLEAR and max(6, (len(first) + len(second)) / 15) < smooth.shape[1]:
+        # With few rows to a column, noise blurs the line. The pair's leading axes have less.
+        axes = leading_axes(smooth[np.concatenate([first, second])])
+        view = smooth @ axes
+        valley = max(valley, open_valley(view, view, first, second, rivals @ axes), key=_strength)
+    if valley.evidence < CLEAR:
+        valley = max(valley, moat_between(smooth[first], smooth[second]), key=_strength)
+    return valley
+
+
+def _strength(valley: Valley) -> float:
+    return valley.evidence
+
+
+def _remembering(judge: Judge) -> Judge:
+    """Merging only ever appends rows to a set, so its first row and its size identify it."""
+    known: dict[tuple[int, ...], Valley] = {}
+
+    def remembered(first: Ints, second: Ints, rivals: Floats) -> Valley:
+        key = (first[0], len(first), second[0], len(second))
+        if key not in known:
+            known[key] = judge(first, second, rivals)
+        return known[key]
+
+    return remembered

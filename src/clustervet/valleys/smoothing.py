@@ -1,0 +1,169 @@
+"""The rows as the valley tests see them: without the valleys that repeated values make."""
+
+import numpy as np
+
+from clustervet.types import Array, Floats, Ints
+from clustervet.valleys.thresholds import (
+    ANSWER_BLUR,
+    EIGENVALUE_SLACK,
+    FLOOR_SHARE,
+    MOST_FILLED_SHARE,
+    MOST_LEVELS,
+    RARE_VARIANCE,
+    SPIKE_RATIO,
+    TIE_BLUR,
+)
+
+# Any seed that people do not make data with: a dither that repeats a column spreads nothing.
+_DITHER_SEED = 0x5EED_D17E
+_MOST_COMPONENTS = 30
+
+
+def informative_rows(X: Floats) -> Ints:
+    """The rows that count as evidence.
+
+    Copies of a row count once, unless values are so coarse that rows coincide by chance. Rows with
+    a cell that was filled with its column's mean or median do not, if most rows have none.
+    """
+    keys = np.ascontiguousarray(X + 0.0).view(f"V{X.itemsize * X.shape[1]}").ravel()
+    rows = np.sort(np.unique(keys, return_index=True)[1])
+    levels = _levels(X[rows])
+    if levels.max() <= max(MOST_LEVELS, len(rows) / 2):
+        rows = np.arange(len(X))
+    filled = np.zeros(len(X), bool)
+    for column in X.T[(levels > MOST_LEVELS) & (levels < len(rows))]:
+        values, counts = np.unique(column[rows], return_counts=True)
+        if (spike := _spike(counts)) is not None and 0 < spike < len(values) - 1:
+            middles = np.array([column.mean(), np.median(column)])
+            if np.abs(middles - values[spike]).min() < 0.01 * np.abs(column - middles[1]).mean():
+                filled |= column == values[spike]
+    return rows[~filled[rows]] if filled.mean() < MOST_FILLED_SHARE else rows
+
+
+def _levels(X: Floats) -> Ints:
+    """The number of distinct values in each column."""
+    ordered = np.sort(X, axis=0)
+    levels: Ints = 1 + (ordered[1:] != ordered[:-1]).sum(axis=0)
+    return levels
+
+
+def _spike(counts: Ints) -> int | None:
+    """The one value that is far commoner than any other, if there is one."""
+    second, first = np.sort(counts)[-2:]
+    return int(counts.argmax()) if first >= SPIKE_RATIO * second else None
+
+
+def smoothed(X: Floats) -> Floats:
+    """Measurements with their ties spread out, beside what the discrete columns have in common."""
+    # The dither is part of the method, so that the seed cannot change the verdict through it.
+    dither = np.random.default_rng(_DITHER_SEED)
+    measured, discrete = [], []
+    for column, levels in zip(X.T, _levels(X), strict=True):
+        if levels == len(X):
+            measured.append(column)
+        elif levels > 1:
+            values, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
+            if _is_discrete(values, len(X)):
+                discrete.append(column)
+                continue
+            widths = TIE_BLUR * _tie_widths(values, counts)[codes]
+            measured.append(column + widths * dither.normal(size=len(X)))
+    if len(discrete) > 2:
+        measured.extend(_shared_part(np.column_stack(discrete), dither).T)
+    return np.column_stack(measured) if measured else np.zeros((len(X), 0))
+
+
+def _is_discrete(values: Floats, n: int) -> bool:
+    if len(values) > max(2, min(MOST_LEVELS, n // 3)):
+        return False
+    steps = np.diff(values)
+    # Runs of values on both sides of a wide hole are rounded measurements, not codes.
+    return not (len(values) >= 6 and steps[2:-2].max() >= 3 * np.median(steps))
+
+
+def _tie_widths(values: Floats, counts: Ints) -> Floats:
+    """For each value, how far one must go to meet half as many other rows as share it."""
+    ends = np.cumsum(counts)
+    wanted = np.minimum(counts // 2, (ends[-1] - counts + 1) // 2)
+    reach = np.full(len(values), np.inf)
+    for ranks in (ends - counts - wanted, ends - 1 + wanted):
+        exists = (ranks >= 0) & (ranks < ends[-1])
+        other = values[np.searchsorted(ends, ranks[exists], "right")]
+        reach[exists] = np.minimum(reach[exists], np.abs(other - values[exists]))
+    spike = _spike(counts)
+    if spike in (0, len(values) - 1) and counts[spike] > FLOOR_SHARE * ends[-1]:
+        # Such as the zeros in a column of amounts: they are spread as far as the typical amount.
+        others = np.repeat(np.delete(values, spike), np.delete(counts, spike))
+        reach[spike] = max(reach[spike], 1.3 * abs(others[len(others) // 2] - values[spike]))
+    return np.where(np.isfinite(reach), reach, 0)
+
+
+def _shared_part(columns: Floats, dither: np.random.Generator) -> Floats:
+    """Scores on the components along which more than two discrete variables move together.
+
+    This is multiple correspondence analysis: an eigenvalue counts the variables behind it.
+    """
+    n = len(columns)
+    centered = columns - columns.mean(axis=0)
+    steps = np.array([np.diff(np.unique(column)).max() for column in columns.T])
+    variables = _variables(columns)
+    whitenings, white, rank = [], np.empty_like(centered), 0
+    for variable in variables:
+        block = centered[:, variable] / steps[variable]
+        spreads, axes = np.linalg.eigh(block.T @ block / n)
+        scales = np.maximum(spreads, RARE_VARIANCE) ** -0.5
+        whitenings.append(axes * scales)
+        white[:, variable] = block @ whitenings[-1]
+        rank += (spreads > 1e-9).sum()
+    strengths, axes = principal_axes(white)
+    # Marchenko and Pastur's bound on the eigenvalues of unrelated variables.
+    chance = (1 + np.sqrt(rank / n)) ** 2
+    if strengths[0] < max(2 + 1 / np.sqrt(n), EIGENVALUE_SLACK * chance):
+        return np.zeros((n, 0))
+    # Later components are judged against what the earlier ones leave over.
+    strengths = strengths[:rank]
+    left = np.cumsum(strengths[::-1])[::-1] / np.arange(len(strengths), 0, -1)
+    count = int(np.argmin(strengths > chance * left))
+    kept = slice(np.clip(count, 1, max(min(rank // 3, _MOST_COMPONENTS), 1)))
+    weights = axes[:, kept] / np.sqrt(strengths[kept])
+    # Back to the table's own units: each score is as long as the part of the table it explains.
+    weights *= np.linalg.norm(centered.T @ (white @ weights) / n, axis=0)
+    # No single answer may make a valley.
+    moves = (turn @ weights[v] for v, turn in zip(variables, whitenings, strict=True))
+    blur = ANSWER_BLUR * np.max(
+        [move.max(axis=0).clip(0) - move.min(axis=0).clip(None, 0) for move in moves], axis=0
+    )
+    scores: Floats = white @ weights + blur * dither.normal(size=(n, len(blur)))
+    return scores
+
+
+def principal_axes(centered: Floats) -> tuple[Floats, Floats]:
+    """The variances along the principal axes, largest first, and the axes as columns."""
+    n, d = centered.shape
+    if d > n:
+        _, lengths, axes = np.linalg.svd(centered, full_matrices=False)
+        return lengths**2 / n, axes.T
+    variances, axes = np.linalg.eigh(centered.T @ centered / n)
+    return variances[::-1], axes[:, ::-1]
+
+
+def _variables(columns: Floats) -> list[list[int]]:
+    """The columns of each variable: a one-hot block, or a column and its copies, is one."""
+    high = (columns > columns.min(axis=0)).astype(np.float32)
+    both = high.T @ high
+    sizes = both.diagonal()
+    related: Array = both == 0
+    alike = (both == sizes) & (both == sizes[:, None])
+    binary = ((columns == columns.min(axis=0)) | (columns == columns.max(axis=0))).all(axis=0)
+    related |= alike & binary & binary[:, None]
+    variables: list[list[int]] = []
+    admits = np.zeros_like(related)
+    for column in range(columns.shape[1]):
+        homes = np.flatnonzero(admits[: len(variables), column])
+        if len(homes):
+            variables[homes[-1]].append(column)
+            admits[homes[-1]] &= related[column]
+        else:
+            admits[len(variables)] = related[column]
+            variables.append([column])
+    return variables

@@ -1,0 +1,127 @@
+"""Every number that decides whether a valley counts, with its reason.
+
+Evidence is in standard errors. Numbers that only bound the work, such as sample sizes and counts of
+cells, stay beside the code that they bound.
+"""
+
+from math import inf
+
+# How much evidence is enough
+
+# A search tries many cuts. It suspects a valley, believes it, and is sure of it at these.
+SUSPECTED, BELIEVED, CLEAR = 2.2, 2.9, 3.6
+# Less than a search must find, since given clusters have had only one try.
+ACCEPTED = 2.5
+# Where there are groups, one more is less of a surprise than the first two, and needs less.
+SUSPECTED_AMONG_GROUPS = 1.8
+# Each further view is a further chance of a false valley, so must show this much more.
+NEEDED_IN_OTHER_VIEWS = BELIEVED + 0.3
+# The more columns there are to choose from, the luckier the best: this much per ln(columns).
+COLUMN_LUCK = 0.25
+# Several valleys at once are less likely to be luck, so each needs less: by the most groups left.
+RELIEF = {inf: 0.7, 3: 0.5, 2: 0.0}
+# The other groups, or lying on two islands, can strengthen this much, but not stand in for it.
+HINT = 1.0
+
+# How many rows are enough
+
+# Fewer rows than this, or than the square root of all over this, are outliers and not a group.
+SMALLEST_GROUP, ROOT_ROWS_PER_GROUP = 6, 3
+# A given cluster with fewer rows has no density to compare.
+FEWEST_TESTED = 5
+# With fewer rows, the search misses even three groups that lie far apart.
+FEWEST_TO_TELL = 20
+# With fewer rows, another sample would often give another number of groups.
+FEWEST_TO_BE_SURE = 50
+# With fewer rows than these, the flattest direction or column is flat by luck.
+ROWS_PER_DIRECTION, ROWS_PER_COLUMN_TEST = 25, 50
+
+# Valleys along a line
+
+# The widths of the windows that are counted, in 36ths of the way from one median to the other.
+WIDTHS = (3, 5, 8, 12, 17, 24, 32)
+# Taken off narrow windows: there are more of them, so one is empty by luck.
+HANDICAPS = (1.2, 0.8, 0.4, 0.1, 0.0, 0.0, 0.0)
+# A window must be thinner than this share of its sides before it counts, so ripples never do.
+RIPPLE = 0.88
+# A fitted valley is never taken to be emptier than this, so that a stray row in it costs little.
+FLOOR = 0.03
+# Counting tries many windows, so it overstates by about the first. Fitting two bumps sees more in
+# few rows, but assumes bells, so it may go beyond counting by no more than the second.
+COUNTING_LUCK, FITTING_GAIN = 0.4, 0.9
+# A border pinched by other cells is never this deep. A shallower valley must show, less this much,
+# in the rows that face one another, if there are enough of them.
+DEEPEST_PINCH, FACING_SLACK, FEWEST_FACING = 0.85, 0.7, 30
+
+# Bends, which a line mistakes for valleys
+
+# Hollowness is about 0.8 for a bell, 1 for an evenly filled disc, and more for an arc.
+BELL_HOLLOWNESS, SOLID_HOLLOWNESS = 0.8, 1.1
+# Sets less hollow than this are plainly bells, and make no bend.
+LEAST_BENT = 0.85
+# Few rows say little, so they are averaged with a bell of this many.
+PRIOR_ROWS = 20
+# A gap must thin the rows this much for each unit of hollowness: as they are, or whitened.
+THINNING, WHITENED_THINNING = 1.5, 1.8
+# A strong valley excuses less thinning: the evidence counts within this range.
+FAIR_EVIDENCE, STRONG_EVIDENCE = 3.7, 8.0
+
+# Moats of any shape
+
+# A moat is tried with each of these numbers of rows allowed around its easiest crossing.
+SCALES = (2, 6, 15, 35)
+# Rows fall apart by luck while a ball on land holds only this many more than the crossing.
+LUCKY_EXCESS = 3
+# What each row missing from a moat adds to the squared evidence.
+WEIGHT_PER_ROW = 0.56
+
+# The other groups as a prior: each pair of tuples maps a figure to the evidence that it adds
+
+# The distance between the sides' centres, in the others' deviations along that line. The halves of
+# one such group are 1.6 apart; much nearer ones are on another scale.
+BY_DISTANCE = (0.7, 1.2, 2.2, 4.0), (-0.4, -1.5, -1.5, 1.5)
+# The rows of the two sides together, over those of another group.
+BY_ROWS = (1.0, 2.0), (-0.9, 0.6)
+# The two above add no more than this, so that the valley itself must show something.
+MOST_ADDED = 1.3
+# The rows of the smaller side: every small group has a lucky cut, and there are many to try.
+BY_SMALLER_SIDE = (6, 22), (-1.5, 0.0)
+# The variance across the valley, over that along the longest axis. A valley that runs the length of
+# a group is usually a detail, such as one batch of measurements against another.
+BY_DIRECTION = (0.8, 0.95), (-2.5, 0.0)
+# Instead of all these, if together the sides match another ring or band.
+IF_ONE_CURVE = -2.5
+# The halves of an evenly filled bar are √12 of their own deviations apart, so nothing vouches for
+# sides that are no farther.
+FARTHER_THAN_HALVES = (3.6, 4.0)
+# Sets are wholly alike within the first log ratio, and not at all beyond the second.
+ALIKE, UNLIKE = 0.3, 1.0
+# Groups form families if the next merge spans this many times the distance of the last.
+FAMILY_STEP = 2.0
+
+# Ties and discrete columns, whose gaps are no valleys
+
+# A column with up to this many values, such as a rating from 0 to 10, is discrete.
+MOST_LEVELS = 11
+# Ties are spread by this many times the distance to half as many other rows.
+TIE_BLUR = 0.5
+# Scores are blurred by this share of the most that one answer can move them.
+ANSWER_BLUR = 0.45
+# A value is a spike if it is this many times as common as any other.
+SPIKE_RATIO = 4
+# A spike at the end of a column, holding this share of the rows, is a floor or a ceiling.
+FLOOR_SHARE = 0.03
+# Rows with a filled cell are left out only while that leaves most of the table.
+MOST_FILLED_SHARE = 0.4
+# A rare level is scaled as if it had this variance, so that it counts less than a common one.
+RARE_VARIANCE = 0.05
+
+# Views
+
+# Whitening needs this many rows to a column, and is worth it from this ratio of variances.
+ROWS_TO_WHITEN, UNEVEN = 10, 3
+# Sample eigenvalues scatter past Marchenko and Pastur's bound, so it gets this much slack.
+EIGENVALUE_SLACK = 1.1
+# Kurtosis less squared skew is 1 for two spikes, 1.8 for an even spread and 3 for a bell. A column
+# is tested below the first from this many rows, and else, where luck does more, below the last.
+HUMPED, ROWS_TO_BE_HUMPED, HUMPED_IN_FEW_ROWS = 2.4, 150, 1.9
