@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from clustervet.errors import InputError, unknown_name
-from clustervet.types import Array, Floats, Ints, Seed
+from clustervet.types import Array, Floats, Ints, MatrixLike, Seed
+from clustervet.wording import listed
 
 
 def is_sparse(X: object) -> bool:
@@ -58,6 +59,27 @@ def as_matrix(X: Any, *, name: str = "X", allow_empty: bool = False) -> Floats:
             "or call analyze(), which fills missing ones."
         )
     return matrix
+
+
+def as_new_rows(X: MatrixLike, columns: list[str] | None, width: int) -> Floats:
+    """Rows to place among clusters made in these `columns`, matched by name if both have names."""
+    names = column_names(X)
+    order: list[int] | slice = slice(None)
+    if names and columns and names != columns:
+        if sorted(names) != sorted(set(columns)):
+            raise InputError(
+                f"X has the columns {listed(map(repr, names))}, but the clusters were made in "
+                f"{listed(map(repr, columns))}. Give the same columns."
+            )
+        places = {name: place for place, name in enumerate(names)}
+        order = [places[name] for name in columns]
+    rows = as_matrix(X, allow_empty=True)
+    if len(rows) and rows.shape[1] != width:
+        raise InputError(
+            f"X has {rows.shape[1]} columns, but the clusters were made in {width}. "
+            "Give a table of rows with the same columns; write a single row as [[1, 2]]."
+        )
+    return np.ascontiguousarray(rows[:, order]) if len(rows) else np.zeros((0, width))
 
 
 def _as_numbers(X: Any, name: str) -> Array:

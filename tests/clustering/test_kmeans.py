@@ -181,8 +181,9 @@ def test_the_result_presents_itself():
     assert fit.to_frame().to_numpy().tolist() == [[3, 1, 1], [1, 9, 5]]
     assert fit.plot().get_xlabel() == "size"
     assert fit.predict([[8, 8], [0, 0]]).tolist() == [1, 0]
-    with pytest.raises(cv.InputError, match="same order"):
-        fit.predict(pd.DataFrame({"b": [1], "size": [2]}))
+    assert fit.predict(pd.DataFrame({"b": [5, 9], "size": [9, 0]})).tolist() == [1, 0]
+    with pytest.raises(cv.InputError, match="'c', but the clusters were made in 'size' and 'b'"):
+        fit.predict(pd.DataFrame({"size": [1], "c": [1]}))
     with pytest.raises(cv.InputError, match="3 columns"):
         fit.predict([[1, 2, 3]])
 

@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from manual import ROOT, run_examples
 from sklearn.datasets import make_blobs, make_circles
@@ -113,6 +114,15 @@ def test_predict_repeats_the_labels_and_follows_rings():
     choice = cv.choose_k(X[:600])
     assert choice.predict(X[:600]).tolist() == choice.labels.tolist()
     assert adjusted_rand_score(truth, choice.predict(X)) == 1
+
+
+def test_predict_matches_columns_by_name(four):
+    X, truth = four
+    table = pd.DataFrame(X, columns=["a", "b"])
+    choice = cv.choose_k(table)
+    assert choice.predict(table[["b", "a"]]).tolist() == truth.tolist()
+    with pytest.raises(cv.InputError, match="'c', but the clusters were made in 'a' and 'b'"):
+        choice.predict(table.rename(columns={"b": "c"}))
 
 
 def test_a_large_table_is_sampled_and_every_row_assigned():

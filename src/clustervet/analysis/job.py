@@ -177,7 +177,7 @@ def _cluster(
         return groupings.fit(geometry, clusterer, k), None
     if geometry.name not in KMEANS_METRICS:
         geometry.space  # noqa: B018  (an unknown metric is refused before the search)
-    choice = search(geometry, k_max)
+    choice = search(geometry, k_max).choice
     if k is None and groupings.is_auto(method) and clusterer.name == "kmeans":
         return groupings.from_choice(choice), choice
     k = k or clusterer.own_k() or int(groupings.shown_by(choice).max()) + 1

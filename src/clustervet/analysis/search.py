@@ -1,8 +1,22 @@
 """The search for groups in a prepared table."""
 
+from typing import NamedTuple
+
 from clustervet.analysis.geometry import Geometry
-from clustervet.selection.choice import Choice, choose_k
+from clustervet.features.cautions import Finding
+from clustervet.selection.choice import Choice, find_groups
 
 
-def search(geometry: Geometry, k_max: int | None) -> Choice:
-    return choose_k(geometry.points, k_max=k_max, rng=geometry.seed)
+class Search(NamedTuple):
+    """The `choice`, and what the table itself says against taking its rows at face value.
+
+    `caveat` is a sentence for the verdict, and `findings` add the remedies.
+    """
+
+    choice: Choice
+    caveat: str = ""
+    findings: tuple[Finding, ...] = ()
+
+
+def search(geometry: Geometry, k_max: int | None) -> Search:
+    return Search(find_groups(geometry.points, None, k_max, geometry.seed))

@@ -11,10 +11,16 @@ from clustervet.clustering.checks import check_enough_rows
 from clustervet.clustering.fitting import KMeansFit, draw_chances, fit_partitions, nearest_centers
 from clustervet.clustering.numbering import largest_first, sizes_in_brief
 from clustervet.compute.blocks import as_blocks
-from clustervet.errors import InputError
 from clustervet.results import Result
 from clustervet.types import Array, Floats, Ints, Seed
-from clustervet.validation import as_count, as_generator, as_matrix, column_names, is_dask
+from clustervet.validation import (
+    as_count,
+    as_generator,
+    as_matrix,
+    as_new_rows,
+    column_names,
+    is_dask,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -54,16 +60,12 @@ class KMeansResult(Result):
 
     def predict(self, X: Any) -> Any:
         """The cluster of the nearest centre, for each row of `X`. Dask in, Dask out."""
-        names = column_names(X)
-        if names and self.columns and names != self.columns:
-            raise InputError(
-                f"X has the columns {names}, but the centres have {self.columns}. "
-                "Select the same columns in the same order."
-            )
         if not is_dask(X):
-            return _predict(X, self.centers)
+            return _predict(X, self.columns, self.centers)
         (parts,) = as_blocks(X=X)
-        return parts.map(_predict, self.centers).to_array(parts.collect(len), np.int64)
+        return parts.map(_predict, self.columns, self.centers).to_array(
+            parts.collect(len), np.int64
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """Each cluster's size and centre."""
@@ -94,14 +96,8 @@ def _as_rows(X: Any) -> Array:
     return as_matrix(X)
 
 
-def _predict(X: Any, centers: Floats) -> Ints:
-    rows = as_matrix(X, allow_empty=True)
-    if len(rows) and rows.shape[1] != centers.shape[1]:
-        raise InputError(
-            f"X has {rows.shape[1]} columns, but the centres have {centers.shape[1]}. "
-            "Give a table of rows with the same columns; write a single row as [[1, 2]]."
-        )
-    return nearest_centers(rows, centers)
+def _predict(X: Any, columns: list[str] | None, centers: Floats) -> Ints:
+    return nearest_centers(as_new_rows(X, columns, centers.shape[1]), centers)
 
 
 def kmeans(X: Any, k: int, *, n_init: int = 10, rng: Seed = 0) -> KMeansResult:

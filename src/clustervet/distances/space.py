@@ -10,10 +10,10 @@ from clustervet.distances.gower import Gower
 from clustervet.distances.points import Directions, Points, ScipyPoints
 from clustervet.distances.precomputed import Precomputed
 from clustervet.errors import InputError
-from clustervet.types import Floats
+from clustervet.types import Floats, Metric
 from clustervet.validation import as_matrix, check_aligned, is_sparse, refuse_dask
 
-__all__ = ["NEED_ALL_ROWS", "Space", "as_space", "metric_name"]
+__all__ = ["NEED_ALL_ROWS", "Space", "as_space", "metric_name", "space_of"]
 
 # Metrics that a part of the rows cannot define.
 NEED_ALL_ROWS = ("gower", "precomputed", "seuclidean", "mahalanobis")
@@ -60,6 +60,12 @@ def as_space(
     matrix = as_matrix(X)
     _check_magnitude(matrix)
     return _dense_space(matrix, name, metric, weights, options)
+
+
+def space_of(rows: Floats, metric: Metric) -> Space:
+    """Rows that are validated and, for Gower's distance, scaled already."""
+    name = metric_name(metric)
+    return Gower(rows, name) if name == "gower" else _dense_space(rows, name, metric, None, {})
 
 
 def _dense_space(

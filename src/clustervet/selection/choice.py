@@ -1,21 +1,28 @@
 """How many groups there are: one answer, with its evidence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from clustervet.clustering.numbering import largest_first
+from clustervet.clustering.rule_fitting import fit_rule
+from clustervet.clustering.rules import Nearest, Rule
 from clustervet.compute.parallel import one_blas_thread
-from clustervet.errors import InputError
 from clustervet.results import Result
 from clustervet.selection.alternatives import partitions_by_k
-from clustervet.selection.assignment import NearestRow, Rule, assign, fit_rule
 from clustervet.selection.segments import segment
-from clustervet.types import Floats, Ints, Seed
-from clustervet.validation import Labels, as_count, as_generator, as_matrix
+from clustervet.types import Array, Floats, Ints, Json, MatrixLike, Seed
+from clustervet.validation import (
+    Labels,
+    as_count,
+    as_generator,
+    as_matrix,
+    as_new_rows,
+    column_names,
+)
 from clustervet.valleys.separation import Separation, separation_in
 from clustervet.valleys.smoothing import informative_rows
 from clustervet.valleys.thresholds import BELIEVED, CLEAR, FEWEST_TO_BE_SURE
@@ -37,6 +44,9 @@ class Choice(Result):
     segmentation: when k is 1, the most stable cut into usefully large parts; otherwise None.
     thin: whether the evidence is thin: few rows, or a valley close to the threshold.
     rows_examined: how many rows were searched; fewer than all in a large table.
+    found: the number of groups before `k_max` merged any.
+    outliers: for each row, whether it lies far from every group. It is labelled all the same.
+    rule: what gives new rows their group, or their segment.
     """
 
     k: int
@@ -46,19 +56,19 @@ class Choice(Result):
     segmentation: Ints | None
     thin: bool
     rows_examined: int
-    _found: int
+    found: int
+    outliers: Array
+    rule: Rule
     _valleys: dict[int, float]
     _stabilities: dict[int, float]
     _examined: tuple[Floats, Ints]
-    _rule: Rule
-    _numbers: Ints
-    _columns: int
+    columns: list[str] | None = None
 
     @property
     def verdict(self) -> str:
         """The answer in words."""
-        if self._found > self.k:
-            text = f"There are {self._found} distinct groups, merged here into {self.k} (k_max)."
+        if self.found > self.k:
+            text = f"There are {self.found} distinct groups, merged here into {self.k} (k_max)."
         elif self.k > 1:
             text = f"There are {self.k} distinct groups: the rows thin out between every two."
         else:
@@ -76,7 +86,7 @@ class Choice(Result):
     def separation(self) -> Separation | None:
         """The valleys between the groups, or the lack of them between the segments."""
         smooth, codes = self._examined
-        count = len(self._numbers[self._numbers >= 0])
+        count = self.rule.k
         if count < 2:
             return None
         with one_blas_thread():
@@ -88,20 +98,14 @@ class Choice(Result):
         frame = pd.DataFrame({"valley": self._valleys, "stability": self._stabilities}, dtype=float)
         return frame.sort_index().rename_axis("k")
 
-    def predict(self, X: Any) -> Ints:
+    def predict(self, X: MatrixLike) -> Ints:
         """The group of each new row, or its segment when there are no groups."""
-        rows = as_matrix(X, allow_empty=True)
-        if len(rows) and rows.shape[1] != self._columns:
-            raise InputError(
-                f"X has {rows.shape[1]} columns, but the groups were found in {self._columns}. "
-                "Give a table of rows with the same columns; write a single row as [[1, 2]]."
-            )
-        return self._numbers[assign(self._rule, rows)]
+        return self.rule.assign(as_new_rows(X, self.columns, self.rule.width))
 
     def to_frame(self) -> pd.DataFrame:
         return self.evidence
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Json]:
         return self._attributes("k", "alternatives", "verdict", "thin", "rows_examined", "evidence")
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
@@ -122,7 +126,7 @@ class Choice(Result):
         return f"Choice(k={self.k}{meaning}, alternatives={self.alternatives})"
 
 
-def choose_k(X: Any, *, k_max: int | None = None, rng: Seed = 0) -> Choice:
+def choose_k(X: MatrixLike, *, k_max: int | None = None, rng: Seed = 0) -> Choice:
     """How many distinct groups the rows form, of any shape, and which row is in which.
 
     Groups are distinct if the rows thin out between them. The answer is the finest partition found
@@ -139,11 +143,16 @@ def choose_k(X: Any, *, k_max: int | None = None, rng: Seed = 0) -> Choice:
     >>> choice.k, np.bincount(choice.labels).tolist()
     (2, [200, 100])
     """
-    matrix, generator = as_matrix(X), as_generator(rng)
+    return replace(find_groups(as_matrix(X), None, k_max, rng), columns=column_names(X))
+
+
+def find_groups(matrix: Floats, units: Floats | None, k_max: int | None, rng: Seed) -> Choice:
+    """`choose_k`, with the evidence taken from `units` where the rows are not independent ones."""
+    generator = as_generator(rng)
     most = len(matrix) if k_max is None else as_count(k_max, "k_max")
-    sample = matrix
-    if len(matrix) > rows_to_examine(matrix):
-        sample = matrix[generator.choice(len(matrix), rows_to_examine(matrix), replace=False)]
+    sample = matrix if units is None else units
+    if len(sample) > rows_to_examine(sample):
+        sample = sample[generator.choice(len(sample), rows_to_examine(sample), replace=False)]
     distinct = sample[informative_rows(sample)]
     with one_blas_thread():
         smooth = smoothed_components(distinct)
@@ -155,11 +164,10 @@ def choose_k(X: Any, *, k_max: int | None = None, rng: Seed = 0) -> Choice:
         others = sorted(others, key=lambda other: abs(other - k))[:_MOST_ALTERNATIVES]
         rules = {count: fit_rule(distinct, by_k[count].labels) for count in (k, *others)}
         segments = segment(sample, most, generator) if k == 1 else None
-    partitions = {count: _numbered(rule, matrix, count) for count, rule in rules.items()}
-    rule, (shown, numbers) = rules[k], partitions[k]
+    partitions = {count: _numbered(rule, matrix) for count, rule in rules.items()}
+    shown, rule = partitions[k]
     if segments is not None:
-        rule = NearestRow(segments.centers, np.arange(len(segments.centers)))
-        shown, numbers = _numbered(rule, matrix, len(segments.centers))
+        shown, rule = _numbered(Nearest.of(segments.centers), matrix)
     doubtful = by_k[k].evidence < CLEAR if k > 1 else 2 in others
     return Choice(
         k=k,
@@ -169,19 +177,16 @@ def choose_k(X: Any, *, k_max: int | None = None, rng: Seed = 0) -> Choice:
         segmentation=None if segments is None else shown,
         thin=doubtful or len(matrix) < FEWEST_TO_BE_SURE,
         rows_examined=len(sample),
-        _found=found,
+        found=found,
+        outliers=np.zeros(len(matrix), bool),
+        rule=rule,
         _valleys={count: partition.evidence for count, partition in by_k.items()},
         _stabilities={} if segments is None else segments.stabilities,
-        _examined=(smooth, numbers[assign(rule, distinct)]),
-        _rule=rule,
-        _numbers=numbers,
-        _columns=matrix.shape[1],
+        _examined=(smooth, rule.assign(distinct)),
     )
 
 
-def _numbered(rule: Rule, X: Floats, k: int) -> tuple[Ints, Ints]:
-    """The rule's labels renumbered by falling size, and the new number of each old one."""
-    labels, order = largest_first(assign(rule, X), k)
-    numbers = np.full(k, -1)
-    numbers[order] = np.arange(len(order))
-    return labels, numbers
+def _numbered(rule: Rule, X: Floats) -> tuple[Ints, Rule]:
+    """The rule's labels, and the rule itself, renumbered by falling size."""
+    labels, order = largest_first(rule.assign(X), rule.k)
+    return labels, rule.reordered(order)

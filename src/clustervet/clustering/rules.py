@@ -1,0 +1,139 @@
+"""Rules that give a row its cluster. Each is a few plain arrays."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from clustervet.compute.parallel import each, one_blas_thread
+from clustervet.distances.space import space_of
+from clustervet.types import Array, Floats, Ints, Metric
+
+_CELLS_PER_TASK = 1 << 18
+
+
+class Rule(ABC):
+    """A row has a cost in each of `k` clusters, and joins the cheapest."""
+
+    @property
+    @abstractmethod
+    def k(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def width(self) -> int:
+        """How many columns a row has."""
+
+    @abstractmethod
+    def costs(self, X: Floats) -> Floats:
+        """Rows × clusters. Differences within a row are log odds, but for a common factor."""
+
+    @abstractmethod
+    def reordered(self, order: Ints) -> Self:
+        """The rule whose cluster j is our `order[j]`. Clusters not in `order` are dropped."""
+
+    def assign(self, X: Floats) -> Ints:
+        return self.from_costs(X, lambda costs: costs.argmin(axis=1))
+
+    def from_costs(self, X: Floats, finish: Callable[[Floats], Array]) -> Array:
+        """`finish(costs)` over all rows, in steps that keep memory small and let Ctrl-C through."""
+        step = max(_CELLS_PER_TASK // max(self._cells_per_row, 16), 64)
+        starts = range(0, max(len(X), 1), step)
+        label = "Assigning rows" if len(starts) > 64 else None
+        with one_blas_thread():
+            parts = each(lambda at: finish(self.costs(X[at : at + step])), starts, label=label)
+        return np.concatenate(parts)
+
+    @property
+    def _cells_per_row(self) -> int:
+        return max(self.k, self.width)
+
+
+@dataclass(frozen=True, eq=False)
+class Nearest(Rule):
+    """A row joins the owner of the nearest of the `points`. `owners` rise from 0 with no gap."""
+
+    points: Floats
+    owners: Ints
+    metric: Metric = "sqeuclidean"
+
+    @classmethod
+    def of(cls, points: Floats, owners: Ints | None = None, metric: Metric = "sqeuclidean") -> Self:
+        """With no `owners`, each point is a cluster."""
+        owners = np.arange(len(points)) if owners is None else owners
+        order = np.argsort(owners, kind="stable")
+        return cls(points[order], owners[order], metric)
+
+    @property
+    def k(self) -> int:
+        return int(self.owners[-1]) + 1
+
+    @property
+    def width(self) -> int:
+        return int(self.points.shape[1])
+
+    @property
+    def _cells_per_row(self) -> int:
+        return max(len(self.points), self.width)
+
+    def costs(self, X: Floats) -> Floats:
+        distances = space_of(X, self.metric).distances(space_of(self.points, self.metric))
+        if len(self.points) == self.k:
+            return distances
+        return np.minimum.reduceat(distances, self.owners.searchsorted(np.arange(self.k)), axis=1)
+
+    def reordered(self, order: Ints) -> Self:
+        numbers = np.full(self.k, -1)
+        numbers[order] = np.arange(len(order))
+        owners = numbers[self.owners]
+        return self.of(self.points[owners >= 0], owners[owners >= 0], self.metric)
+
+
+@dataclass(frozen=True, eq=False)
+class Linear(Rule):
+    """A row joins the cluster with the highest score, (row − `origin`) · `weights` + `offsets`."""
+
+    origin: Floats
+    weights: Floats
+    offsets: Floats
+
+    @property
+    def k(self) -> int:
+        return len(self.offsets)
+
+    @property
+    def width(self) -> int:
+        return len(self.origin)
+
+    def costs(self, X: Floats) -> Floats:
+        return -((X - self.origin) @ self.weights + self.offsets)
+
+    def reordered(self, order: Ints) -> Self:
+        return replace(self, weights=self.weights[:, order], offsets=self.offsets[order])
+
+
+@dataclass(frozen=True, eq=False)
+class Gaussians(Rule):
+    """A row joins the likeliest bell: the least ½‖(row − mean) · whitening‖² − offset."""
+
+    means: Floats
+    whitenings: Floats
+    offsets: Floats
+
+    @property
+    def k(self) -> int:
+        return len(self.means)
+
+    @property
+    def width(self) -> int:
+        return int(self.means.shape[1])
+
+    def costs(self, X: Floats) -> Floats:
+        bells = zip(self.means, self.whitenings, strict=True)
+        squares = [np.square((X - mean) @ whitening).sum(axis=1) for mean, whitening in bells]
+        return np.asarray(np.transpose(squares) / 2 - self.offsets)
+
+    def reordered(self, order: Ints) -> Self:
+        return type(self)(self.means[order], self.whitenings[order], self.offsets[order])
