@@ -82,7 +82,7 @@ def test_measurements_that_resemble_identifiers_are_used(name, values):
 def test_named_columns_are_used_whatever_they_look_like():
     data = beside_measurements("n", np.arange(N), columns=["N", " p"])
     assert data.used == ["n", "p"]
-    assert data.skipped == {"q": "not among --columns", "r": "not among --columns"}
+    assert data.skipped == {"q": "not among columns=", "r": "not among columns="}
     with pytest.raises(InputError, match="'when' cannot be a feature: dates"):
         beside_measurements("when", DAYS, columns=["when", "p"])
 

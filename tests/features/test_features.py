@@ -106,8 +106,8 @@ def test_logs_on_request(rng):
         prepare(table, log=["change"])
     with pytest.raises(InputError, match="not a feature"):
         prepare(table, log="mass", ignore="mass")
-    with pytest.raises(InputError, match="prepared with logs"):
-        features_of(data, -table)
+    assert (features_of(data, -table)[:, 0] == np.log(table.mass.min())).all()
+    assert data.recipe.unseen(-table).tolist() == [[True, False]] * 50
 
 
 @pytest.mark.parametrize("levels", [(0, 1), (0, 100), ("no", "yes"), (False, True)])
@@ -145,6 +145,8 @@ def test_gaps_are_filled_and_mostly_empty_rows_left_out(gappy):
     kept = gappy.drop(index=7)
     assert np.flatnonzero(~data.kept).tolist() == [7]
     assert data.filled == {"cm": 1}
+    assert np.array_equal(data.filled_cells, kept.isna())
+    assert prepare(gappy.dropna()).filled_cells is None
     np.testing.assert_allclose(data.X, kept.fillna(kept.median()))
 
 
@@ -168,6 +170,8 @@ def test_new_rows_get_the_same_preparation(heart):
     odd = heart.iloc[[0]].assign(thal="never seen", age=None)
     row = dict(zip(data.features, features_of(data, odd)[0], strict=True))
     assert not any(value for name, value in row.items() if name.startswith("thal="))
+    unseen = data.recipe.unseen(data.recipe.match(odd))
+    assert np.array(data.used)[unseen[0]].tolist() == ["thal"]
     assert row["age"] == pytest.approx((56 - heart.age.mean()) / heart.age.std(ddof=0))
     with pytest.raises(InputError, match="every column that was used"):
         features_of(data, heart.drop(columns="age"))

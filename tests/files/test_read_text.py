@@ -133,7 +133,7 @@ def test_numbers_as_people_write_them(read, cells, expected):
     ],
 )
 def test_an_ambiguous_mark_is_asked_about(read, text, decimal, expected):
-    with pytest.raises(InputError, match=r"'x' has '1[.,]234' in row 2.*--decimal"):
+    with pytest.raises(InputError, match=r"'x' has '1[.,]234' in row 2.*decimal="):
         read(text)
     assert read(text, decimal=decimal)["x"].tolist() == expected
 

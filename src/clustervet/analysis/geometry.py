@@ -56,7 +56,7 @@ class Geometry:
     def points(self) -> Any:
         """The rows for whatever works on coordinates: k-means, `choose_k`, `separation`."""
         X = self.data.X
-        return X.map_blocks(_as_points, self.name) if self.data.distributed else self.place(X)
+        return self.place(X) if isinstance(X, np.ndarray) else X.map_blocks(_as_points, self.name)
 
     def place(self, X: Floats) -> Floats:
         return _as_points(X, self.name)

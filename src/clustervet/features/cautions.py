@@ -7,7 +7,7 @@ from clustervet.features.moments import Moments
 from clustervet.features.names import is_class_name
 from clustervet.features.recipe import Column
 from clustervet.features.survey import Survey
-from clustervet.wording import listed
+from clustervet.wording import listed, option
 
 _MISSING_CODES = {99, 999, 9999, 99999, -9, -99, -999, -9999}
 
@@ -30,11 +30,12 @@ def class_among_features(
         suspects = names[-1:]
     for column in used if len(used) > 1 else []:
         if column.name in suspects and _few_levels(surveys[column.name]):
-            name, last = str(column.name), "last " * (column.name == names[-1])
+            name, last = str(column.name), "last " if column.name == names[-1] else ""
             yield Finding(
                 "class_as_feature",
                 f"The {last}column {name!r} looks like a class, and is being used as a feature.",
-                f"If it is one, name it with --truth {name!r}, or leave it out with --ignore.",
+                f"If it is one, name it with {option('truth', name)}, or leave it out with "
+                f"{option('ignore', name)}.",
             )
 
 
@@ -52,7 +53,8 @@ def many_filled(filled: Mapping[str, int], rows: int) -> Iterator[Finding]:
         yield Finding(
             "many_filled",
             f"Many cells are filled in, which makes their rows look alike: {listed(thin)}.",
-            "Leave such columns out with --ignore, or use --metric gower, which skips gaps.",
+            f"Leave such columns out with {option('ignore')}, or use {option('metric', 'gower')}, "
+            "which skips gaps.",
         )
 
 
@@ -110,7 +112,7 @@ def _ruling_column(columns: list[Column], variances: list[float]) -> Iterator[Fi
             "dominant_column",
             f"The column {str(columns[place].name)!r} decides the distances: it holds "
             f"{min(share, 0.99):.0%} of the variance{' or more' if share > 0.99 else ''}.",
-            "--scale standard gives every column an equal say.",
+            f"{option('scale', 'standard')} gives every column an equal say.",
         )
 
 
@@ -136,5 +138,5 @@ def _extreme_rows(
             "extreme_rows",
             f"A few extreme rows decide the distances in {listed(repr(str(n)) for _, n in wild)}: "
             f"the furthest lies {wild[0][0]:.0f} standard deviations from the mean.",
-            "Check them for errors and remove them, or take logs with --log.",
+            f"Check them for errors and remove them, or take logs with {option('log')}.",
         )

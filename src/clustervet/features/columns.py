@@ -1,20 +1,27 @@
 """Tables and the names of their columns."""
 
+import os
+import sys
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
 
 from clustervet.errors import InputError, unknown_name
 from clustervet.files.spelling import fold
-from clustervet.types import TableLike
+from clustervet.types import Array, ColumnNames, RowFrame, TableLike
 from clustervet.validation import column_names, is_dask, is_sparse
 
 
-def as_table(table: Any) -> Any:
+@runtime_checkable
+class _HoldsArray(Protocol):
+    def __array__(self) -> Array: ...
+
+
+def as_table(table: TableLike) -> RowFrame:
     """`table` as a pandas or Dask DataFrame. The columns of an array are V1, V2, …"""
-    if isinstance(table, str | bytes) or hasattr(table, "__fspath__"):
+    if isinstance(table, str | bytes | os.PathLike):
         raise InputError("The table is a file name. Read it first: clustervet.read_table(path).")
     frame = _as_dask_frame(table) if is_dask(table) else _as_frame(table)
     names = pd.Index([str(name) for name in frame.columns])
@@ -25,11 +32,11 @@ def as_table(table: Any) -> Any:
     return frame
 
 
-def _as_dask_frame(table: Any) -> Any:
-    if hasattr(table, "divisions"):
-        return table if table.ndim == 2 else table.to_frame()
+def _as_dask_frame(table: Any) -> RowFrame:
     import dask.dataframe
 
+    if isinstance(table, dask.dataframe.DataFrame | dask.dataframe.Series):
+        return table if table.ndim == 2 else table.to_frame()
     rows = table[:, None] if table.ndim == 1 else table
     return dask.dataframe.from_dask_array(rows, columns=_numbered(rows.shape[1]))
 
@@ -38,13 +45,13 @@ def _as_frame(table: Any) -> pd.DataFrame:
     if isinstance(table, pd.DataFrame):
         # Shares the cells until the caller changes theirs, which must not change our results.
         return table.copy(deep=False)
-    if type(table).__module__.startswith("polars") and hasattr(table, "lazy"):
+    if _is_of(table, "polars", "DataFrame", "LazyFrame"):
         return _from_polars(table.lazy().collect())
     if is_sparse(table):
         table = table.toarray()
-    elif hasattr(table, "to_pandas") and hasattr(table, "column_names"):
+    elif _is_of(table, "pyarrow", "Table", "RecordBatch"):
         return table.to_pandas()
-    elif not isinstance(table, Mapping | pd.Series | np.ndarray) and hasattr(table, "__array__"):
+    elif isinstance(table, _HoldsArray) and not isinstance(table, Mapping | pd.Series | np.ndarray):
         table = np.asarray(table)
     try:
         frame = pd.DataFrame(table, copy=False)
@@ -57,12 +64,18 @@ def _as_frame(table: Any) -> pd.DataFrame:
     return frame
 
 
+def _is_of(value: object, package: str, *classes: str) -> bool:
+    """`isinstance` for an optional package, which is loaded if it made the value."""
+    module = sys.modules.get(package)
+    return module is not None and isinstance(value, tuple(vars(module)[name] for name in classes))
+
+
 def _from_polars(table: Any) -> pd.DataFrame:
     """Column by column, since Polars' own `to_pandas` needs pyarrow."""
     columns = {}
     for column in table.get_columns():
         values = column.to_list() if column.dtype.is_nested() else column.to_numpy()
-        if hasattr(column.dtype, "categories") and str(column.dtype).startswith("Enum"):
+        if _is_of(column.dtype, "polars", "Enum"):
             values = pd.Categorical(values, column.dtype.categories.to_list(), ordered=True)
         columns[column.name] = values
     return pd.DataFrame(columns, copy=False)
@@ -77,7 +90,7 @@ def _numbered(count: int) -> list[str]:
     return [f"V{number}" for number in range(1, count + 1)]
 
 
-def find_column(table: Any, name: Hashable, *, last: bool = True) -> Any:
+def find_column(table: RowFrame, name: Hashable, *, last: bool = True) -> Hashable:
     """The column that `name` means, whatever its case and spaces. `last` is the last column.
 
     >>> find_column(pd.DataFrame(columns=["Age ", "Class"]), "age")
@@ -85,7 +98,7 @@ def find_column(table: Any, name: Hashable, *, last: bool = True) -> Any:
     """
     if isinstance(name, str) and name in table.columns and table.columns.nlevels == 1:
         return name
-    known = list(table.columns)
+    known: list[Hashable] = list(table.columns)
     for key in (str, lambda text: fold(str(text)), lambda text: "".join(fold(str(text)).split())):
         found = [column for column in known if key(column) == key(name)]
         if len(found) == 1:
@@ -99,9 +112,9 @@ def find_column(table: Any, name: Hashable, *, last: bool = True) -> Any:
     raise unknown_name("column", name, known)
 
 
-def find_columns(table: Any, names: Any) -> list[Any]:
+def find_columns(table: RowFrame, names: ColumnNames) -> list[Hashable]:
     """The columns meant by one name, several, or None."""
     if names is None:
         return []
-    several = isinstance(names, Iterable) and not isinstance(names, str)
-    return list(dict.fromkeys(find_column(table, name) for name in (names if several else [names])))
+    several = names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    return list(dict.fromkeys(find_column(table, name) for name in several))

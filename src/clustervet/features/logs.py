@@ -14,6 +14,7 @@ from clustervet.features.moments import Moments
 from clustervet.features.names import is_coordinate
 from clustervet.features.recipe import Column, Keep
 from clustervet.features.scaling import is_panel, share_a_scale
+from clustervet.wording import option
 
 _HEAVY_SKEW = 2.0
 # The columns, and their moments after any logs.
@@ -33,8 +34,8 @@ def take_logs(
     for name in asked:
         if name not in state:
             raise InputError(
-                f"--log names {str(name)!r}, which is not a feature. Add it to --columns, "
-                "or leave it out of --log."
+                f"{option('log')} names {str(name)!r}, which is not a feature. Add it to "
+                f"{option('columns')}, or leave it out of {option('log')}."
             )
     if auto and is_panel(used):
         if logged := _panel_in_logs(parts, keep, used, moments):
@@ -84,7 +85,7 @@ def _in_logs(
             cause = "categories" if column.levels else f"negative values, down to {found.low:g}"
             raise InputError(
                 f"Cannot take logs of {str(column.name)!r}: it holds {cause}. "
-                "Leave it out of --log."
+                f"Leave it out of {option('log')}."
             )
     smallest = np.min(parts.collect(_smallest_positive, keep, columns), axis=0).tolist()
     if together:

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator, Mapping
 
 from clustervet.features.recipe import Column
 from clustervet.features.survey import Survey
-from clustervet.wording import counted, listed
+from clustervet.wording import counted, listed, option
 
 _SCALINGS = {
     "standard": "Numbers are standardised to mean 0 and standard deviation 1",
@@ -32,14 +32,16 @@ def on_cells(columns: list[Column], surveys: Mapping[Hashable, Survey]) -> Itera
 def on_spellings(name: Hashable, spellings: Mapping[str, str]) -> Iterator[str]:
     if len(set(spellings.values())) < len(spellings):
         changed = (f"{text!r} as {usual!r}" for text, usual in spellings.items() if text != usual)
-        yield f"In {str(name)!r}, read {listed(changed, 3)}; --match-case keeps cases apart."
+        apart = option("match_case", True)
+        yield f"In {str(name)!r}, read {listed(changed, 3)}; {apart} keeps cases apart."
 
 
 def on_features(columns: list[Column], scale: str, why: str, rare: list[Hashable]) -> Iterator[str]:
     if any(column.kind == "category" for column in columns):
         yield "Named categories are one-hot coded, so that a mismatch counts √2."
     if ordered := [column.name for column in columns if column.kind == "ordinal"]:
-        yield f"Codes and ratings keep their order: {listed(ordered)}. --categorical drops it."
+        drop = option("categorical")
+        yield f"Codes and ratings keep their order: {listed(ordered)}. {drop} drops it."
     if logged := [column for column in columns if column.log_offset is not None]:
         names = (f"{c.name} + {c.log_offset:g}" if c.log_offset else c.name for c in logged)
         yield f"Logs are taken of {listed(names)}."

@@ -6,7 +6,6 @@ on Dask go through the same code. A complete table of plain numbers takes one pa
 
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
@@ -21,21 +20,22 @@ from clustervet.features.recipe import ALL, Column, Keep, rows_to_keep
 from clustervet.features.roles import CATEGORIES, assign_roles
 from clustervet.features.survey import Survey, survey
 from clustervet.files.output_columns import earlier_output
+from clustervet.types import ColumnNames, RowFrame, TableLike
 from clustervet.validation import check_choice
-from clustervet.wording import counted
+from clustervet.wording import counted, option
 
 MISSING = ("fill", "drop", "error")
 
 
 def prepare(
-    table: Any,
+    table: TableLike,
     *,
-    columns: Any = None,
-    ignore: Any = None,
-    categorical: Any = None,
+    columns: ColumnNames = None,
+    ignore: ColumnNames = None,
+    categorical: ColumnNames = None,
     categories: str = "auto",
     scale: str = "auto",
-    log: Any = None,
+    log: ColumnNames = None,
     missing: str = "fill",
     match_case: bool = False,
     reserved: Mapping[Hashable, str] | None = None,
@@ -152,15 +152,20 @@ def prepare(
 
 
 def _set_aside(
-    table: Any, chosen: list[Hashable], ignored: list[Hashable], reserved: Mapping[Hashable, str]
+    table: RowFrame,
+    chosen: list[Hashable],
+    ignored: list[Hashable],
+    reserved: Mapping[Hashable, str],
 ) -> dict[Hashable, str]:
     """The columns that are no features whatever they hold, with the reasons."""
     unused: dict[Hashable, str]
     if chosen:
         wanted = set(chosen)
-        unused = {name: "not among --columns" for name in table.columns if name not in wanted}
+        unused = {
+            name: f"not among {option('columns')}" for name in table.columns if name not in wanted
+        }
     else:
-        unused = dict.fromkeys(earlier_output(table.columns), "added by an earlier --output")
+        unused = dict.fromkeys(earlier_output(table.columns), "added by an earlier run")
     return unused | dict.fromkeys(ignored, "ignored on request") | dict(reserved)
 
 
@@ -180,10 +185,19 @@ def _resolve_scale(scale: str, one_scale: bool, *, as_given: bool, gower: bool) 
     if scale != "auto":
         return scale, ", as asked"
     if one_scale:
-        return "none", ", since the columns share one scale; --scale standard standardises them"
+        return (
+            "none",
+            f", since the columns share one scale; {option('scale', 'standard')} standardises them",
+        )
     if as_given and not gower:
-        return "none", ", since the space that the labels came from is unknown; --scale sets it"
-    return "standard", ", since the columns differ in units; --scale none leaves them alone"
+        return (
+            "none",
+            f", since the space that the labels came from is unknown; {option('scale')} sets it",
+        )
+    return (
+        "standard",
+        f", since the columns differ in units; {option('scale', 'none')} leaves them alone",
+    )
 
 
 def _for_profiles(

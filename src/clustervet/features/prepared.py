@@ -3,7 +3,6 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,12 +11,12 @@ from clustervet.compute.blocks import Blocks, as_blocks, constant
 from clustervet.features.calibration import with_every_fill
 from clustervet.features.cautions import Finding
 from clustervet.features.moments import Moments
-from clustervet.features.recipe import Column, Recipe, encode
+from clustervet.features.recipe import Column, Keep, Recipe, encode
 from clustervet.features.row_names import row_names
 from clustervet.features.scaling import scaled
 from clustervet.features.values import as_text
 from clustervet.results import plain
-from clustervet.types import Array
+from clustervet.types import Array, Ints, Json, PerRow, RowFrame
 
 _TREATMENTS = {
     "standard": "standardised",
@@ -36,7 +35,7 @@ class Prepared:
     columns as cluster profiles read them.
     """
 
-    table: Any
+    table: RowFrame
     parts: Blocks
     keep: Blocks
     rows: int
@@ -85,16 +84,27 @@ class Prepared:
         return [feature for column in self.columns for feature in column.features]
 
     @cached_property
-    def X(self) -> Any:
+    def X(self) -> PerRow:
         """One row of features per row used: a Dask array if the table is distributed."""
         return self._encoded(self.columns)
 
-    def rescaled(self, scale: str) -> Any:
+    @cached_property
+    def filled_cells(self) -> Array | None:
+        """Which cells of `X` were missing. None if none was, or if the table is distributed."""
+        gappy = [found.count < self.rows_used for found in self.moments]
+        if self.distributed or not any(gappy):
+            return None
+        mask = np.zeros((self.rows_used, len(self.columns)), bool)
+        for place in np.flatnonzero(gappy):
+            mask[:, place] = np.isnan(self.columns[place].read(self.table, self.keep.parts[0]))
+        return mask.repeat([len(column.features) for column in self.columns], axis=1)
+
+    def rescaled(self, scale: str) -> PerRow:
         """The features under another scaling: standard, minmax or none."""
         pairs = zip(self.columns, self.logged_moments, strict=True)
         return self._encoded([scaled(c, found, scale, auto=False) for c, found in pairs])
 
-    def _encoded(self, columns: list[Column]) -> Any:
+    def _encoded(self, columns: list[Column]) -> PerRow:
         blocks = self.parts.map(encode, self.keep, columns)
         if not self.distributed:
             return blocks.parts[0]
@@ -107,7 +117,7 @@ class Prepared:
             ]
         )
 
-    def in_blocks(self, per_row: Any) -> Blocks:
+    def in_blocks(self, per_row: PerRow) -> Blocks:
         """An array with one entry per row of `X`, cut to match `parts`."""
         if not self.distributed:
             return Blocks([per_row], False)
@@ -119,7 +129,7 @@ class Prepared:
         return Blocks([next(filled) if length else nothing for length in self.lengths], True)
 
     @cached_property
-    def kept(self) -> Any:
+    def kept(self) -> Array | None:
         """For each input row, whether it is in `X`. None if the table is distributed."""
         if self.distributed:
             return None
@@ -127,13 +137,20 @@ class Prepared:
         return np.ones(self.rows, bool) if isinstance(keep, slice) else keep
 
     @cached_property
-    def row_names(self) -> Any:
+    def input_rows(self) -> Ints:
+        """The position in the table of each row of `X`, which must be in memory."""
+        keep: Keep = self.keep.parts[0]
+        return np.arange(self.rows)[keep]
+
+    @cached_property
+    def row_names(self) -> Array | None:
         """A name or number for each input row. None if the table is distributed."""
         return None if self.distributed else row_names(self.table, self.unused)
 
     def name_rows(self, positions: Array) -> list[str]:
         """The names of these rows of `X`."""
-        rows = positions if self.rows_used == self.rows else np.flatnonzero(self.kept)[positions]
+        assert self.row_names is not None
+        rows = positions if self.rows_used == self.rows else self.input_rows[positions]
         return [as_text(name) for name in self.row_names[rows]]
 
     @cached_property
@@ -173,12 +190,11 @@ class Prepared:
     def _treatment(self, column: Column) -> str:
         if column.kind == "category":
             return f"one-hot, {len(column.levels)} levels"
-        steps = ["in order"] * (column.kind == "ordinal") + ["log"] * (
-            column.log_offset is not None
-        )
+        steps = ["in order"] if column.kind == "ordinal" else []
+        steps += [] if column.log_offset is None else ["log"]
         return ", ".join([*steps, _TREATMENTS[self.scale]])
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Json]:
         names = "rows rows_used used described skipped scale logged filled notes"
         return {name: plain(getattr(self, name)) for name in names.split()}
 

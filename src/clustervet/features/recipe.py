@@ -27,7 +27,7 @@ class Column:
     """One column's way into the features: read, take logs, fill, centre and divide.
 
     A category is one feature per level. With `levels`, a cell reads as its level's position.
-    With logs, a 0 in a new row reads as `least`, the smallest amount that the table held.
+    A new amount that has no log reads as `least`, the smallest that the table held.
     """
 
     name: Hashable
@@ -61,15 +61,16 @@ class Column:
         values = self.read(part, keep)
         if self.log_offset is None:
             return values
-        if not self.log_offset:
-            values[values == 0] = self.least
+        values[values <= -self.log_offset] = self.least
         values += self.log_offset
-        if (values <= 0).any():
-            raise InputError(
-                f"Column {str(self.name)!r} was prepared with logs, but now holds "
-                f"{np.nanmin(values) - self.log_offset:g}. Correct or blank such cells."
-            )
         return np.log(values, out=values)
+
+    def unseen(self, part: pd.DataFrame) -> Array:
+        """Which cells hold a level that the table never had, or an amount that has no log."""
+        values = self.read(part)
+        if self.levels:
+            return ~(values >= 0) & (read_texts(part[self.name])[0] >= 0)
+        return values <= (-math.inf if self.log_offset is None else -self.log_offset)
 
     def encode(self, part: pd.DataFrame, keep: Keep) -> Array:
         """The column's features, one to a row of the result."""
@@ -130,6 +131,10 @@ class Recipe:
 
     def rows_to_keep(self, part: pd.DataFrame) -> Keep:
         return rows_to_keep(part, ALL, self.columns, self.most_gaps)
+
+    def unseen(self, part: pd.DataFrame) -> Array:
+        """Rows × columns: the cells with a new level, or with an amount that has no log."""
+        return np.column_stack([column.unseen(part) for column in self.columns])
 
     def encode(self, part: pd.DataFrame, keep: Keep = ALL) -> Floats:
         """The features of matched rows."""

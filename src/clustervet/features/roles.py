@@ -10,7 +10,7 @@ from clustervet.features.names import is_class_name, series_of, stem_of
 from clustervet.features.recipe import Column
 from clustervet.features.scaling import VERY_WIDE, WIDE
 from clustervet.features.survey import MOST_TEXTS, Survey
-from clustervet.wording import counted, listed
+from clustervet.wording import counted, listed, option
 
 CATEGORIES = ("auto", "use", "describe")
 
@@ -56,13 +56,13 @@ def assign_roles(
         if outnumbered:
             note += (
                 f" Beside {counted(len(measured), 'measurement')} they would split the rows by "
-                "category alone; --categories use makes them take part."
+                f"category alone; {option('categories', 'use')} makes them take part."
             )
         skipped |= {c.name: "a category: only describes the clusters" for c in discrete}
         return Roles(measured, discrete, skipped, [note])
     note = f"Categories take part in the clustering: {names}."
     if measured:
-        note += " --categories describe leaves them out."
+        note += f" {option('categories', 'describe')} leaves them out."
     return Roles(fit, [], skipped, [note])
 
 

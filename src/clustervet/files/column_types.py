@@ -11,6 +11,7 @@ import pandas as pd
 from clustervet.errors import InputError
 from clustervet.files.cells import MISSING, Number, as_number, cell_text, is_missing_number
 from clustervet.types import Array, Ints
+from clustervet.wording import option
 
 _FEW_VALUES = 10
 _GLANCE = 300
@@ -167,7 +168,8 @@ def _settle(
             raise InputError(
                 f"Column {name!r} has {example!r} in row {rows[column.codes == doubtful[0]][0]}, "
                 f"which can mean {with_point} or {with_comma}. Name the decimal mark: "
-                f"--decimal . for {with_point}, or --decimal , for {with_comma}."
+                f"{option('decimal', '.')} for {with_point}, "
+                f"or {option('decimal', ',')} for {with_comma}."
             )
         if (mark or ".") not in example and not marks.given:
             notes.append(f"Column {name!r}: {example!r} is read as thousands.")

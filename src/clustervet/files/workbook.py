@@ -25,6 +25,7 @@ from clustervet.files.layout import Grid
 from clustervet.files.limits import check_extent, check_unpacked
 from clustervet.files.loaded import Loaded
 from clustervet.files.source import Source
+from clustervet.wording import option
 
 _DAMAGE = (
     CalamineError,
@@ -62,7 +63,7 @@ def load_workbook(
         ) from None
     if sheet is None and len(book.sheet_names) > 1:
         others = ", ".join([repr(other) for other in book.sheet_names if other != name][:6])
-        loaded.noting(f"Read sheet {name!r}. --sheet picks another: {others}.")
+        loaded.noting(f"Read sheet {name!r}. {option('sheet')} picks another: {others}.")
     return loaded
 
 

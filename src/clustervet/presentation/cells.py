@@ -48,7 +48,7 @@ def original(analysis: Analysis | GapAnalysis, rows: Ints, most_bytes: int) -> l
     """
     data = analysis.data
     wanted = [column.name for column in [*data.columns, *data.describing][:_MOST_COLUMNS]]
-    table = data.table.iloc[np.flatnonzero(data.kept)[rows]]
+    table = data.table.iloc[data.input_rows[rows]]
     found = [(str(name), table[name]) for name in wanted]
     if (truth := getattr(analysis, "truth", None)) is not None:
         name = getattr(analysis, "truth_name", None) or "class"
