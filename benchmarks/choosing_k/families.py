@@ -3,6 +3,7 @@
 import numpy as np
 
 FAMILIES = {}
+UNTIDY = "untidy, with groups", "untidy, without"
 
 
 def family(kind):

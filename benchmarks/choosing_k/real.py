@@ -1,6 +1,7 @@
 """Labelled sets that ship with scikit-learn and R. Their classes need not be distinct groups."""
 
 import io
+import shutil
 import subprocess
 
 import numpy as np
@@ -49,6 +50,10 @@ for _name, _call in {
     IN_R[_name] = ("mlbench", f"{{set.seed(1); as.data.frame(mlbench::mlbench.{_call})}}", False)
 IN_SKLEARN = {"iris": False, "wine": True, "breast_cancer": True, "digits": False}
 NAMES = sorted([*IN_R, *IN_SKLEARN], key=str.lower)
+
+
+def available(name):
+    return name in IN_SKLEARN or shutil.which("Rscript") is not None
 
 
 def load(name):

@@ -1,6 +1,10 @@
 """How often choose_k finds the true number of groups, beside the established methods.
 
 python benchmarks/choosing_k/run.py reporting --cache build/choosing_k
+python benchmarks/choosing_k/run.py reporting --only untidy
+
+Untidy tables always go through analyze, and never to the peers. Without R, its packaged sets are
+left out.
 """
 
 import argparse
@@ -12,6 +16,7 @@ import numpy as np
 import pandas as pd
 import peers
 from cases import HALVES, cases
+from families import UNTIDY
 from sklearn.metrics import adjusted_rand_score
 
 import clustervet as cv
@@ -45,25 +50,50 @@ def summary(results):
     return right.assign(**{"adjusted Rand": grouped.groupby("method")["rand"].mean().round(2)})
 
 
+def through_analyze(table, seed, options):
+    """The headline's k, and each row's group. A row that was left out, or is refused, has −1."""
+    labels = np.full(len(table), -1)
+    try:
+        result = cv.analyze(table, rng=seed, **options)
+    except cv.InputError:
+        return 0, labels
+    labels[result.data.kept] = result.choice.labels
+    return result.choice.k, labels
+
+
+def through_choose_k(X, seed, _):
+    choice = cv.choose_k(X, rng=seed)
+    return choice.k, choice.labels
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("half", choices=HALVES)
     parser.add_argument("--draws", type=int, default=3, help="tables per family")
     parser.add_argument("--cache", type=Path, help="run the peers too, keeping their answers here")
     parser.add_argument("--seeds", type=int, default=1, help="also count how often seeds agree")
+    parser.add_argument("--only", nargs="+", default=(), help="words of a family's kind or name")
+    parser.add_argument("--analyze", action="store_true", help="put all tables through analyze")
+    parser.add_argument("--sorted", action="store_true", help="sort the tidy tables by group")
     options = parser.parse_args()
     records, steady = [], []
-    for kind, name, X, truth in cases(options.half, options.draws):
-        choices = [cv.choose_k(X, rng=seed) for seed in range(options.seeds)]
-        steady.append(np.bincount([choice.k for choice in choices]).max() >= 0.9 * options.seeds)
-        scores = {"choose_k": score(choices[0].labels, truth)}
-        if options.cache:
+    for kind, name, X, truth, settings in cases(options.half, options.draws, options.only):
+        tidy = kind not in UNTIDY
+        if options.sorted and tidy:
+            order = np.argsort(truth, kind="stable")
+            X, truth = X[order], truth[order]
+        method = "choose_k" if tidy and not options.analyze else "analyze"
+        find = through_choose_k if method == "choose_k" else through_analyze
+        ks, labels = zip(*(find(X, seed, settings) for seed in range(options.seeds)), strict=True)
+        steady.append(np.bincount(ks).max() >= 0.9 * options.seeds)
+        scores = {method: score(labels[0], truth) | {"k": ks[0]}}
+        if options.cache and tidy:
             options.cache.mkdir(parents=True, exist_ok=True)
             scores |= peer_scores(X, truth, options.cache)
         case = {"kind": kind, "case": name, "true k": truth.max() + 1}
         records += [case | {"method": method} | found for method, found in scores.items()]
-        if choices[0].k != case["true k"]:
-            print(f"{name}: {choices[0].k} for {case['true k']}", flush=True)
+        if ks[0] != case["true k"]:
+            print(f"{name}: {ks[0]} for {case['true k']}", flush=True)
     print(summary(pd.DataFrame(records)).to_string())
     if options.seeds > 1:
         print(f"Nine seeds in ten agree on {sum(steady)} of {len(steady)} tables.")
