@@ -16,13 +16,39 @@ from clustervet.types import Array, Floats, Ints, MatrixLike, Seed
 from clustervet.wording import listed
 
 
+def _is_from(value: object, library: str, *classes: str) -> bool:
+    """`isinstance`, without importing the library: until it is imported it has no instances."""
+    if library not in sys.modules:
+        return False
+    # Another thread may be halfway through the import.
+    known = vars(sys.modules[library])
+    return isinstance(value, tuple(known[name] for name in classes if name in known))
+
+
 def is_sparse(X: object) -> bool:
-    sparse = sys.modules.get("scipy.sparse")
-    return sparse is not None and bool(sparse.issparse(X))
+    return _is_from(X, "scipy.sparse", "sparray", "spmatrix")
 
 
 def is_dask(X: object) -> bool:
-    return hasattr(type(X), "__dask_graph__") and not type(X).__module__.startswith("xarray")
+    return _is_from(X, "dask.base", "DaskMethodsMixin")
+
+
+def is_dask_frame(X: object) -> bool:
+    """Whether `X` is a Dask DataFrame or Series."""
+    return _is_from(X, "dask.dataframe", "DataFrame", "Series")
+
+
+def is_polars(X: object) -> bool:
+    """Whether `X` is a Polars table, eager or lazy."""
+    return _is_from(X, "polars", "DataFrame", "LazyFrame")
+
+
+def is_arrow(X: object) -> bool:
+    return _is_from(X, "pyarrow", "Table", "RecordBatch")
+
+
+def is_dask_client(workers: object) -> bool:
+    return _is_from(workers, "distributed", "Client")
 
 
 def refuse_dask(X: object) -> None:

@@ -3,16 +3,19 @@
 A measure written as "summarise each block, then merge the summaries" runs on both.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
+from numpy.typing import DTypeLike
 
 from clustervet.compute.parallel import current_client, run_alone
 from clustervet.errors import InputError
+from clustervet.types import RowFrame
 from clustervet.validation import is_dask, row_index
 
 Outcome = TypeVar("Outcome")
@@ -69,18 +72,27 @@ class Blocks:
 
         return Blocks(list(dask.persist(*self.parts, scheduler=current_client())), True)
 
-    def to_array(self, lengths: list[int], dtype: Any) -> Any:
-        """Per-row results as one flat array: a Dask array if the rows are distributed."""
+    def to_array(self, lengths: Sequence[int], dtype: DTypeLike, width: int | None = None) -> Any:
+        """Parts of these lengths as one array, flat or `width` wide, on Dask if they are there."""
         if not self.distributed:
-            return np.concatenate(self.parts)
+            return self.parts[0] if len(self.parts) == 1 else np.concatenate(self.parts)
         import dask.array
 
+        columns = () if width is None else (width,)
         return dask.array.concatenate(
             [
-                dask.array.from_delayed(part, (length,), dtype=dtype)
+                dask.array.from_delayed(part, (length, *columns), dtype=dtype)
                 for part, length in zip(self.parts, lengths, strict=True)
             ]
         )
+
+    def to_frame(self, meta: pd.DataFrame) -> RowFrame:
+        """Parts with the columns of the empty `meta` as one frame, on Dask if they are there."""
+        if not self.distributed:
+            return self.parts[0] if len(self.parts) == 1 else pd.concat(self.parts)
+        import dask.dataframe
+
+        return dask.dataframe.from_delayed(self.parts, meta, verify_meta=False)
 
 
 def deferred(task: Callable[..., Any]) -> Callable[..., Any]:
@@ -170,6 +182,4 @@ def _recut(value: Any, name: str, lengths: list[int], leader: str) -> list[Any]:
 def _rows(start: int, stop: int, *parts: Any) -> Any:
     if row_index(parts[0]) is None:
         return (parts[0] if len(parts) == 1 else np.concatenate(parts))[start:stop]
-    import pandas as pd
-
     return pd.concat(parts).iloc[start:stop]

@@ -18,7 +18,7 @@ from typing import Any, TypeVar
 from threadpoolctl import ThreadpoolController
 
 from clustervet.compute.progress import track
-from clustervet.validation import as_count
+from clustervet.validation import as_count, is_dask_client
 
 Item = TypeVar("Item")
 Shared = TypeVar("Shared")
@@ -40,7 +40,7 @@ def use_workers(workers: Any) -> Iterator[None]:
     ...     thread_count()
     1
     """
-    is_client = hasattr(workers, "scatter")
+    is_client = is_dask_client(workers)
     threads = _threads.set(None if is_client or workers is None else as_count(workers, "threads"))
     client = _client.set(workers if is_client else None)
     try:

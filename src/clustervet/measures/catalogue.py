@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from math import inf
 from typing import Literal
 
+from clustervet.marks import CLEAR_SILHOUETTE, WEAK_SILHOUETTE
+
 
 @dataclass(frozen=True)
 class Measure:
@@ -27,7 +29,7 @@ class Measure:
 _MEASURES = (
     Measure("silhouette", "Silhouette", "internal", -1, 1, "higher",
             "How much nearer rows are to their own cluster than to the next. "
-            "Above 0.5 is clear; under 0.25 is weak."),
+            f"Above {CLEAR_SILHOUETTE} is clear; under {WEAK_SILHOUETTE} is weak."),
     Measure("calinski_harabasz", "Calinski–Harabasz", "internal", 0, inf, "higher",
             "Variance between clusters over variance within them. Random labels give about 1. "
             "Compare on the same rows only."),

@@ -51,14 +51,12 @@ class Silhouette(Result):
         columns |= {"a": self.a, "b": self.b, "neighbor": self.neighbor}
         if not is_dask(self.values):
             return pd.DataFrame(columns, index=self._index)
-        import dask.dataframe
-
         # `from_dask_array` would let go of the computed parts that the workers hold.
         arrays = [Blocks(list(array.to_delayed(False)), True) for array in columns.values()]
         starts = Blocks(list(accumulate(self.values.chunks[0], initial=0))[:-1], True)
         frames = starts.map(_frame, list(columns), *arrays)
         empty = _frame(0, list(columns), *(np.zeros(0, a.dtype) for a in columns.values()))
-        return dask.dataframe.from_delayed(frames.parts, empty, verify_meta=False)
+        return frames.to_frame(empty)
 
     def to_dict(self) -> dict[str, Any]:
         return self._attributes("mean", "coverage", "metric", "by_cluster")

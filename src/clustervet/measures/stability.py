@@ -9,6 +9,7 @@ import pandas as pd
 
 from clustervet.clustering.adapter import as_clusterer
 from clustervet.errors import InputError
+from clustervet.marks import DISSOLVED_JACCARD, STABLE_JACCARD
 from clustervet.measures.resampling import Resampler
 from clustervet.results import Result
 from clustervet.types import Array, Floats, Ints, Seed
@@ -23,10 +24,6 @@ from clustervet.validation import (
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-# Hennig's marks for a cluster's Jaccard similarity in one resample.
-DISSOLVED = 0.5
-RECOVERED = 0.75
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -73,8 +70,8 @@ class Stability(Result):
         figures = {
             "size": self.sizes,
             "jaccard": self.jaccard,
-            "dissolved": (self.resample_jaccard <= DISSOLVED).mean(axis=0),
-            "recovered": (self.resample_jaccard > RECOVERED).mean(axis=0),
+            "dissolved": (self.resample_jaccard <= DISSOLVED_JACCARD).mean(axis=0),
+            "recovered": (self.resample_jaccard > STABLE_JACCARD).mean(axis=0),
         }
         return pd.DataFrame(figures, index=pd.Index(self.clusters, name="cluster"))
 

@@ -7,12 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
+from clustervet.marks import DISSOLVED_JACCARD, STABLE_JACCARD
 from clustervet.plots import canvas
 from clustervet.plots.colors import FAINT, MUTED, NEUTRAL, cluster_colors
 from clustervet.wording import count_text, figure_text, short_names
-
-# Hennig's (2007) guides to the bootstrap Jaccard.
-_DISSOLVED, _STABLE = 0.5, 0.75
 
 
 def stability(jaccard: Any, clusters: Any, *, ax: Axes | None = None) -> Axes:
@@ -20,14 +18,15 @@ def stability(jaccard: Any, clusters: Any, *, ax: Axes | None = None) -> Axes:
     jaccard = np.asarray(jaccard, dtype=float)
     shown = canvas.largest(-jaccard)
     ax = _cluster_bars(ax, jaccard, clusters, shown, [figure_text(v) for v in jaccard[shown]])
-    for guide in (_DISSOLVED, _STABLE):
+    for guide in (DISSOLVED_JACCARD, STABLE_JACCARD):
         ax.axvline(guide, color="black", lw=0.8, ls=(0, (4, 3)))
     ax.set_xlim(0, 1)
-    ax.set_xticks([0, 0.25, _DISSOLVED, _STABLE, 1], ["0", "0.25", "0.5", "0.75", "1"])
+    ticks = np.linspace(0, 1, 5)
+    ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
     canvas.describe(
         ax,
         "Stability",
-        x=f"bootstrap Jaccard (stable from {_STABLE})",
+        x=f"bootstrap Jaccard (stable from {STABLE_JACCARD})",
         y="cluster",
         note=canvas.left_out(len(shown), len(jaccard), "clusters, the least stable"),
     )
