@@ -5,7 +5,7 @@ from array import array as packed
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -149,15 +149,29 @@ class Labels:
 
 
 def noise_position(values: Array, noise: object) -> int | None:
-    """Where the noise label is among the distinct `values`: "auto" takes −1 beside a 0."""
+    """Where the noise label is among the distinct `values`."""
+    if isinstance(noise, str) and noise == "auto":
+        noise = -1 if values.dtype.kind in "ifO" and _marks_noise(values) else None
     if noise is None:
         return None
-    if isinstance(noise, str) and noise == "auto":
-        if values.dtype.kind not in "ifO" or not (values == 0).any():
-            return None
-        noise = -1
     found = np.flatnonzero(values == noise)
     return int(found[0]) if len(found) else None
+
+
+def _marks_noise(values: Array) -> bool:
+    """Whether there is a −1 that stands apart from clusters, and is no step of a signed scale.
+
+    >>> [_marks_noise(np.array(labels)) for labels in ([-1, 0], [-1, 0, 1], [-1, 1, 2])]
+    [True, True, True]
+    >>> [_marks_noise(np.array(labels)) for labels in ([-1, 1], [-2, -1, 0, 1, 2], [-2, -1, 3])]
+    [False, False, False]
+    """
+    if not (values == -1).any():
+        return False
+    numbers = {value for value in values.tolist() if isinstance(value, Real)}
+    if len(numbers) > 3 and numbers == {-number for number in numbers}:
+        return False
+    return 0 in numbers or (len(numbers) > 2 and min(numbers) == -1)
 
 
 def as_label_array(labels: Any, *, name: str = "labels") -> Any:

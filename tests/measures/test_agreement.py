@@ -116,7 +116,7 @@ def test_noise_rows_are_alone_in_pairs_and_earn_nothing():
     assert list(result.by_cluster.index) == [0, 1]
     assert result.contingency.loc[-1].tolist() == [0, 0, 2]
     assert cv.agreement([0, 0, 1, 1, -1, -1], truth=truth, noise=None).purity == 1
-    assert cv.agreement([1, 1, 2, 2, -1, -1], truth=truth).purity == 1
+    assert cv.agreement([1, 1, 2, 2, -1, -1], truth=truth).pairs == result.pairs
     assert cv.agreement(list("xxyy??"), truth=truth, noise="?").pairs == result.pairs
 
 
@@ -209,7 +209,8 @@ def test_counts_past_int64(unit):
 @pytest.mark.parametrize("labels", [[0], [0, 0, 0], [0, 1, 2], [0, 0, 1]])
 def test_identical_partitions_are_perfect(labels):
     result = cv.agreement(labels, truth=labels)
-    for name in set(EXTERNAL) - {"mutual_information", "fowlkes_mallows"}:
+    assert result.cramers_v == pytest.approx(float(len(set(labels)) > 1))
+    for name in set(EXTERNAL) - {"mutual_information", "fowlkes_mallows", "cramers_v"}:
         assert getattr(result, name) == (name not in ("entropy", "variation_of_information")), name
 
 

@@ -100,3 +100,25 @@ def test_other_metrics(data):
 def test_bad_input(labelings, options, message):
     with pytest.raises(cv.InputError, match=message):
         cv.compare([1, 2, 5], labelings, **options)
+
+
+@pytest.mark.parametrize("strays", [[1], [1, 1, 1, 2, 2]])
+@pytest.mark.parametrize("with_truth", [False, True])
+def test_peeling_off_a_few_rows_ranks_last(strays, with_truth):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(440, 2))
+    peeled = np.append(strays, np.zeros(440 - len(strays), int))
+    X += 100 * peeled[:, None]
+    labelings = {"peeled": peeled, "halves": X[:, 0] > 0, "random": rng.integers(3, size=440)}
+    result = cv.compare(X, labelings, truth=rng.integers(2, size=440) if with_truth else None)
+    assert result.table.index[-1] == result.table["silhouette"].idxmax() == "peeled"
+    assert cv.compare(X, labelings, truth=peeled).best == "peeled"
+
+
+@pytest.mark.parametrize("sizes", [[200, 200, 3], [400, 15]])
+def test_a_real_small_cluster_costs_nothing(sizes):
+    made = np.arange(len(sizes)).repeat(sizes)
+    X = np.random.default_rng(0).normal(size=(len(made), 2)) + 20 * made[:, None]
+    result = cv.compare(X, {"halves": X[:, 0] > X[:, 1], "made": made})
+    assert result.best == "made"
+    assert result.table["score"].equals(result.table["silhouette"])

@@ -22,7 +22,8 @@ def agreement(labels: Any, *, truth: Any, noise: object = "auto") -> Agreement:
     Entropy is best at 0, the others at 1. `Agreement` gives the rest, with their papers.
 
     Rows whose class is missing are left out. `noise` is the label of rows in no cluster: "auto"
-    takes −1 beside a 0, None takes none. Dask collections are read once, where they lie.
+    takes −1, unless the labels are a signed scale such as ±1; None takes none. Dask collections
+    are read once, where they lie.
 
     >>> result = agreement([0, 0, 0, 1, 1, 1], truth=["a", "a", "b", "b", "b", "b"])
     >>> result

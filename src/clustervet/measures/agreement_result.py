@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from clustervet.errors import InputError
+from clustervet.measures.association import Association, Contrast, contrast
 from clustervet.measures.catalogue import EXTERNAL, MEASURES
 from clustervet.measures.chance import expected_mutual_information, expected_purity
 from clustervet.measures.contingency import Contingency, sum_by
@@ -191,6 +192,29 @@ class Agreement(Result):
         return matched_rows(self.table.rows, self.table.columns, self.table.counts) / self.n
 
     @cached_property
+    def cramers_v(self) -> float:
+        """√(χ² / (n · (the fewer of clusters and classes − 1))), from 0 to 1 (Cramér 1946)."""
+        return self._association.cramers_v()
+
+    @cached_property
+    def p_value(self) -> float:
+        """The chance of so strong an association if clusters and classes were unrelated.
+
+        By Pearson's χ² test where the cells are full enough for it. Otherwise by seeded shuffles
+        or, on many rows, with the small groups pooled.
+        """
+        return self._association.p_value()
+
+    @cached_property
+    def contrast(self) -> Contrast | None:
+        """The class whose share differs most surely between clusters. None with one of either."""
+        return contrast(self.table)
+
+    @cached_property
+    def _association(self) -> Association:
+        return Association.of(self.table.rows, self.table.columns, self.table.counts)
+
+    @cached_property
     def chance(self) -> Chance:
         """Entropy, purity, Rand and Jaccard for random labels with these cluster sizes."""
         f11, f10, f01, _ = self.pairs
@@ -263,7 +287,9 @@ class Agreement(Result):
 
     def to_dict(self) -> dict[str, Any]:
         details = "n", "unclassified", "coverage", "pairs", "chance", "by_cluster"
-        summary = self._attributes(*EXTERNAL, *details) | {"contingency": None}
+        summary = self._attributes(*EXTERNAL, "p_value", "contrast", *details) | {
+            "contingency": None
+        }
         if len(self.table.clusters) * len(self.table.classes) <= _MOST_JSON_CELLS:
             frame = self.contingency
             parts = {"clusters": frame.index, "classes": frame.columns, "counts": frame.to_numpy()}

@@ -78,6 +78,9 @@ _MEASURES = (
             "Bits lost and gained in going from clusters to classes; 0 when they are the same."),
     Measure("accuracy", "Best-match accuracy", "external", 0, 1, "higher",
             "Share of rows placed right when clusters and classes are paired one to one."),
+    Measure("cramers_v", "Cramér's V", "external", 0, 1, "higher",
+            "How much the class shares differ between clusters: 0 if not at all. "
+            "Few rows inflate it, so read it with its p-value."),
 )
 # fmt: on
 

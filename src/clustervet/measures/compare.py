@@ -15,6 +15,7 @@ from clustervet.measures.agreement import Agreement, agreement
 from clustervet.measures.catalogue import MEASURES
 from clustervet.measures.centroids import coordinates, scatter
 from clustervet.measures.silhouette import Silhouette, silhouettes
+from clustervet.measures.sizes import only_peels
 from clustervet.results import Result
 from clustervet.validation import Labels, as_labels, check_aligned, check_choice, row_index
 
@@ -88,7 +89,8 @@ def compare(
 
     They are ranked `by` "silhouette", or with `truth` by "adjusted_rand" (or "ami"). The score is
     coverage·measure − (1 − coverage): a noise row earns −1, the worst that a row can, so calling
-    hard rows noise does not pay. All the silhouettes come from one pass over the distances.
+    hard rows noise does not pay. A split that only peels a few rows off one cluster scores −1,
+    unless the classes do the same. All the silhouettes come from one pass over the distances.
 
     >>> X = [[0], [1], [5], [6]]
     >>> compare(X, {"odd and even": [0, 1, 0, 1], "low and high": [0, 0, 1, 1]}).best
@@ -140,7 +142,12 @@ def rank(
         row = {"k": known["k"], "coverage": known["coverage"], "silhouette": mean, **known}
         if agreements:
             row |= {measure: getattr(agreements[name], measure) for measure in _EXTERNAL}
-        figures[name] = {"score": row["coverage"] * row[by] - (1 - row["coverage"]), **row}
+        score = row["coverage"] * row[by] - (1 - row["coverage"])
+        # One far row against the rest has a silhouette near 1, and says nothing about groups.
+        if name in widths and only_peels(widths[name].by_cluster["size"]):
+            asked_for = by != "silhouette" and only_peels(agreements[name].class_sizes)
+            score = score if asked_for else -1.0
+        figures[name] = {"score": score, **row}
     names = list(figures)
     order = np.argsort([-round(row["score"], _DIGITS) for row in figures.values()], kind="stable")
     ranked = {names[at]: figures[names[at]] for at in order}

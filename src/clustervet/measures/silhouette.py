@@ -40,7 +40,8 @@ def silhouette(
         square matrix or a condensed vector of distances.
     metric: also "sqeuclidean", "manhattan", "cosine", any SciPy metric, or `f(row, row)`.
     sample_weight: a row of weight w acts as w copies.
-    noise: the label of rows that are in no cluster. "auto" takes −1 beside a 0; None takes none.
+    noise: the label of rows that are in no cluster. "auto" takes −1, unless the labels are a
+        signed scale such as ±1. None takes none.
 
     >>> result = silhouette([[0], [1], [10], [11]], ["a", "a", "b", "b"])
     >>> result
