@@ -13,7 +13,7 @@ from sklearn.datasets import make_circles
 from sklearn.preprocessing import minmax_scale, scale
 
 import clustervet as cv
-from clustervet.analysis import analyze_gap, evidence, geometry
+from clustervet.analysis import analyze_gap, geometry, measuring
 
 CENTERS = np.array([[0, 0], [14, 1], [3, 13]])
 CLASSES = np.repeat([0, 1, 2], [90, 60, 40])
@@ -322,9 +322,10 @@ def test_the_smallest_tables(rows, k):
     json.dumps(result.to_dict(), allow_nan=False)
 
 
+@pytest.mark.slow
 def test_large_tables_are_estimated_and_marked(monkeypatch):
     monkeypatch.setattr(geometry, "EXACT_ROWS", 1000)
-    monkeypatch.setattr(evidence, "DENSITY_ROWS", 1000)
+    monkeypatch.setattr(measuring, "DENSITY_ROWS", 1000)
     classes = np.repeat([0, 1, 2], [6000, 4000, 2000])
     X = CENTERS[classes] + np.random.default_rng(0).normal(size=(12_000, 2))
     result, exact = cv.analyze(X, k=3), cv.analyze(X, k=3, exact=True)
@@ -392,6 +393,7 @@ def test_later_changes_to_the_table_change_nothing(blobs):
     assert np.array_equal(from_array.profiles.values, from_frame.profiles.values)
 
 
+@pytest.mark.slow
 def test_report_opens_with_the_verdict(blobs, tmp_path):
     cv.analyze(blobs).to_html(tmp_path / "blobs.html")
     assert "There are 3 distinct groups" in (tmp_path / "blobs.html").read_text("utf-8")

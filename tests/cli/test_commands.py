@@ -162,6 +162,7 @@ def test_our_own_output_can_be_analysed_again(command, three_groups):
     assert run.json["data"]["used"] == ["x", "y"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("job", [["analyze"], ["gap", "--refs", "3"]])
 def test_report_and_plots(command, three_groups, tmp_path, job):
     options = "--columns x y --report r.html --plots figures --plot-format svg"

@@ -10,6 +10,8 @@ import pytest
 
 from clustervet.cli.waiting import compilation_note
 
+pytestmark = pytest.mark.slow
+
 COMMAND = [sys.executable, "-m", "clustervet"]
 
 

@@ -31,6 +31,7 @@ def test_gap_shares_its_work_with_the_same_result(command, examples, cluster):
     assert command(*job, "--scheduler", cluster.scheduler_address).json == command(*job).json
 
 
+@pytest.mark.slow
 def test_a_local_cluster_listens_on_loopback_only_and_is_frugal():
     import psutil
 

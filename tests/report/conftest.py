@@ -49,7 +49,8 @@ def heart_analysis():
 @pytest.fixture(scope="session")
 def heart_report(heart_analysis, tmp_path_factory):
     path = tmp_path_factory.mktemp("report") / "heart.html"
-    heart_analysis.to_html(path, command="clustervet analyze heart.csv --truth disease -k 2")
+    command = "clustervet analyze heart.csv --truth disease -k 2"
+    heart_analysis.to_html(path, command=command, show_rows=True)
     return path
 
 

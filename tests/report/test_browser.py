@@ -166,7 +166,9 @@ def test_users_text_stays_text(visit, marked_up, tmp_path, job):
     if job == "notebook":
         path.write_text(f"<!doctype html><meta charset=utf-8>{result._repr_html_()}", "utf-8")
     else:
-        presentation.write_report(result, path, command=MARKUP[3], source="</title><u>")
+        presentation.write_report(
+            result, path, command=MARKUP[3], source="</title><u>", show_rows=True
+        )
     page = visit(path)
     assert MARKUP[1] in page.locator("[data-picture=clusters]:visible text").all_text_contents()
     if job != "notebook":
@@ -184,7 +186,7 @@ def test_several_labellings_can_be_switched(visit, groups, tmp_path):
     table["with noise"] = np.where(np.arange(120) < 30, -1, table["group"])
     cv.analyze(table, labels=["halves", "with noise", "group"]).to_html(tmp_path / "score.html")
     page = visit(tmp_path / "score.html")
-    assert page.locator(".marked td").first.inner_text() == "group"
+    assert page.locator(".marked td").nth(1).inner_text() == "group"
     page.get_by_role("button", name="with noise").click()
     assert "no cluster" in page.locator(f"{VIEW} [data-picture=clusters]").text_content()
     assert len(column(page, "row")) == 90

@@ -51,7 +51,8 @@ class Tags(HTMLParser):
 
 def test_no_result_is_missing_from_this_list():
     public = [getattr(cv, name) for name in cv.__all__]
-    results = {kind.__name__ for kind in Result.__subclasses__()}
+    kinds = [leaf for kind in Result.__subclasses__() for leaf in kind.__subclasses__() or [kind]]
+    results = {kind.__name__ for kind in kinds}
     assert cv.Silhouette in public
     assert results == set(RESULTS)
 

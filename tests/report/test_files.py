@@ -16,11 +16,11 @@ from clustervet.analysis import analyze_gap
 from clustervet.measures.catalogue import MEASURES
 from clustervet.plots.colors import PALETTE
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = [pytest.mark.filterwarnings("error"), pytest.mark.slow]
 
 
 def report(analysis, folder):
-    analysis.to_html(folder / "report.html")
+    analysis.to_html(folder / "report.html", show_rows=True)
     return (folder / "report.html").read_text("utf-8")
 
 

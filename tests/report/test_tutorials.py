@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from manual import ROOT, run_examples
 
+pytestmark = pytest.mark.slow
+
 # The figures that each page's first command must print too.
 PAGES = {
     "tutorial-heart.md": ["182", "121", "0.716", "0.802", "0.681", "0.524", "0.363"],

@@ -139,7 +139,7 @@ def test_without_groups_the_long_side_is_segmented(cloud):
     assert choice.predict(cloud).tolist() == choice.segmentation.tolist()
     assert choice.separation.joined == [(0, 1)]
     assert "no distinct groups" in choice.verdict
-    assert "segmentation has 2 parts" in choice.verdict
+    assert choice.segmentation.max() == 1
 
 
 def test_a_wide_table_is_segmented_along_its_trend():

@@ -1,57 +1,25 @@
 """Partitions of the prepared rows with their scores: the one shown, and its rivals."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
 
-import numpy as np
-
-from clustervet.analysis.geometry import AnySilhouette, Geometry
+from clustervet.analysis.geometry import Geometry
 from clustervet.analysis.grouping import Grouping, cut, fit
 from clustervet.clustering.kmeans import kmeans_sweep
-from clustervet.explain.profiles import MOST_CLUSTERS, Profiles, profiles
-from clustervet.measures.agreement import Agreement, agreement
+from clustervet.explain.evidence import AnySilhouette, Candidate
+from clustervet.measures.agreement import agreement
 from clustervet.selection.choice import Choice
-from clustervet.types import Ints
+from clustervet.types import Ints, PerRow
 
 _USUAL_KS = range(2, 9)
 _SWEPT_ROWS = 20_000
 _SWEPT_ROWS_IF_SLOW = 2_000
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Candidate:
-    """One partition. It is `credible` if its k is `choose_k`'s answer or an alternative."""
-
-    name: str
-    k: int
-    clusters: Any
-    silhouette: AnySilhouette | None
-    agreement: Agreement | None
-    shown: bool
-    credible: bool
-    _geometry: Geometry
-
-    @cached_property
-    def profiles(self) -> Profiles | None:
-        if self.silhouette is None or self.k > MOST_CLUSTERS:
-            return None
-        sizes = self.silhouette.by_cluster["size"]
-        return profiles(
-            self._geometry.data, self.clusters, sizes.index.to_numpy(), sizes.to_numpy(np.int64)
-        )
-
-    def __repr__(self) -> str:
-        mean = "" if self.silhouette is None else f", silhouette={self.silhouette.mean:.3f}"
-        return f"Candidate({self.name!r}{mean})"
-
-
 def candidate(
     geometry: Geometry,
-    clusters: Any,
+    clusters: PerRow,
     silhouette: AnySilhouette | None,
-    truth: Any,
+    truth: "PerRow | None",
     *,
     name: str | None = None,
     shown: bool = False,
@@ -61,12 +29,12 @@ def candidate(
     matched = None if truth is None else agreement(clusters, truth=truth, noise=geometry.noise)
     credible = choice is not None and k in (choice.k, *choice.alternatives)
     return Candidate(
-        name or f"k = {k}", k, clusters, silhouette, matched, shown, credible, geometry
+        name or f"k = {k}", k, clusters, silhouette, matched, shown, credible, geometry.data
     )
 
 
 def rivals(
-    geometry: Geometry, grouping: Grouping, shown: Candidate, choice: Choice, truth: Any
+    geometry: Geometry, grouping: Grouping, shown: Candidate, choice: Choice, truth: "PerRow | None"
 ) -> list[Candidate]:
     """The partition shown among those for other k: `choose_k`'s own, and the method's."""
     others: dict[int, Ints] = {}

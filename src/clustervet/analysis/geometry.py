@@ -3,19 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from clustervet.distances.space import Space, as_space, metric_name
+from clustervet.explain.evidence import AnySilhouette
 from clustervet.features.prepared import Prepared
 from clustervet.features.recipe import Column, Keep, encode, unfilled
-from clustervet.measures.estimate import SilhouetteEstimate, estimate_silhouette
-from clustervet.measures.silhouette import Silhouette, silhouettes
-from clustervet.types import Floats, Ints
-
-AnySilhouette: TypeAlias = Silhouette | SilhouetteEstimate
+from clustervet.measures.estimate import estimate_silhouette
+from clustervet.measures.silhouette import silhouettes
+from clustervet.types import Floats, Ints, Metric
 
 EXACT_ROWS = 100_000
 EXACT_ROWS_IF_COSTLY = 20_000
@@ -29,7 +28,7 @@ KMEANS_METRICS = ("euclidean", *LINEAR_METRICS)
 @dataclass(frozen=True, eq=False)
 class Geometry:
     data: Prepared
-    metric: Any
+    metric: Metric
     exact: bool
     seed: int
     noise: object = "auto"

@@ -16,7 +16,14 @@ from clustervet.features.recipe import ALL, Keep
 from clustervet.features.survey import survey
 from clustervet.features.values import as_text, read_texts
 from clustervet.types import Array
-from clustervet.validation import as_label_array, as_labels, check_aligned, is_dask, row_index
+from clustervet.validation import (
+    as_label_array,
+    as_labels,
+    check_aligned,
+    is_dask,
+    is_dask_frame,
+    row_index,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +90,7 @@ def _column_holding(table: Any, values: Any) -> Hashable | None:
     if len(table.columns) < 2:
         return None
     if is_dask(table):
-        name = getattr(values, "name", None) if hasattr(values, "divisions") else None
+        name = values.name if is_dask_frame(values) else None
         return name if name in set(table.columns) and table[name]._name == values._name else None
     first: list[object] = table.iloc[:1].to_numpy(object).ravel().tolist()
     names: list[Hashable] = list(table.columns)

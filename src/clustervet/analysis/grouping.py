@@ -17,7 +17,6 @@ from clustervet.clustering.pam import pam
 from clustervet.distances.neighbors import nearest_neighbors
 from clustervet.errors import InputError
 from clustervet.features.recipe import encode
-from clustervet.measures.agreement import agreement
 from clustervet.selection.choice import Choice
 from clustervet.types import Array, Floats, Ints
 from clustervet.validation import as_generator
@@ -39,9 +38,6 @@ class Grouping:
     assign: Callable[[Floats], Array] | None = None
     medoids: Ints | None = None
     linkage: Floats | None = None
-
-    def match_with(self, labels: Array) -> float:
-        return agreement(self.clusters, truth=labels).adjusted_rand
 
     def predict(self, geometry: Geometry, table: Any) -> Array:
         if geometry.data.distributed and self.assign is None:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
+
 from clustervet.types import Seed
 from clustervet.validation import as_generator
 
@@ -10,7 +12,7 @@ from clustervet.validation import as_generator
 def as_seed(rng: Seed) -> int:
     """One number that stands for `rng`. Every step gets it, as if it were called on its own."""
     generator = as_generator(rng)
-    return int(rng) if hasattr(rng, "__index__") else int(generator.integers(2**31))  # type: ignore[arg-type]
+    return int(rng) if isinstance(rng, int | np.integer) else int(generator.integers(2**31))
 
 
 def given_options(function: Callable[..., Any], values: Mapping[str, Any]) -> dict[str, Any]:

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clustervet.analysis.geometry import AnySilhouette
-from clustervet.compute.blocks import Blocks
+from clustervet.compute.blocks import Blocks, no_rows
+from clustervet.explain.evidence import AnySilhouette, Candidate
 from clustervet.features.prepared import Prepared
-from clustervet.features.recipe import Keep
+from clustervet.features.recipe import ALL, Keep
 from clustervet.files.output_columns import OUTPUT_COLUMNS, free_output_names
 from clustervet.measures.estimate import SilhouetteEstimate
-from clustervet.types import Array, Ints
+from clustervet.types import Array, Ints, RowFrame
 
 # The scored rows of a block, counted among those kept, and their silhouette, a, b and neighbour.
 Scores = tuple[Ints | None, Array, Array, Array, Array]
@@ -41,19 +41,14 @@ def _none_of(array: Any) -> Array:
     return np.empty(0, array.dtype)
 
 
-def output_columns(
-    data: Prepared, clusters: Any, silhouette: AnySilhouette | None, *, with_table: bool = False
-) -> Any:
-    """The columns that `--output` adds, with the table's index; on Dask, a Dask DataFrame."""
-    frames = data.parts.map(
-        _block_output, data.keep, data.in_blocks(clusters), _scores(data, silhouette), with_table
+def output_columns(shown: Candidate, *, with_table: bool) -> RowFrame:
+    """The columns that are added to the rows, with the table's index."""
+    data, clusters = shown.data, shown.clusters
+    scores = _scores(data, shown.silhouette)
+    frames = data.parts.map(_block_output, data.keep, data.in_blocks(clusters), scores, with_table)
+    return frames.to_frame(
+        _block_output(no_rows(data.table), ALL, _none_of(clusters), None, with_table)
     )
-    if not data.distributed:
-        return frames.parts[0]
-    import dask.dataframe
-
-    meta = _block_output(data.table._meta, slice(None), _none_of(clusters), None, with_table)
-    return dask.dataframe.from_delayed(frames.parts, meta=meta, verify_meta=False)
 
 
 def _scores(data: Prepared, silhouette: AnySilhouette | None) -> Blocks | None:
@@ -94,18 +89,3 @@ def _placed(values: Array, rows: Ints, length: int) -> Any:
     source[rows] = np.arange(len(rows))
     array = pd.array(values, dtype="Int64") if values.dtype.kind in "iu" else values
     return pd.api.extensions.take(array, source, allow_fill=True)
-
-
-def worst_rows(
-    data: Prepared, silhouette: AnySilhouette | None, truth: Any, count: int
-) -> pd.DataFrame:
-    names = ["position", "row", "cluster", "silhouette", "neighbor"]
-    if silhouette is None or data.distributed:
-        return pd.DataFrame(columns=names)
-    worst = np.argsort(silhouette.values, kind="stable")[:count]
-    worst = worst[~np.isnan(silhouette.values[worst])]
-    positions = silhouette.rows[worst] if isinstance(silhouette, SilhouetteEstimate) else worst
-    figures = (silhouette.labels, silhouette.values, silhouette.neighbor)
-    cells = [positions, data.name_rows(positions), *(field[worst] for field in figures)]
-    frame = pd.DataFrame(dict(zip(names, cells, strict=True)))
-    return frame if truth is None else frame.assign(**{"class": truth[positions]})

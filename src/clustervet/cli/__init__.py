@@ -23,7 +23,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="replace")
     with ended_by_ctrl_c(at_once=True), speaking_in_options():
         from clustervet.cli.commands import dispatch
-        from clustervet.cli.terminal import tell
+        from clustervet.render.terminal import tell
 
         try:
             dispatch(sys.argv[1:] if arguments is None else list(arguments))

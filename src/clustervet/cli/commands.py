@@ -1,11 +1,11 @@
 """The three commands, their own options and their help."""
 
 import shlex
+from importlib import metadata
 from typing import Annotated, Any, Literal
 
 from cyclopts import App, CycloptsError, Group, Parameter
 
-import clustervet
 from clustervet.cli.options import Options, count, option, several
 from clustervet.errors import InputError
 
@@ -24,7 +24,7 @@ app = App(
     "  clustervet gap examples/blobs.xlsx\n\n"
     '"clustervet COMMAND --help" lists the options.',
     help_format="plaintext",
-    version=lambda: str(clustervet.__version__),
+    version=lambda: metadata.version("clustervet"),
     default_parameter=Parameter(negative=()),
     group_arguments=Group("Table", sort_key=0),
     group_parameters=Group("Options", sort_key=1),

@@ -52,6 +52,8 @@ class Options:
     """Write the rows with their cluster and silhouette: .csv, .tsv, .xlsx or .parquet."""
     report: Annotated[Path | None, option("FILE", _RESULTS)] = None
     """Write a report, as one .html file."""
+    show_rows: Annotated[bool, option(group=_RESULTS, show_default=False)] = False
+    """Put the rows' names and cells in the report."""
     plots: Annotated[Path | None, option("DIR", _RESULTS)] = None
     """Save every plot in this folder."""
     plot_format: Annotated[Literal["png", "svg"], option("KIND", _RESULTS)] = "png"

@@ -15,7 +15,6 @@ from clustervet.cli import dask_cluster
 from clustervet.cli.destinations import check_destinations
 from clustervet.cli.interrupts import ended_by_ctrl_c
 from clustervet.cli.options import Options
-from clustervet.cli.terminal import show, tell
 from clustervet.cli.waiting import compilation_note, progress_bars
 from clustervet.compute.parallel import use_workers
 from clustervet.errors import InputError
@@ -23,6 +22,8 @@ from clustervet.files.loaded import Loaded, NoRows, stacked
 from clustervet.files.output_columns import OUTPUT_COLUMNS
 from clustervet.files.read import load
 from clustervet.files.write import check_fits, write_table
+from clustervet.presentation.occasion import Occasion
+from clustervet.render.terminal import show, tell
 from clustervet.wording import counted, listed
 
 _NAMES_ROW = re.compile(r"\b[Rr]ows? \d")
@@ -47,7 +48,9 @@ def run(name: str, files: Sequence[str], options: Options, own: dict[str, Any], 
             with compilation_note(), working_on("Analysing"):
                 result = _analyse(name, table, options.analysing() | own)
                 reading = table.attrs["notes"] if loaded else []
-                shown = result.to_dict() if options.json else _view(name, result, reading)
+                shown = (
+                    result.to_dict() if options.json else result.describe(Occasion(told=reading))
+                )
             with compilation_note(), working_on("Saving"), ended_by_ctrl_c(at_once=False):
                 saving = _save(result, loaded, options, line, Path(files[0]).name)
     if options.scheduler and not streamed:
@@ -123,13 +126,6 @@ def _split(typed: str, table: Any) -> list[str]:
     return [typed] if typed.strip().casefold() in names else [*filter(None, typed.split(","))]
 
 
-def _view(name: str, result: Any, told: list[str]) -> Any:
-    from clustervet.cli.analysis_view import analysis_view
-    from clustervet.cli.gap_view import gap_view
-
-    return list(gap_view(result, told) if name == "gap" else analysis_view(result, told))
-
-
 def _save(
     result: Any, loaded: Loaded | None, options: Options, line: str, source: str
 ) -> list[str]:
@@ -148,7 +144,9 @@ def _save(
         from clustervet import presentation
 
         if options.report:
-            presentation.write_report(result, options.report, command=line, source=source)
+            presentation.write_report(
+                result, options.report, command=line, source=source, show_rows=options.show_rows
+            )
             notes.append(f"Wrote the report to {options.report}")
         if options.plots:
             saved = presentation.save_plots(result, options.plots, format=options.plot_format)

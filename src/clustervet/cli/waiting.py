@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, TypeAlias
 
-from clustervet.cli.terminal import tell
 from clustervet.compute.progress import listening
+from clustervet.render.terminal import tell
 
 Stage: TypeAlias = Callable[[str], AbstractContextManager[Any]]
 _QUIET_SECONDS = 0.5

@@ -95,6 +95,11 @@ class Blocks:
         return dask.dataframe.from_delayed(self.parts, meta, verify_meta=False)
 
 
+def no_rows(table: RowFrame) -> pd.DataFrame:
+    """The table's columns and types, with no rows."""
+    return table._meta if is_dask(table) else table.iloc[:0]
+
+
 def deferred(task: Callable[..., Any]) -> Callable[..., Any]:
     """`task` as a step of a Dask graph, on one thread."""
     import dask

@@ -5,50 +5,41 @@ Clean, well-separated data gives none.
 
 from collections.abc import Iterator
 from itertools import chain
-from typing import TYPE_CHECKING
 
+from clustervet.explain.evidence import Evidence
 from clustervet.features.cautions import Finding
-from clustervet.valleys.thresholds import FEWEST_TO_TELL
-from clustervet.wording import counted, listed
-
-if TYPE_CHECKING:
-    from clustervet.analysis.result import Analysis
-    from clustervet.types import Ints
+from clustervet.marks import CLEAR_SILHOUETTE, STABLE_JACCARD
+from clustervet.wording import counted, listed, option
 
 __all__ = ["Finding", "findings_on"]
 
-_CLEAR_SILHOUETTE = 0.5
-_STABLE_JACCARD = 0.75
 _TINY_ROWS = 5
 
 
-def findings_on(analysis: "Analysis") -> list[Finding]:
+def findings_on(evidence: Evidence) -> list[Finding]:
     checks = (_number, _joined, _restated, _unstable, _tiny, _misplaced, _noise)
-    scored = analysis.silhouette is not None
-    found = [finding for check in checks if scored for finding in check(analysis)]
+    scored = evidence.silhouette is not None
+    found = [finding for check in checks if scored for finding in check(evidence)]
     # Given clusters that are clear when standardised too owe nothing to one wide column.
-    harmless = "dominant_column" * (analysis.scalings.get("standard", 0) >= _CLEAR_SILHOUETTE)
-    return found + [caution for caution in analysis.data.cautions if caution.code != harmless]
+    harmless = evidence.scalings.get("standard", 0) >= CLEAR_SILHOUETTE
+    cautions = evidence.data.cautions
+    return found + [each for each in cautions if not (harmless and each.code == "dominant_column")]
 
 
 def _clusters(labels: list[object]) -> str:
     return f"Cluster {labels[0]} is" if len(labels) == 1 else f"Clusters {listed(labels)} are"
 
 
-def _all_apart(analysis: "Analysis") -> bool:
-    return analysis.separation is not None and analysis.separation.all_separated
-
-
-def _number(analysis: "Analysis") -> Iterator[Finding]:
-    choice, k = analysis.choice, analysis.k
+def _number(evidence: Evidence) -> Iterator[Finding]:
+    choice, k = evidence.choice, evidence.k
     if choice is None:
         return
     groups = f"The rows form {choice.k} distinct groups"
-    remedy = f"Leave out -k and --method to see the {choice.k} groups."
-    if choice.k == 1 and analysis.data.rows_used < FEWEST_TO_TELL:
+    remedy = f"Leave out {option('k')} and {option('method')} to see the {choice.k} groups."
+    if choice.too_few:
         yield Finding(
             "few_rows",
-            f"Among {analysis.data.rows_used} rows, even a wide gap can be chance.",
+            f"Among {evidence.data.rows_used} rows, even a wide gap can be chance.",
             "Judge the parts by eye, or collect more rows.",
         )
     elif choice.k == 1:
@@ -60,10 +51,10 @@ def _number(analysis: "Analysis") -> Iterator[Finding]:
     elif k < choice.k and k not in choice.alternatives:
         message = f"{groups}, so some of the {k} clusters hold more than one."
         yield Finding("groups_merged", message, remedy)
-    elif k <= choice.k and _cuts_across(analysis, choice.partitions[k]):
+    elif _cuts_across(evidence):
         message = f"{groups}, but a border between the clusters runs through one."
         yield Finding("other_shape", message, remedy)
-    elif analysis.method == "choose_k" and choice.thin and not _is_clear(analysis):
+    elif evidence.method == "choose_k" and choice.thin and not _is_clear(evidence):
         yield Finding(
             "thin_evidence",
             f"The evidence for {k} groups is thin: other such rows might give another number.",
@@ -71,26 +62,25 @@ def _number(analysis: "Analysis") -> Iterator[Finding]:
         )
 
 
-def _cuts_across(analysis: "Analysis", groups: "Ints") -> bool:
-    if analysis.method == "choose_k":
+def _cuts_across(evidence: Evidence) -> bool:
+    if (match := evidence.match_with_groups) is None:
         return False
-    match = analysis.grouping.match_with(groups)
-    if analysis.separation is not None and analysis.separation.joined:
+    if evidence.separation is not None and evidence.separation.joined:
         return match < 0.8
     # Fewer clusters than groups can follow the valleys in more than one way.
-    return match < 0.5 and analysis.choice is not None and analysis.k == analysis.choice.k
+    return match < 0.5 and evidence.choice is not None and evidence.k == evidence.choice.k
 
 
-def _is_clear(analysis: "Analysis") -> bool:
-    return analysis.silhouette is not None and analysis.silhouette.mean >= _CLEAR_SILHOUETTE
+def _is_clear(evidence: Evidence) -> bool:
+    return evidence.silhouette is not None and evidence.silhouette.mean >= CLEAR_SILHOUETTE
 
 
-def _joined(analysis: "Analysis") -> Iterator[Finding]:
-    choice = analysis.choice
+def _joined(evidence: Evidence) -> Iterator[Finding]:
+    choice = evidence.choice
     # `_number` speaks for a cloud, and for no more clusters than there are groups.
-    if analysis.separation is None or (choice is not None and not 1 < choice.k < analysis.k):
+    if evidence.separation is None or (choice is not None and not 1 < choice.k < evidence.k):
         return
-    if sets := _linked(analysis.separation.joined):
+    if sets := _linked(evidence.separation.joined):
         first, *others = sets
         pieces = "two" if len(first) == 2 else f"{len(first)} pieces"
         message = f"{_clusters(first)} one group cut in {pieces}: no valley lies between them."
@@ -113,48 +103,48 @@ def _linked(pairs: list[tuple[object, object]]) -> list[list[object]]:
     return sorted(sets, key=len, reverse=True)
 
 
-def _restated(analysis: "Analysis") -> Iterator[Finding]:
-    columns = analysis.data.columns
-    if analysis.profiles is None or len(columns) < 2:
+def _restated(evidence: Evidence) -> Iterator[Finding]:
+    columns = evidence.data.columns
+    if evidence.profiles is None or len(columns) < 2:
         return
-    explained = analysis.profiles.explained
+    explained = evidence.profiles.explained
     first, second, *_ = sorted(columns, key=lambda column: -explained[str(column.name)])
     top, runner_up = explained[str(first.name)], explained[str(second.name)]
     # Groups with valleys between them are real, even if one measurement shows them all.
-    if first.kind == "measurement" and (analysis.separation is None or _all_apart(analysis)):
+    if first.kind == "measurement" and (evidence.separation is None or evidence.all_apart):
         return
     # Of two columns on one scale, the wider is bound to matter more.
-    if len(columns) == 2 and first.kind == "measurement" and analysis.data.one_scale:
+    if len(columns) == 2 and first.kind == "measurement" and evidence.data.one_scale:
         return
     if top >= (0.6 if first.kind == "measurement" else 0.9) and runner_up < 0.1:
         yield Finding(
             "restates_column",
             f"The clusters merely restate the column {str(first.name)!r}: no other column "
             "differs much between them.",
-            "Leave it out with --ignore to see what else there is.",
+            f"Leave it out with {option('ignore', str(first.name))} to see what else there is.",
         )
 
 
-def _unstable(analysis: "Analysis") -> Iterator[Finding]:
-    if analysis.stability is None:
+def _unstable(evidence: Evidence) -> Iterator[Finding]:
+    if evidence.stability is None:
         return
-    jaccard = analysis.stability.by_cluster["jaccard"]
-    shaky = jaccard[jaccard < _STABLE_JACCARD]
+    jaccard = evidence.stability.by_cluster["jaccard"]
+    shaky = jaccard[jaccard < STABLE_JACCARD]
     if len(shaky):
         low = "as low as " if len(shaky) > 1 else ""
         yield Finding(
             "unstable_cluster",
             f"{_clusters(shaky.index.tolist())} unstable: resampled rows bring back another "
-            f"cluster (Jaccard {low}{shaky.min():.2f}, where {_STABLE_JACCARD} is stable).",
+            f"cluster (Jaccard {low}{shaky.min():.2f}, where {STABLE_JACCARD} is stable).",
             "Do not interpret an unstable one."
-            if analysis.is_segmentation
+            if evidence.is_segmentation
             else "Try fewer clusters, and do not interpret an unstable one.",
         )
 
 
-def _tiny(analysis: "Analysis") -> Iterator[Finding]:
-    assert analysis.silhouette is not None
-    sizes = analysis.silhouette.by_cluster["size"]
+def _tiny(evidence: Evidence) -> Iterator[Finding]:
+    assert evidence.silhouette is not None
+    sizes = evidence.silhouette.by_cluster["size"]
     tiny = sizes[(sizes < _TINY_ROWS) & (sizes < sizes.mean() / 5)]
     if len(tiny):
         yield Finding(
@@ -165,27 +155,27 @@ def _tiny(analysis: "Analysis") -> Iterator[Finding]:
         )
 
 
-def _misplaced(analysis: "Analysis") -> Iterator[Finding]:
-    assert analysis.silhouette is not None
-    means = analysis.silhouette.by_cluster["mean"]
+def _misplaced(evidence: Evidence) -> Iterator[Finding]:
+    assert evidence.silhouette is not None
+    means = evidence.silhouette.by_cluster["mean"]
     # Rings and bands have negative silhouettes, and are groups all the same.
-    if (means < 0).any() and not _all_apart(analysis) and analysis.method != "choose_k":
+    if (means < 0).any() and not evidence.all_apart and evidence.method != "choose_k":
         yield Finding(
             "misplaced_rows",
             f"{_clusters(means.index[means < 0].tolist())} made of rows that lie, on average, "
             "nearer to another cluster.",
             "Check that the columns, scaling and distance are those that made the labels."
-            if analysis.method == "given"
+            if evidence.method == "given"
             else "Try fewer clusters, or another method.",
         )
 
 
-def _noise(analysis: "Analysis") -> Iterator[Finding]:
-    assert analysis.silhouette is not None
-    if analysis.silhouette.coverage < 0.8:
+def _noise(evidence: Evidence) -> Iterator[Finding]:
+    assert evidence.silhouette is not None
+    if evidence.silhouette.coverage < 0.8:
         yield Finding(
             "much_noise",
-            f"{1 - analysis.silhouette.coverage:.0%} of the rows are called noise. The silhouette "
+            f"{1 - evidence.silhouette.coverage:.0%} of the rows are called noise. The silhouette "
             "leaves them out, which flatters it.",
             "Compare with a clustering of all the rows, such as k-means.",
         )

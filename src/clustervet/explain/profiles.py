@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,13 +11,12 @@ import pandas as pd
 from clustervet.features.prepared import Prepared
 from clustervet.features.recipe import Column, Keep
 from clustervet.results import Result
-from clustervet.types import Array, Floats, Ints
+from clustervet.types import Array, Floats, Ints, Json, PerRow
 from clustervet.wording import figure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_CLUSTERS = 200
 UNMARKED = "near the average in every column"
 _TRAITS = 3
 _TYPICAL = 3
@@ -31,7 +30,8 @@ class Profiles(Result):
     """`values` are clusters × traits. A trait is a column's mean, or the share of one level.
 
     `overall` and `spread` are each trait's mean and standard deviation over all clustered rows.
-    Missing cells are left out, not filled.
+    Missing cells are left out, not filled. `central` are the rows of `data.X` nearest to each
+    cluster's centre, and `typical` their names.
     """
 
     clusters: Array
@@ -40,6 +40,7 @@ class Profiles(Result):
     values: Floats
     overall: Floats
     spread: Floats
+    central: dict[Hashable, list[int]]
     typical: dict[Hashable, list[str]]
 
     @cached_property
@@ -119,7 +120,7 @@ class Profiles(Result):
         }
         return pd.DataFrame(columns)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Json]:
         return self._attributes("by_cluster", "effects")
 
     def _summary_frame(self) -> pd.DataFrame:
@@ -146,7 +147,7 @@ def _against(value: float, overall: float) -> str:
     return f"{value:,.{decimals}f} vs {overall:,.{decimals}f}"
 
 
-def profiles(data: Prepared, labels: Any, clusters: Array, sizes: Ints) -> Profiles:
+def profiles(data: Prepared, labels: PerRow, clusters: Array, sizes: Ints) -> Profiles:
     """Describe `clusters`, the distinct `labels` but for noise, in one pass over the table."""
     codes = data.in_blocks(labels).map(_positions, clusters)
     found = data.parts.collect(_sum_block, data.keep, codes, len(clusters), data.profiled)
@@ -157,12 +158,13 @@ def profiles(data: Prepared, labels: Any, clusters: Array, sizes: Ints) -> Profi
     with np.errstate(invalid="ignore", divide="ignore"):
         values, overall = sums / counts, sums.sum(axis=0) / counts.sum(axis=0)
         spread = np.sqrt(np.maximum(squares.sum(axis=0) / counts.sum(axis=0) - overall**2, 0))
-    typical = {}
-    if not data.distributed:
-        rows = _nearest_to_centers(data.X, codes.parts[0], sizes)
-        typical = dict(zip(clusters.tolist(), map(data.name_rows, rows), strict=True))
+    rows = [] if data.distributed else _nearest_to_centers(data.X, codes.parts[0], sizes)
+    central = {label: own.tolist() for label, own in zip(clusters.tolist(), rows, strict=False)}
+    typical = {label: data.name_rows(np.array(own)) for label, own in central.items()}
     values, overall, spread = values * unit + shift, overall * unit + shift, spread * unit
-    return Profiles(clusters, sizes, traits, values, overall, np.nan_to_num(spread), typical)
+    return Profiles(
+        clusters, sizes, traits, values, overall, np.nan_to_num(spread), central, typical
+    )
 
 
 def _positions(labels: Array, clusters: Array) -> Ints:

@@ -1,24 +1,21 @@
 """The result in words: are there groups, how many, and how good is this clustering?"""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
 
-from clustervet.valleys.thresholds import FEWEST_TO_TELL
+from clustervet.explain.evidence import AnySilhouette, Evidence, GapEvidence
+from clustervet.explain.findings import Finding
+from clustervet.marks import CLEAR_SILHOUETTE, STRONG_SILHOUETTE, WEAK_SILHOUETTE
+from clustervet.measures.agreement import Agreement
+from clustervet.measures.estimate import SilhouetteEstimate
+from clustervet.render.blocks import Tone
+from clustervet.selection.choice import Choice
+from clustervet.types import Json
 from clustervet.wording import counted, listed
 
-if TYPE_CHECKING:
-    from clustervet.analysis.geometry import AnySilhouette
-    from clustervet.analysis.result import Analysis
-    from clustervet.measures.agreement import Agreement
-    from clustervet.selection.choice import Choice
-    from clustervet.selection.gap import Gap
-
-# The customary bands of the mean silhouette.
-_SILHOUETTE_BANDS = (
-    (0.7, "good", "are compact and far apart"),
-    (0.5, "good", "are reasonably compact and apart"),
-    (0.25, "fair", "lie close together, with rows in between"),
+_SILHOUETTE_BANDS: tuple[tuple[float, Tone, str], ...] = (
+    (STRONG_SILHOUETTE, "good", "are compact and far apart"),
+    (CLEAR_SILHOUETTE, "good", "are reasonably compact and apart"),
+    (WEAK_SILHOUETTE, "fair", "lie close together, with rows in between"),
     (-2.0, "poor", "overlap heavily"),
 )
 _AGREEMENT_BANDS = (
@@ -42,84 +39,79 @@ class Verdict:
     detail: str
     quality: str
     agreement: str
-    tone: str
+    tone: Tone
 
     @property
     def sentences(self) -> list[str]:
         return list(filter(None, (self.headline, self.detail, self.quality, self.agreement)))
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Json]:
         return dict(vars(self))
 
     def __str__(self) -> str:
         return " ".join(self.sentences)
 
 
-def verdict_on(analysis: "Analysis") -> Verdict:
-    separation = analysis.separation
-    parts = "segments" if analysis.is_segmentation else "clusters"
-    apart = separation is not None and separation.all_separated and not analysis.is_segmentation
-    quality, tone = _quality(analysis.silhouette, parts, apart=apart)
-    if analysis.scalings:
+def verdict_on(evidence: Evidence, findings: list[Finding]) -> Verdict:
+    parts = "segments" if evidence.is_segmentation else "clusters"
+    apart = evidence.all_apart and not evidence.is_segmentation
+    quality, tone = _quality(evidence.silhouette, parts, apart=apart)
+    if evidence.scalings:
         quality += (
             f" That is on the numbers as given; standardised it is "
-            f"{analysis.scalings['standard']:.2f}, and min-max scaled "
-            f"{analysis.scalings['minmax']:.2f}."
+            f"{evidence.scalings['standard']:.2f}, and min-max scaled "
+            f"{evidence.scalings['minmax']:.2f}."
         )
     return Verdict(
-        *_headline(analysis),
+        *_headline(evidence),
         quality,
-        _agreement(analysis.agreement, analysis.truth_name, parts),
-        "fair" if tone == "good" and analysis.findings else tone,
+        _agreement(evidence.agreement, evidence.truth_name, parts),
+        "fair" if tone == "good" and findings else tone,
     )
 
 
-def _headline(analysis: "Analysis") -> tuple[str, str]:
-    choice = analysis.choice
+def _headline(evidence: Evidence) -> tuple[str, str]:
+    choice = evidence.choice
     if choice is None:
-        return _given_headline(analysis), ""
-    if choice.k == 1 and analysis.data.rows_used < FEWEST_TO_TELL:
-        return "There are too few rows to tell whether there are groups.", _shown(analysis, choice)
-    headline = f"There are {choice.k if choice.k > 1 else 'no'} distinct groups."
-    return headline, ("The evidence is thin. " * choice.thin + _shown(analysis, choice)).strip()
+        return _given_headline(evidence), ""
+    return f"{choice.answer}.", " ".join([*_shown(evidence, choice), *choice.caveats])
 
 
-def _shown(analysis: "Analysis", choice: "Choice") -> str:
-    """How the clusters shown relate to the groups found."""
-    shown = counted(analysis.k, "cluster")
-    if analysis.is_segmentation:
-        return f"Shown is a segmentation: the rows, cut into {analysis.k} convenient parts."
+def _shown(evidence: Evidence, choice: Choice) -> list[str]:
+    """How the clusters shown relate to the groups found, unless they are those."""
+    shown = counted(evidence.k, "cluster")
+    if evidence.is_segmentation:
+        return [f"Shown is a segmentation: the rows, cut into {evidence.k} convenient parts."]
+    if evidence.k == choice.k:
+        return []
     if choice.k == 1:
-        return f"The {shown} shown are a segmentation of one cloud of rows." * (analysis.k > 1)
-    if analysis.k != choice.k:
-        return f"The result shown has {shown}{', as asked' * ('k' in analysis.options)}."
-    others = [k for k in choice.alternatives if k > 1]
-    return f"Also credible: {listed(others)} groups." if others else ""
+        return [f"The {shown} shown are a segmentation of one cloud of rows."]
+    return [f"The result shown has {shown}{', as asked' if 'k' in evidence.options else ''}."]
 
 
-def _given_headline(analysis: "Analysis") -> str:
-    shown, name = counted(analysis.k, "cluster"), analysis.labels_name
+def _given_headline(evidence: Evidence) -> str:
+    shown, name = counted(evidence.k, "cluster"), evidence.labels_name
     if name is None:
         return f"The rows are split into {shown}, as asked."
-    if analysis.comparison is None:
+    if evidence.comparison is None:
         opening = f"{'The labels hold' if name == 'labels' else f'{name!r} holds'} {shown}"
     else:
-        count = len(analysis.comparison.table)
+        count = len(evidence.comparison.table)
         opening = f"Of {count} clusterings, {name!r} ranks first. It holds {shown}"
-    separation = analysis.separation
+    separation = evidence.separation
     if separation is not None and separation.all_separated:
         return f"{opening}, with a real valley between every two."
     if separation is not None and separation.joined:
-        every = len(separation.joined) == analysis.k * (analysis.k - 1) // 2
+        every = len(separation.joined) == evidence.k * (evidence.k - 1) // 2
         return f"{opening}, {'with no valley between them' if every else 'not all distinct'}."
     return f"{opening}."
 
 
-def _quality(silhouette: "AnySilhouette | None", parts: str, *, apart: bool) -> tuple[str, str]:
+def _quality(silhouette: AnySilhouette | None, parts: str, *, apart: bool) -> tuple[str, Tone]:
     if silhouette is None:
         return "", "poor"
     tone, words = next(band[1:] for band in _SILHOUETTE_BANDS if silhouette.mean >= band[0])
-    estimated = "estimated " if hasattr(silhouette, "interval") else ""
+    estimated = "estimated " if isinstance(silhouette, SilhouetteEstimate) else ""
     measured = f"{estimated}mean silhouette {silhouette.mean:.2f}"
     if apart and tone != "good":
         return (
@@ -129,7 +121,7 @@ def _quality(silhouette: "AnySilhouette | None", parts: str, *, apart: bool) -> 
     return f"The {parts} {words} ({measured}).", tone
 
 
-def _agreement(agreement: "Agreement | None", name: str | None, parts: str) -> str:
+def _agreement(agreement: Agreement | None, name: str | None, parts: str) -> str:
     if agreement is None:
         return ""
     score = agreement.adjusted_rand
@@ -145,10 +137,8 @@ def _agreement(agreement: "Agreement | None", name: str | None, parts: str) -> s
     )
 
 
-def verdict_on_gaps(
-    gaps: Mapping[str, "Gap"], deciding: str, silhouette: "AnySilhouette | None"
-) -> Verdict:
-    gap = gaps[deciding]
+def verdict_on_gaps(evidence: GapEvidence) -> Verdict:
+    gaps, gap = evidence.gap, evidence.gap[evidence.deciding]
     if not gap.clear:
         headline = f"The gap statistic gives no clear k: it still climbs at k = {len(gap.gap)}."
     elif gap.k == 1:
@@ -161,6 +151,6 @@ def verdict_on_gaps(
     agreed = len(set(answers.values())) == 1
     each = listed(f"{name} gives {answer}" for name, answer in answers.items())
     detail = "" if agreed else f"The references disagree: {each}."
-    quality, tone = _quality(silhouette, "clusters", apart=False)
+    quality, tone = _quality(evidence.silhouette, "clusters", apart=False)
     tone = "poor" if not gap.clear else tone if agreed else "fair"
     return Verdict(headline, detail, quality, "", tone)

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable
 from io import BytesIO
-from typing import TypeAlias
 
 from matplotlib import style
 from matplotlib.axes import Axes
@@ -12,11 +11,9 @@ from matplotlib.layout_engine import TightLayoutEngine
 from clustervet.plots.canvas import Sheet
 
 FORMATS = ("png", "svg")
-# A plot function with its data bound: it lacks only `ax=`.
-Drawing: TypeAlias = Callable[..., Axes]
 
 
-def render(drawing: Drawing, format: str, *, salt: str = "") -> tuple[bytes, Axes]:
+def render(drawing: Callable[..., Axes], format: str, *, salt: str = "") -> tuple[bytes, Axes]:
     """The picture's file, and the Axes as they were laid out in it.
 
     SVG keeps its text as text. Its ids derive from `salt`, so the same plot gives the same file.

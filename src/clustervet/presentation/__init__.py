@@ -1,64 +1,88 @@
-"""An analysis as a report, as picture files, or as a notebook cell. Nothing is judged here.
+"""The one description of a result, as blocks, and the files made from it."""
 
-Analyses call these functions, so their classes are imported for typing only.
-"""
-
-from __future__ import annotations
-
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from clustervet.atomic import replacing
 from clustervet.compute.progress import track
 from clustervet.errors import InputError
-from clustervet.plots.export import FORMATS, render
-from clustervet.presentation import closing, clusters, evidence, opening, pictures
-from clustervet.presentation.scene import Scene, is_gap
-from clustervet.render.blocks import Block, Page, Section
-from clustervet.render.page import page_html, summary_html
+from clustervet.explain.evidence import Candidate, Evidence, GapEvidence
+from clustervet.explain.findings import Finding
+from clustervet.explain.verdict import Verdict
+from clustervet.presentation import closing, clusters, gap_curves, opening, support
+from clustervet.presentation.occasion import Occasion
+from clustervet.presentation.scene import Scene
+from clustervet.render.blocks import Description, Picture
+from clustervet.selection.gap import Gap
 from clustervet.validation import check_choice
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
-    from clustervet.analysis import Analysis, GapAnalysis
+class Describable(Protocol):
+    def describe(self, occasion: Occasion) -> Description: ...
+
+
+def describe(
+    evidence: Evidence,
+    verdict: Verdict,
+    findings: Sequence[Finding],
+    candidates: list[Candidate],
+    gap: Gap | None,
+    occasion: Occasion,
+) -> Description:
+    offered = clusters.offered(evidence, candidates)
+    scene = Scene(evidence, offered, occasion)
+    sections = [
+        support.ranking(evidence),
+        clusters.section(evidence, offered, scene),
+        support.quality(evidence),
+        support.how_many(evidence, candidates, gap, scene),
+        *closing.sections(evidence, closing.method(evidence, gap), scene),
+    ]
+    top = opening.opening(evidence, verdict, findings, occasion)
+    return Description(top, [s for s in sections if s.blocks], scene.rows_as_text())
+
+
+def describe_gap(evidence: GapEvidence, verdict: Verdict, occasion: Occasion) -> Description:
+    scene = Scene(evidence, [evidence.shown], occasion)
+    sections = [
+        *gap_curves.sections(evidence, scene),
+        *closing.sections(evidence, [gap_curves.method(evidence)], scene),
+    ]
+    top = opening.opening(evidence, verdict, evidence.data.cautions, occasion)
+    return Description(top, sections, scene.rows_as_text())
 
 
 def write_report(
-    analysis: Analysis | GapAnalysis,
+    result: Describable,
     path: str | PathLike[str],
     *,
     command: str | None = None,
     source: str | None = None,
+    show_rows: bool = False,
 ) -> None:
-    """Write the report as one HTML file.
+    """Write the report as one HTML file. The keywords are those of `Occasion`."""
+    from clustervet.render.page import page_html
 
-    `command` is the shell line that repeats the analysis; without it the report gives the Python
-    call. `source` is the name of the table's file.
-    """
+    occasion = Occasion(report=True, show_rows=show_rows, command=command, source=source)
     with replacing(path) as temporary:
-        sections: list[Section]
-        if is_gap(analysis):
-            scene = Scene(analysis)
-            sections = evidence.gap_sections(analysis, scene)
-        else:
-            offered = clusters.offered(analysis)
-            scene = Scene(analysis, offered)
-            sections = evidence.sections(analysis, offered, scene)
-        page = Page(
-            opening.opening(analysis, source),
-            [s for s in sections if s.blocks] + closing.sections(analysis, scene, command),
-            scene.rows_as_text(),
-            closing.footer(),
-        )
-        temporary.write_text(page_html(page), encoding="utf-8", errors="replace")
+        page = page_html(result.describe(occasion))
+        temporary.write_text(page, encoding="utf-8", errors="replace")
+
+
+def notebook_html(result: Describable) -> str:
+    from clustervet.render.page import summary_html
+
+    return summary_html(result.describe(Occasion()))
 
 
 def save_plots(
-    analysis: Analysis | GapAnalysis, folder: str | PathLike[str], *, format: str = "png"
+    analysis: Describable, folder: str | PathLike[str], *, format: str = "png"
 ) -> list[Path]:
     """Save every plot of the analysis in `folder`, as "png" or "svg". Returns the files."""
+    from clustervet.plots.export import FORMATS, render
+
     check_choice(format, "plot format", FORMATS)
     folder = Path(folder).expanduser()
     try:
@@ -67,27 +91,10 @@ def save_plots(
         raise InputError(
             f"Cannot make the folder {str(folder)!r}: {error.strerror}. Choose another place."
         ) from None
-    plots = pictures.all_plots(analysis, Scene(analysis))
-    paths = [Path(folder, f"{plot.name}.{format}") for plot in plots]
-    for plot, path in track(zip(plots, paths, strict=True), "Drawing", len(plots)):
+    sections = analysis.describe(Occasion(report=True, show_rows=False)).sections
+    blocks = (block for section in sections for block in section.shown())
+    plots = {folder / f"{b.name}.{format}": b.drawing for b in blocks if isinstance(b, Picture)}
+    for path, drawing in track(plots.items(), "Drawing", len(plots)):
         with replacing(path) as temporary:
-            temporary.write_bytes(render(plot.drawing, format)[0])
-    return paths
-
-
-def plot_analysis(analysis: Analysis | GapAnalysis, ax: Axes | None = None) -> Axes:
-    """The clusters as a scatter plot, or their silhouettes where the rows are distributed."""
-    return pictures.first_look(analysis, Scene(analysis))[0].drawing(ax=ax)
-
-
-def notebook_html(analysis: Analysis | GapAnalysis) -> str:
-    """The verdict with its main pictures. It starts none of the report's further computations."""
-    scene = Scene(analysis)
-    plots = pictures.first_look(analysis, scene)
-    blocks: list[Block]
-    if is_gap(analysis):
-        blocks = [*scene.pictures([*pictures.gap_curves(analysis), *plots])]
-    else:
-        blocks = [*scene.pictures(plots), *clusters.cards(analysis)]
-        blocks += scene.pictures(pictures.classes(analysis) or pictures.profiles(analysis))
-    return summary_html(opening.opening(analysis, None), blocks)
+            temporary.write_bytes(render(drawing, format)[0])
+    return list(plots)

@@ -1,21 +1,16 @@
 """What was done to the data, and how to do it again."""
 
-from __future__ import annotations
-
 from collections import defaultdict
-from importlib.metadata import version
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from clustervet.measures.catalogue import MEASURES
+from clustervet.explain.evidence import Evidence, GapEvidence, Run
 from clustervet.presentation import cells
-from clustervet.presentation.scene import Scene, is_gap
-from clustervet.render.blocks import Block, Bullets, Code, Section, Table, TableColumn, Text
-from clustervet.wording import listed
-
-if TYPE_CHECKING:
-    from clustervet.analysis import Analysis, GapAnalysis
+from clustervet.presentation.scene import Scene
+from clustervet.render.blocks import Bullets, Code, Section, Table, TableColumn, Text
+from clustervet.selection.gap import Gap
+from clustervet.wording import counted, listed
 
 _METHODS = {
     "given": "came with the table",
@@ -28,71 +23,66 @@ _METHODS = {
 }
 
 
-def sections(analysis: Analysis | GapAnalysis, scene: Scene, command: str | None) -> list[Section]:
-    frame = analysis.data.to_frame()
+def sections(run: Run, method: list[str], scene: Scene) -> list[Section]:
+    title, done = "What was done to the data", Bullets([*_steps(run, scene), *method])
+    if not scene.occasion.report:
+        return [Section(title, [done])]
+    frame = run.data.to_frame()
     columns = [
-        TableColumn("column", [str(name) for name in frame.index], "prose"),
-        TableColumn("role", frame["role"].tolist()),
+        TableColumn("column", frame.index.tolist(), "prose"),
+        cells.names("role", frame["role"]),
         TableColumn("treatment", frame["treatment"].tolist(), "prose"),
-        TableColumn("missing", cells.numbers(frame["missing"].replace(0, np.nan)), "number"),
+        cells.amounts("missing", frame["missing"].replace(0, np.nan)),
     ]
-    done: list[Block] = [
-        Bullets([*analysis.data.notes, _method(analysis), *_shortcuts(analysis, scene)]),
-        Table(columns, folded=f"All {len(frame):,} columns" * (len(frame) > 20)),
+    seed = f"The seed is {run.seed}. The same table and seed give the same result."
+    return [
+        Section(title, [done, Table(columns, folded="Column by column")]),
+        Section("To repeat this", [Code(scene.occasion.command or _python_call(run)), Text(seed)]),
     ]
-    seed = f"The seed is {analysis.seed}. The same table and seed give the same result."
-    repeat: list[Block] = [Code(command or _python_call(analysis)), Text(seed)]
-    return [Section("What was done to the data", done), Section("To repeat this", repeat)]
 
 
-def footer() -> str:
-    return f"Made with clustervet {version('clustervet')}."
-
-
-def _shortcuts(analysis: Analysis | GapAnalysis, scene: Scene) -> list[str]:
-    """Where a sample stood in for all rows, and what was left out."""
-    rows, lines = analysis.data.rows_used, []
-    if analysis.data.distributed:
-        lines.append("The rows stayed on the Dask workers, so none is drawn or listed.")
-    elif len(scene.rows) < rows:
-        lines.append(
-            f"The scatter plots draw a random sample of {len(scene.rows):,} of the {rows:,} rows, "
-            "with small clusters topped up so that they show."
+def _steps(run: Run, scene: Scene) -> Iterator[str]:
+    data, rows = run.data, counted(run.data.rows, "row")
+    rows = rows if data.rows_used == data.rows else f"{data.rows_used:,} of {rows}"
+    yield f"Used {rows} and {counted(len(data.used), 'column')}: {listed(data.used, 20)}."
+    for reason, columns in _by_reason(data.skipped).items():
+        yield f"Skipped {listed(columns, 10)}: {reason}."
+    yield from (note for note in data.notes if note not in scene.occasion.told)
+    if data.distributed:
+        yield "The rows stayed on the Dask workers, so none is drawn or listed."
+    elif scene.has_dots and len(scene.rows) < data.rows_used:
+        yield (
+            f"The scatter plots draw a random sample of {len(scene.rows):,} of the "
+            f"{data.rows_used:,} rows, with small clusters topped up so that they show."
         )
-    if analysis.estimated:
-        lines.append(f"Estimated from a sample of rows: {listed(map(_title, analysis.estimated))}.")
-    if is_gap(analysis):
-        return lines
-    if analysis.gap is not None and analysis.gap_rows < rows:
-        lines.append(f"The gap and elbow curves are of a sample of {analysis.gap_rows:,} rows.")
-    by_reason = defaultdict(list)
-    for name, reason in analysis.left_out.items():
-        by_reason[reason].append(_title(name))
-    return lines + [f"Left out {listed(names)}: {why}." for why, names in by_reason.items()]
+    if run.estimated:
+        yield f"Estimated from a sample of rows: {listed(map(cells.title, run.estimated))}."
 
 
-def _title(name: str) -> str:
-    return MEASURES[name].title if name in MEASURES else name.replace("choice", "the choice of k")
+def method(evidence: Evidence, gap: Gap | None) -> list[str]:
+    made_by = evidence.method
+    if evidence.is_segmentation and made_by == "choose_k":
+        made_by = "kmeans"
+    origin = _METHODS.get(made_by, f"were made by {made_by}")
+    lines = [f"The clusters {origin}. The silhouette's distance is {evidence.metric}."]
+    if gap is not None and gap.rows < evidence.data.rows_used:
+        lines.append(f"The gap and elbow curves are of a sample of {gap.rows:,} rows.")
+    for reason, names in _by_reason(evidence.left_out).items():
+        lines.append(f"Not computed: {listed(map(cells.title, names), 10)} ({reason}).")
+    return lines
 
 
-def _method(analysis: Analysis | GapAnalysis) -> str:
-    if is_gap(analysis):
-        gap = analysis.gap[analysis.deciding]
-        return (
-            f"The rows were clustered by k-means for k = 1 to {gap.k_max}. The {gap.reference} "
-            f"reference decides k, by the rule {gap.rule}."
-        )
-    method = (
-        "kmeans" if analysis.is_segmentation and analysis.method == "choose_k" else analysis.method
-    )
-    origin = _METHODS.get(method, f"were made by {method}")
-    return f"The clusters {origin}. The silhouette's distance is {analysis.metric}."
+def _by_reason(reasons: Mapping[str, str]) -> dict[str, list[str]]:
+    grouped = defaultdict(list)
+    for thing, reason in reasons.items():
+        grouped[reason].append(thing)
+    return grouped
 
 
-def _python_call(analysis: Analysis | GapAnalysis) -> str:
-    options = analysis.options | {"rng": analysis.seed}
+def _python_call(run: Run) -> str:
+    options = {**run.options, "rng": run.seed}
     arguments = [f"{name}={_literal(value) or name}" for name, value in options.items()]
-    if is_gap(analysis):
+    if isinstance(run, GapEvidence):
         start = "from clustervet.analysis import analyze_gap\n\nresult = analyze_gap"
     else:
         start = "import clustervet as cv\n\nresult = cv.analyze"

@@ -1,180 +1,156 @@
-"""The part of the report that changes with k, or with the labelling."""
+"""The part of a description that changes with k, or with the labelling."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
 
 import numpy as np
 
-from clustervet.compute.progress import track
-from clustervet.explain.profiles import UNMARKED
-from clustervet.measures.catalogue import EXTERNAL
-from clustervet.plots.canvas import MOST_CLUSTERS, left_out
-from clustervet.plots.colors import NO_CLUSTER, cluster_colors, color_of
-from clustervet.presentation import cells, pictures
-from clustervet.presentation.scene import Partition, Scene, groups_of
+from clustervet.explain.evidence import AnySilhouette, Candidate, Evidence
+from clustervet.explain.profiles import UNMARKED, Profiles
+from clustervet.features.values import as_text
+from clustervet.marks import CLEAR_SILHOUETTE, STABLE_JACCARD, WEAK_SILHOUETTE
+from clustervet.measures.estimate import SilhouetteEstimate
+from clustervet.measures.stability import Stability
+from clustervet.presentation import cells, classes
+from clustervet.presentation.scene import Scene
 from clustervet.render.blocks import (
     Block,
     Card,
     Cards,
-    Reading,
-    Readings,
+    Picture,
     Section,
     Switch,
     Table,
     TableColumn,
     Text,
     View,
-    leaves_room,
 )
-from clustervet.types import Floats
 from clustervet.wording import counted, figure_text
 
-if TYPE_CHECKING:
-    from clustervet.analysis import Analysis, Candidate
-    from clustervet.measures.agreement import Agreement
-
 _WORST_ROWS = 200
-_BYTES_FOR_WORST_ROWS = 60_000
-_OPEN_CARDS = 12
-_TRAITS = "Beside each trait, the cluster's mean or share against that of all rows."
-_MAIN_EXTERNAL = ("adjusted_rand", "purity", "entropy", "rand", "jaccard")
+_BYTES_FOR_WORST_ROWS = 40_000
 
 
-def offered(analysis: Analysis) -> list[Candidate]:
+def offered(evidence: Evidence, candidates: list[Candidate]) -> list[Candidate]:
     """The candidates that the reader can switch to: few enough to keep the page light."""
-    candidates = analysis.candidates
-    most = 5 if max((candidate.k for candidate in candidates), default=0) <= 20 else 3
-    if analysis.method == "given":
+    most = 5 if max(candidate.k for candidate in candidates) <= 20 else 3
+    if evidence.method == "given":
         return candidates[:most]
-    nearest = sorted(candidates, key=lambda c: (not c.shown, not c.credible, abs(c.k - analysis.k)))
+    nearest = sorted(candidates, key=lambda c: (not c.shown, not c.credible, abs(c.k - evidence.k)))
     most = min(most, max(4, sum(c.shown or c.credible for c in candidates)))
     return sorted(nearest[:most], key=lambda c: c.k)
 
 
-def section(analysis: Analysis, candidates: list[Candidate], scene: Scene) -> Section:
-    title = "The segments" if analysis.is_segmentation else "The clusters"
-    if not candidates:
-        return Section(title, _blocks(analysis, None, scene))
-    views = [
-        View(cells.names([c.name])[0], _blocks(analysis, c, scene), _tag(analysis, c))
-        for c in track(candidates, "Drawing", len(candidates))
-    ]
-    shown = [candidate.shown for candidate in candidates].index(True)
-    return Section(title, [Switch("Show", views, shown)])
+def section(evidence: Evidence, candidates: list[Candidate], scene: Scene) -> Section:
+    views = [View(c.name, _blocks(evidence, c, scene), _tag(evidence, c)) for c in candidates]
+    title = "The segments" if evidence.is_segmentation else "The clusters"
+    return Section(title, [Switch(views, candidates.index(evidence.shown))], main=True)
 
 
-def _tag(analysis: Analysis, candidate: Candidate) -> str:
-    if analysis.method == "given":
-        return "best" * candidate.shown
-    if candidate.shown:
-        return "asked for" if "k" in analysis.options else "chosen"
-    return "credible" * candidate.credible
+def _tag(evidence: Evidence, candidate: Candidate) -> str:
+    if not candidate.shown:
+        return "credible" if candidate.credible else ""
+    if evidence.method == "given":
+        return "best"
+    return "asked for" if "k" in evidence.options else "chosen"
 
 
-def _blocks(analysis: Analysis, candidate: Candidate | None, scene: Scene) -> list[Block]:
-    partition = analysis if candidate is None else candidate
+def _blocks(evidence: Evidence, candidate: Candidate, scene: Scene) -> list[Block]:
     blocks: list[Block] = []
-    if candidate is not None and not candidate.shown:
-        judged = next(other.name for other in analysis.candidates if other.shown)
-        blocks.append(Text(f"This section shows {candidate.name}. The verdict is about {judged}."))
-    blocks += first_look(partition, scene)
-    if partition.profiles is not None:
-        blocks += [Text(_TRAITS, "What sets them apart"), *cards(partition)]
-        blocks += scene.pictures(pictures.profiles(partition))
-    if partition.agreement is not None:
-        name = analysis.truth_name
-        blocks.append(Text(heading=f"Against the known classes{f': {name}' * (name != 'truth')}"))
-        drawn = scene.pictures(pictures.classes(partition))
-        blocks += [*drawn, *_agreement(partition.agreement, leaves_room(drawn))]
-    if partition.silhouette is not None and len(scene.rows):
-        blocks += [Text(heading="The worst-placed rows"), _worst_rows(analysis, candidate)]
+    if not candidate.shown:
+        about = f"This section shows {candidate.name}. The verdict is about {evidence.shown.name}."
+        blocks.append(Text(about))
+    blocks += first_look(candidate, scene, evidence.stability if candidate.shown else None)
+    if candidate.profiles is not None:
+        blocks += _profiles(candidate.profiles, scene)
+    blocks += classes.blocks(candidate, evidence.truth_name)
+    if candidate.silhouette is not None and scene.has_dots:
+        table = _worst_rows(candidate, candidate.silhouette, scene)
+        blocks += [Text(heading="The worst-placed rows"), table]
     return blocks
 
 
-def first_look(partition: Partition, scene: Scene) -> list[Block]:
-    return [
-        scene.picture(plot, partition if plot.name == "clusters" else None)
-        for plot in pictures.first_look(partition, scene)
-    ]
-
-
-def cards(partition: Analysis | Candidate) -> list[Block]:
-    if partition.profiles is None:
-        return []
-    table = partition.profiles.by_cluster
-    shown = table.head(MOST_CLUSTERS)
-    colors, names = cluster_colors(table.index, range(len(shown))), cells.names(shown.index)
-    found = [
-        Card(
-            f"Cluster {name}" if len(name) < 4 else name,
-            color,
-            f"{counted(row['size'], 'row')}, {_percent(row['share'])}",
-            partition.profiles.marked[label] or [(UNMARKED, "")],
-            ", ".join(cells.names(partition.profiles.typical.get(label, ()))),
-        )
-        for color, name, (label, row) in zip(colors, names, shown.iterrows(), strict=True)
-    ]
-    note = left_out(len(shown), len(table), "clusters are described.")
-    listed: list[Block] = [Cards(found[:_OPEN_CARDS])]
-    if more := found[_OPEN_CARDS:]:
-        listed.append(Cards(more, folded=counted(len(more), "more cluster")))
-    return [*listed, *([Text(note)] if note else [])]
-
-
-def _percent(share: float) -> str:
-    return f"{share:.0%}" if share >= 0.005 else "under 1%"
-
-
-def _agreement(agreement: Agreement, beside_picture: bool) -> list[Block]:
-    chance = agreement.chance._asdict()
-
-    def readings(names: tuple[str, ...]) -> list[Reading]:
-        asides = {name: f"by chance {figure_text(value, 3)}" for name, value in chance.items()}
-        return [cells.reading(n, getattr(agreement, n), asides.get(n, "")) for n in names]
-
-    f11, f10, f01, f00 = agreement.pairs
-    pairs = Reading(
-        "Pairs of rows",
-        f"{f11 + f10 + f01 + f00:,}",
-        f"{f11:,} are together in both, {f00:,} apart in both, {f01:,} share only a cluster "
-        f"and {f10:,} only a class.",
+def first_look(partition: Candidate, scene: Scene, stability: Stability | None) -> list[Picture]:
+    if partition.silhouette is None:
+        return scene.scatter(partition)
+    caption = (
+        "One thin bar per row. Near 1, it is deep inside its cluster; near 0, on a border; "
+        "below 0, nearer to another cluster."
     )
-    others = tuple(name for name in EXTERNAL if name not in _MAIN_EXTERNAL)
-    return [
-        Readings(readings(_MAIN_EXTERNAL), beside_picture=beside_picture),
-        Readings([pairs, *readings(others)], folded="More measures of agreement"),
-    ]
+    figures = _by_cluster(partition.silhouette, stability)
+    picture = Picture("silhouette", partition.silhouette.plot, caption, figures)
+    return [*scene.scatter(partition), picture]
 
 
-def _worst_rows(analysis: Analysis, candidate: Candidate | None) -> Table:
-    partition: Any = analysis if candidate is None else candidate
-    worst = analysis.worst_rows(_WORST_ROWS, candidate)
-    positions = worst["position"].to_numpy()
-    groups = groups_of(partition)
-    colors = {label: color_of(code) for code, label in enumerate(groups.values.tolist())}
-
-    def cluster_column(heading: str, labels: Any) -> TableColumn:
-        return TableColumn(
-            heading, cells.names(labels), colors=[colors.get(label, NO_CLUSTER) for label in labels]
-        )
-
+def _by_cluster(silhouette: AnySilhouette, stability: Stability | None) -> Table:
+    every = silhouette.by_cluster
+    (shown, caption), rows = cells.largest(every), int(every["size"].sum())
+    means = [*shown["mean"], silhouette.mean]
     columns = [
-        TableColumn("row", cells.names(worst["row"])),
-        TableColumn("silhouette", cells.scores(worst["silhouette"], 3), "number"),
-        cluster_column("cluster", worst["cluster"]),
-        cluster_column("next nearest", worst["neighbor"]),
-        *cells.original(analysis, positions, _BYTES_FOR_WORST_ROWS),
+        cells.names("cluster", [*shown.index, "all"]),
+        TableColumn("rows", [f"{size:,}" for size in [*shown["size"], rows]]),
+        TableColumn("share", [*map(cells.percent, shown["size"] / rows), ""]),
+        replace(cells.scores("silhouette", means), bars=means),
     ]
-    caption = _worst_caption(partition.silhouette.values, len(worst), len(groups.codes))
-    return Table(columns, caption, search=True)
+    caption += f"Silhouette: above {CLEAR_SILHOUETTE} is clear, under {WEAK_SILHOUETTE} is weak."
+    if isinstance(silhouette, SilhouetteEstimate):
+        spans = [*zip(shown["low"], shown["high"], strict=True), silhouette.interval]
+        columns.append(TableColumn("95% interval", list(map(interval, spans))))
+    else:
+        negative = [*shown["negative"], every["negative"] @ every["size"] / rows]
+        columns.append(TableColumn("below 0", list(map(cells.percent, negative))))
+        columns.append(cells.names("neighbour", [*shown["neighbor"], ""]))
+    if stability is not None:
+        jaccard = stability.by_cluster["jaccard"].reindex(shown.index)
+        columns.append(cells.scores("stability", [*jaccard, stability.mean], 2))
+        caption += f" Stability (bootstrap Jaccard): above {STABLE_JACCARD} is stable."
+    if silhouette.coverage < 1:
+        caption += f" Left out as noise: {cells.percent(1 - silhouette.coverage)} of the rows."
+    return Table(columns, caption, marked_row=len(shown))
 
 
-def _worst_caption(values: Floats, listed: int, rows: int) -> str:
+def interval(ends: tuple[float, float]) -> str:
+    return " to ".join(figure_text(end, 3) for end in ends)
+
+
+def _profiles(profiles: Profiles, scene: Scene) -> list[Block]:
+    shown, rest = cells.largest(profiles.by_cluster)
+    cards = [
+        Card(
+            as_text(label),
+            profiles.by_cluster.index.get_loc(label),
+            f"{counted(size, 'row')}, {cells.percent(share)}",
+            profiles.marked[label] or [(UNMARKED, "")],
+            ", ".join(scene.name_rows(rows)) if (rows := profiles.central.get(label)) else "",
+        )
+        for label, size, share in zip(shown.index, shown["size"], shown["share"], strict=True)
+    ]
+    text = f"{rest}Beside each trait, the cluster's mean or share against that of all rows."
+    caption = (
+        "How many standard deviations each cluster's mean is above (brown) or below (purple) "
+        "that of all rows. The features that differ most come first."
+    )
+    picture = Picture("profiles", profiles.plot, caption)
+    return [Text(text, "What sets them apart"), Cards(cards), picture]
+
+
+def _worst_rows(candidate: Candidate, silhouette: AnySilhouette, scene: Scene) -> Table:
+    worst, places = candidate.worst_rows(_WORST_ROWS), silhouette.by_cluster.index.get_indexer
+    positions = worst["position"].to_numpy()
+    columns = [
+        cells.names("row", scene.name_rows(positions)),
+        cells.scores("silhouette", worst["silhouette"]),
+        cells.names("cluster", worst["cluster"], places(worst["cluster"]).tolist()),
+        cells.names("next nearest", worst["neighbor"], places(worst["neighbor"]).tolist()),
+        *scene.cells_of(positions, _BYTES_FOR_WORST_ROWS),
+    ]
+    values = silhouette.values
     scored, negative = int((~np.isnan(values)).sum()), int((values < 0).sum())
-    among = f"{scored:,} rows" + " in the sample that was scored" * (len(values) < rows)
-    which = f"The {listed} lowest silhouettes of the" if listed < scored else "All"
-    return (
-        f"{which} {among}. Below 0, nearer to the next cluster than to their own: "
+    among = (
+        "rows in the sample that was scored" if len(values) < len(candidate.clusters) else "rows"
+    )
+    which = f"The {len(worst)} lowest silhouettes of the" if len(worst) < scored else "All"
+    caption = (
+        f"{which} {scored:,} {among}. Below 0, nearer to the next cluster than to their own: "
         f"{counted(negative, 'row')}."
     )
+    return Table(columns, caption, search=True)

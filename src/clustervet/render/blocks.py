@@ -1,11 +1,17 @@
-"""What a page is made of. Every string is shown as text, except a picture's `svg`."""
+"""What a description of a result is made of. Every string is shown as text."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
-from typing import ClassVar, TypeAlias
+from typing import TYPE_CHECKING, ClassVar, Literal, TypeAlias
 
-from clustervet.render.svg import Svg
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from clustervet.types import Floats
+
+# A plot function with its data bound: it lacks only `ax=`.
+Drawing: TypeAlias = Callable[..., "Axes"]
+Tone: TypeAlias = Literal["good", "fair", "poor"]
 
 
 @dataclass(frozen=True)
@@ -30,46 +36,17 @@ class Code:
 
 
 @dataclass(frozen=True)
-class Dots:
-    """A picture's points, one per row of `Page.rows`, in thousandths of its width and height.
-
-    Each point's `cluster` is a position in `names`.
-    """
-
-    x: list[int]
-    y: list[int]
-    cluster: list[int]
-    names: list[str]
-    silhouette: list[str]
-
-
-@dataclass(frozen=True)
-class Picture:
-    kind: ClassVar[str] = "picture"
-    name: str
-    svg: Svg
-    caption: str
-    points: Dots | None = None
-
-    @property
-    def half(self) -> bool:
-        """Whether it takes half the page's width."""
-        return self.svg.width < 440
-
-
-def leaves_room(pictures: Sequence[Picture]) -> bool:
-    """Whether half the page stays free beside the last of these pictures."""
-    return len(list(takewhile(lambda picture: picture.half, reversed(pictures)))) % 2 == 1
-
-
-@dataclass(frozen=True)
 class TableColumn:
-    """`style` is "text", "number" (right-aligned, sorted by value) or "prose" (wraps)."""
+    """A "name" is shortened to fit, "prose" wraps, and a "number" is set right.
+
+    `colors` are the cells' places among the clusters, and `bars` their values from 0 to 1.
+    """
 
     heading: str
     cells: Sequence[str]
-    style: str = "text"
-    colors: Sequence[str] | None = None
+    style: Literal["name", "prose", "number"] = "number"
+    colors: Sequence[int] | None = None
+    bars: Sequence[float] | None = None
 
 
 @dataclass(frozen=True)
@@ -82,16 +59,38 @@ class Table:
     search: bool = False
     folded: str = ""
     marked_row: int | None = None
-    beside_picture: bool = False
+
+
+@dataclass(frozen=True)
+class Dots:
+    """A scatter's points, one per row of `Description.rows`. `cluster` is a position in `names`."""
+
+    places: "Floats"
+    cluster: list[int]
+    names: list[str]
+    silhouette: list[str]
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A plot not yet drawn. `name` names its file, and `figures` stand in where it cannot be."""
+
+    kind: ClassVar[str] = "picture"
+    name: str
+    drawing: Drawing
+    caption: str
+    figures: Table | None = None
+    dots: Dots | None = None
 
 
 @dataclass(frozen=True)
 class Reading:
-    """A measure's value, with the line that says how to read it."""
+    """A measure's value, and how to read it: in full, and in a few words."""
 
     title: str
     value: str
     reading: str
+    brief: str = ""
     aside: str = ""
 
 
@@ -100,13 +99,14 @@ class Readings:
     kind: ClassVar[str] = "readings"
     rows: Sequence[Reading]
     folded: str = ""
-    beside_picture: bool = False
 
 
 @dataclass(frozen=True)
 class Card:
-    title: str
-    color: str
+    """`color` is the cluster's place among all."""
+
+    cluster: str
+    color: int
     size: str
     traits: Sequence[tuple[str, str]]
     typical: str
@@ -116,7 +116,6 @@ class Card:
 class Cards:
     kind: ClassVar[str] = "cards"
     cards: Sequence[Card]
-    folded: str = ""
 
 
 @dataclass(frozen=True)
@@ -131,7 +130,6 @@ class Switch:
     """Views of which the reader sees one at a time, first the one at `shown`."""
 
     kind: ClassVar[str] = "switch"
-    label: str
     views: Sequence[View]
     shown: int
 
@@ -141,33 +139,35 @@ Block: TypeAlias = Text | Bullets | Code | Picture | Table | Readings | Cards | 
 
 @dataclass(frozen=True)
 class Section:
+    """A notebook shows only the `main` ones."""
+
     title: str
     blocks: Sequence[Block]
+    main: bool = False
 
-
-@dataclass(frozen=True)
-class Rows:
-    """The rows behind the points, as text. `cells` has one list per column."""
-
-    names: list[str] = field(default_factory=list)
-    cells: dict[str, list[str]] = field(default_factory=dict)
+    def shown(self) -> Iterator[Block]:
+        """The blocks as they first appear."""
+        for block in self.blocks:
+            yield from block.views[block.shown].blocks if isinstance(block, Switch) else [block]
 
 
 @dataclass(frozen=True)
 class Opening:
-    """The verdict. `tone` is "good", "fair" or "poor"; `doubts` pair a message with its remedy."""
+    """The verdict. `doubts` pair a message with its remedy; `assurance` stands if there is none."""
 
     subject: str
     headline: str
     sentences: Sequence[str]
-    tone: str
-    tiles: Sequence[Reading]
-    doubts: Sequence[tuple[str, str]]
+    tone: Tone
+    tiles: Sequence[Reading] = ()
+    doubts: Sequence[tuple[str, str]] = ()
+    assurance: str = ""
 
 
 @dataclass(frozen=True)
-class Page:
+class Description:
+    """`rows` are those behind the dots: their names, then any of their cells."""
+
     opening: Opening
     sections: Sequence[Section]
-    rows: Rows
-    footer: str
+    rows: Sequence[TableColumn] = field(default_factory=list)

@@ -25,8 +25,9 @@ from clustervet.validation import (
 )
 from clustervet.valleys.separation import Separation, separation_in
 from clustervet.valleys.smoothing import informative_rows
-from clustervet.valleys.thresholds import BELIEVED, CLEAR, FEWEST_TO_BE_SURE
+from clustervet.valleys.thresholds import BELIEVED, CLEAR, FEWEST_TO_BE_SURE, FEWEST_TO_TELL
 from clustervet.valleys.views import rows_to_examine, smoothed_components
+from clustervet.wording import listed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -65,22 +66,29 @@ class Choice(Result):
     columns: list[str] | None = None
 
     @property
+    def too_few(self) -> bool:
+        """Whether no groups were found, among too few rows to tell."""
+        return self.found == 1 and len(self.labels) < FEWEST_TO_TELL
+
+    @property
+    def answer(self) -> str:
+        """The words that every verdict opens with."""
+        if self.too_few:
+            return "There are too few rows to tell whether there are groups"
+        merged = f", merged here into {self.k}" if self.found > self.k else ""
+        return f"There are {self.found if self.found > 1 else 'no'} distinct groups{merged}"
+
+    @property
+    def caveats(self) -> list[str]:
+        thin = ["The evidence is thin."] if self.thin and not self.too_few else []
+        others = [f"Also credible: k = {listed(self.alternatives)}."] if self.alternatives else []
+        return thin + others
+
+    @property
     def verdict(self) -> str:
-        """The answer in words."""
-        if self.found > self.k:
-            text = f"There are {self.found} distinct groups, merged here into {self.k} (k_max)."
-        elif self.k > 1:
-            text = f"There are {self.k} distinct groups: the rows thin out between every two."
-        else:
-            text = "There are no distinct groups: no valley divides the rows."
-        if self.segmentation is not None:
-            parts = self.segmentation.max() + 1
-            text += f" The most stable segmentation has {parts} parts, with borders of convenience."
-        if self.thin:
-            text += " The evidence is thin."
-        if self.alternatives:
-            text += f" Also credible: k = {', '.join(map(str, self.alternatives))}."
-        return text
+        """The answer with its reason and caveats."""
+        reason = "the rows thin out between every two" if self.found > 1 else "no valley shows"
+        return " ".join([f"{self.answer}: {reason}.", *self.caveats])
 
     @cached_property
     def separation(self) -> Separation | None:

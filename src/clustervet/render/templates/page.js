@@ -1,7 +1,7 @@
 // Users' text reaches the page through textContent only.
 "use strict";
 
-const rows = JSON.parse(document.getElementById("rows").textContent);
+const [rowNames, ...rowCells] = JSON.parse(document.getElementById("rows").textContent);
 const tip = document.getElementById("tip");
 const ring = Object.assign(document.createElement("div"), { className: "ring" });
 
@@ -44,12 +44,12 @@ function showTip(row, points, event) {
   const facts = [
     ["cluster", points.names[points.cluster[row]]],
     ["silhouette", points.silhouette[row]],
-    ...rows.cells.map(([name, cells]) => [name, cells[row]]),
+    ...rowCells.map(([name, cells]) => [name, cells[row]]),
   ];
   for (const [name, value] of facts) {
     if (value) list.append(element("dt", name), element("dd", value));
   }
-  tip.replaceChildren(element("b", `Row ${rows.names[row]}`), list);
+  tip.replaceChildren(element("b", `Row ${rowNames[1][row]}`), list);
   tip.hidden = false;
   const { clientWidth, clientHeight } = document.documentElement;
   const beside = (at, size, room) =>

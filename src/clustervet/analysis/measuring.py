@@ -5,17 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from clustervet.analysis.candidates import Candidate
 from clustervet.analysis.geometry import KMEANS_METRICS, Geometry
 from clustervet.analysis.grouping import Grouping
 from clustervet.clustering.adapter import Clusterer
-from clustervet.explain.profiles import MOST_CLUSTERS
+from clustervet.explain.evidence import Candidate
+from clustervet.measures.catalogue import INTERNAL
 from clustervet.measures.hopkins import Hopkins, hopkins
 from clustervet.measures.indices import indices
 from clustervet.measures.silhouette import PairSummary
 from clustervet.measures.stability import Stability, stability
 from clustervet.selection.choice import Choice
-from clustervet.valleys.separation import Separation, separation
+from clustervet.valleys.separation import MAX_CLUSTERS, Separation, separation
+from clustervet.wording import option
 
 DENSITY_ROWS = 20_000
 _HOPKINS_ROWS = 20_000
@@ -26,7 +27,7 @@ _ON_DASK = "needs the rows in memory, and these are on Dask"
 
 
 @dataclass
-class Evidence:
+class Measured:
     indices: dict[str, float] = field(default_factory=dict)
     hopkins: Hopkins | None = None
     separation: Separation | None = None
@@ -35,20 +36,20 @@ class Evidence:
     left_out: dict[str, str] = field(default_factory=dict)
 
 
-def gather(
+def measure_all(
     geometry: Geometry,
     grouping: Grouping,
     shown: Candidate,
     choice: Choice | None,
     pairs: PairSummary | None,
-) -> Evidence:
-    found, rows = Evidence(), geometry.data.rows_used
+) -> Measured:
+    found, rows = Measured(), geometry.data.rows_used
     if geometry.estimates and shown.silhouette is not None:
         found.estimated.append("silhouette")
     if choice is not None and choice.rows_examined < rows:
         found.estimated.append("choice")
-    if shown.k > MOST_CLUSTERS:
-        too_many = f"there are more than {MOST_CLUSTERS} clusters"
+    if shown.k > MAX_CLUSTERS:
+        too_many = f"there are more than {MAX_CLUSTERS} clusters"
         found.left_out |= dict.fromkeys(("profiles", "separation", "stability"), too_many)
     if geometry.data.distributed:
         names = ("choice", "indices", "hopkins", "separation", "stability", "typical rows")
@@ -60,7 +61,7 @@ def gather(
         found.left_out |= dict.fromkeys(lacking, "needs at least two clusters")
         return found
     _add_indices(found, geometry, shown, pairs)
-    if shown.k <= MOST_CLUSTERS:
+    if shown.k <= MAX_CLUSTERS:
         known = choice.separation if choice and grouping.method == "choose_k" else None
         found.separation = known or separation(
             geometry.points, shown.clusters, noise=geometry.noise, rng=geometry.seed
@@ -70,7 +71,7 @@ def gather(
     return found
 
 
-def _add_hopkins(found: Evidence, geometry: Geometry) -> None:
+def _add_hopkins(found: Measured, geometry: Geometry) -> None:
     if geometry.data.rows_used < 10:
         found.left_out["hopkins"] = "needs at least 10 rows"
         return
@@ -81,7 +82,7 @@ def _add_hopkins(found: Evidence, geometry: Geometry) -> None:
 
 
 def _add_indices(
-    found: Evidence, geometry: Geometry, shown: Candidate, pairs: PairSummary | None
+    found: Measured, geometry: Geometry, shown: Candidate, pairs: PairSummary | None
 ) -> None:
     if shown.k == geometry.data.rows_used:
         found.left_out["indices"] = "need more rows than clusters"
@@ -95,24 +96,17 @@ def _add_indices(
         linear_only=not dense,
     )
     found.indices = {name: getattr(result, name) for name in result.names}
-    for name in (
-        "calinski_harabasz",
-        "davies_bouldin",
-        "dunn",
-        "hubert_gamma",
-        "connectivity",
-        "dbcv",
-    ):
+    for name in INTERNAL[1:]:
         if name in found.indices:
             continue
         if geometry.name != "euclidean" and name in ("calinski_harabasz", "davies_bouldin", "dbcv"):
             found.left_out[name] = "needs the Euclidean distance"
         else:
-            found.left_out[name] = "is slow at this size and cannot be estimated; --exact adds it"
+            found.left_out[name] = f"is slow at this size; {option('exact', True)} adds it"
 
 
 def _add_stability(
-    found: Evidence, geometry: Geometry, grouping: Grouping, shown: Candidate, any_shape: bool
+    found: Measured, geometry: Geometry, grouping: Grouping, shown: Candidate, any_shape: bool
 ) -> None:
     clusterer, total = grouping.clusterer, geometry.data.rows_used
     if clusterer is None:

@@ -1,0 +1,146 @@
+"""What is known about a clustering, as plain records. All the words are made from these."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from clustervet.explain.profiles import Profiles, profiles
+from clustervet.features.prepared import Prepared
+from clustervet.measures.agreement import Agreement
+from clustervet.measures.compare import Comparison
+from clustervet.measures.estimate import SilhouetteEstimate
+from clustervet.measures.hopkins import Hopkins
+from clustervet.measures.silhouette import Silhouette
+from clustervet.measures.stability import Stability
+from clustervet.selection.choice import Choice
+from clustervet.selection.gap import Gap
+from clustervet.types import Floats, Ints, PerRow
+from clustervet.valleys.separation import MAX_CLUSTERS, Separation
+
+AnySilhouette: TypeAlias = Silhouette | SilhouetteEstimate
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Candidate:
+    """One partition. It is `credible` if its k is `choose_k`'s answer or an alternative."""
+
+    name: str
+    k: int
+    clusters: PerRow
+    silhouette: AnySilhouette | None
+    agreement: Agreement | None
+    shown: bool
+    credible: bool
+    data: Prepared
+
+    @cached_property
+    def profiles(self) -> Profiles | None:
+        if self.silhouette is None or self.k > MAX_CLUSTERS:
+            return None
+        sizes = self.silhouette.by_cluster["size"]
+        return profiles(self.data, self.clusters, sizes.index.to_numpy(), sizes.to_numpy(np.int64))
+
+    def scored_rows(self) -> Ints:
+        """The rows of `data.X` that the silhouette's per-row arrays describe."""
+        if isinstance(self.silhouette, SilhouetteEstimate):
+            return np.asarray(self.silhouette.rows)
+        return np.arange(self.data.rows_used)
+
+    def worst_rows(self, count: int) -> pd.DataFrame:
+        names, scored = ["position", "row", "cluster", "silhouette", "neighbor"], self.silhouette
+        if scored is None or self.data.distributed:
+            return pd.DataFrame(columns=names)
+        worst = np.argsort(scored.values, kind="stable")[:count]
+        worst = worst[~np.isnan(scored.values[worst])]
+        positions = self.scored_rows()[worst]
+        figures = (field[worst] for field in (scored.labels, scored.values, scored.neighbor))
+        cells = [positions, self.data.name_rows(positions), *figures]
+        return pd.DataFrame(dict(zip(names, cells, strict=True)))
+
+    def __repr__(self) -> str:
+        mean = "" if self.silhouette is None else f", silhouette={self.silhouette.mean:.3f}"
+        return f"Candidate({self.name!r}{mean})"
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Run:
+    """A table, the partition `shown` of it, and what it takes to get that again.
+
+    `options` are the keywords that were given. `estimated` names what rests on a sample of rows.
+    """
+
+    data: Prepared
+    shown: Candidate
+    options: Mapping[str, object]
+    seed: int
+    estimated: tuple[str, ...]
+
+    @property
+    def clusters(self) -> PerRow:
+        """The cluster of each row of `data.X`, which lacks any rows that were left out."""
+        return self.shown.clusters
+
+    @property
+    def silhouette(self) -> AnySilhouette | None:
+        """None only where there is a single cluster."""
+        return self.shown.silhouette
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Evidence(Run):
+    """All that was measured of a clustering. `left_out` says what was not, and why.
+
+    `match_with_groups` is the clusters' adjusted Rand with `choice`'s partition for the same k.
+    `linkage` is Ward's tree as SciPy's linkage matrix, and the rows that are its leaves.
+    """
+
+    method: str
+    metric: str
+    choice: Choice | None
+    is_segmentation: bool
+    match_with_groups: float | None
+    truth: "PerRow | None"
+    truth_name: str | None
+    labels_name: str | None
+    indices: dict[str, float]
+    hopkins: Hopkins | None
+    separation: Separation | None
+    stability: Stability | None
+    comparison: Comparison | None
+    scalings: dict[str, float]
+    left_out: dict[str, str]
+    linkage: tuple[Floats, Ints] | None
+
+    @property
+    def k(self) -> int:
+        """The number of clusters shown. `choice.k` is the number of distinct groups."""
+        return self.shown.k
+
+    @property
+    def agreement(self) -> Agreement | None:
+        return self.shown.agreement
+
+    @property
+    def profiles(self) -> Profiles | None:
+        return self.shown.profiles
+
+    @property
+    def all_apart(self) -> bool:
+        return self.separation is not None and self.separation.all_separated
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class GapEvidence(Run):
+    """`gap` holds each reference's curves. The `deciding` one gives `k`: pca, if it was run."""
+
+    gap: dict[str, Gap]
+    deciding: str
+
+    @property
+    def k(self) -> int | None:
+        """None if the curve is still climbing at its end."""
+        return self.gap[self.deciding].k

@@ -1,0 +1,128 @@
+"""The sections that back the verdict."""
+
+from math import nan
+
+from clustervet.explain.evidence import Candidate, Evidence
+from clustervet.marks import DISSOLVED_JACCARD
+from clustervet.measures.estimate import SilhouetteEstimate
+from clustervet.presentation import cells, gap_curves
+from clustervet.presentation.clusters import interval
+from clustervet.presentation.scene import Scene
+from clustervet.render.blocks import (
+    Block,
+    Picture,
+    Reading,
+    Readings,
+    Section,
+    Table,
+    TableColumn,
+    Text,
+)
+from clustervet.selection.gap import Gap
+from clustervet.wording import figure_text, short_name
+
+_RANKED = {"silhouette": "silhouette", "adjusted_rand": "adj. Rand", "purity": "purity"}
+
+
+def ranking(evidence: Evidence) -> Section:
+    title = "Which clustering is best?"
+    if (comparison := evidence.comparison) is None:
+        return Section(title, [])
+    table = comparison.table
+    columns = [
+        cells.scores("", table["rank"], 0),
+        cells.names("clustering", table.index),
+        cells.scores("k", table["k"], 0),
+        cells.scores("score", table["score"]),
+        TableColumn("coverage", list(map(cells.percent, table["coverage"]))),
+        *(cells.scores(heading, table[name]) for name, heading in _RANKED.items() if name in table),
+    ]
+    caption = (
+        f"Best first. The score is {cells.title(comparison.by)}, with −1 for each row called "
+        "noise, so that setting hard rows aside does not win."
+    )
+    picture = Picture("comparison", comparison.plot, "The scores, best first.")
+    return Section(title, [Table(columns, caption, marked_row=0), picture], main=True)
+
+
+def quality(evidence: Evidence) -> Section:
+    blocks: list[Block] = []
+    if evidence.separation is not None:
+        caption = (
+            "A valley is a stretch between two clusters with fewer rows than on either side, "
+            "beyond what chance explains. Depth 1 is an empty gap. A pair with none is one group "
+            "cut in two."
+        )
+        blocks.append(Picture("separation", evidence.separation.plot, caption))
+    if evidence.stability is not None:
+        caption = (
+            "How much of each cluster comes back when the rows are resampled and clustered "
+            f"again. Under {DISSOLVED_JACCARD}, it dissolves."
+        )
+        blocks.append(Picture("stability", evidence.stability.plot, caption))
+    if (silhouette := evidence.silhouette) is not None:
+        estimate = isinstance(silhouette, SilhouetteEstimate) and interval(silhouette.interval)
+        advice = "The columns' units differ. Read the figure for the scaling that made the labels."
+        readings = [
+            cells.reading("silhouette", silhouette.mean, estimate or ""),
+            *(
+                Reading(f"Silhouette, {cells.SCALINGS[scale]}", figure_text(mean, 3), advice)
+                for scale, mean in evidence.scalings.items()
+            ),
+            *(cells.reading(name, value) for name, value in evidence.indices.items()),
+        ]
+        blocks.append(Readings(readings))
+    return Section(f"How good is {short_name(evidence.shown.name, 48)}?", blocks)
+
+
+def how_many(
+    evidence: Evidence, candidates: list[Candidate], gap: Gap | None, scene: Scene
+) -> Section:
+    blocks: list[Block] = []
+    if evidence.choice is not None and len(evidence.choice.evidence) > 1:
+        caption = (
+            "For each k, how surely the rows thin out between the two least separated groups. "
+            "The answer is the largest k above the dotted line, or 1 if there is none. "
+            "A ring marks another k that is credible."
+        )
+        blocks.append(Picture("choice", evidence.choice.plot, caption))
+    blocks += scene.shuffled()
+    if evidence.linkage is not None:
+        linkage, leaves = evidence.linkage
+        drawing = cells.plot("dendrogram", linkage, labels=evidence.clusters[leaves])
+        caption = "Ward's merges. A long stem means that a branch is far from all others."
+        blocks.append(Picture("dendrogram", drawing, caption))
+    if len(candidates) > 1 and evidence.method != "given":
+        drawing = cells.plot("splits", [each.clusters for each in candidates], k=evidence.k)
+        caption = (
+            "Each band is a set of rows. Real groups hold together as k grows; "
+            "arbitrary cuts trade rows from one k to the next."
+        )
+        blocks += [Picture("splits", drawing, caption), _by_k(evidence, candidates)]
+    if gap is not None:
+        text = (
+            "The classic tests ask how tight k-means clusters are, not whether anything "
+            "separates them. They can see groups in one skewed cloud and miss curved ones, "
+            "so they may differ from the verdict."
+        )
+        blocks += [Text(text, "A second opinion"), *gap_curves.curves(gap), gap_curves.elbow(gap)]
+    if evidence.hopkins is not None:
+        blocks.append(Readings([cells.reading("hopkins", evidence.hopkins.statistic)]))
+    return Section("Are there groups, and how many?", blocks)
+
+
+def _by_k(evidence: Evidence, candidates: list[Candidate]) -> Table:
+    scored = [candidate.silhouette for candidate in candidates]
+    smallest = [s.by_cluster["size"].min() if s else nan for s in scored]
+    columns = [
+        cells.names("k", [candidate.k for candidate in candidates]),
+        cells.scores("silhouette", [s.mean if s else nan for s in scored]),
+        cells.scores("rows in smallest", smallest, 0),
+    ]
+    if evidence.agreement is not None:
+        matches = [c.agreement.adjusted_rand if c.agreement else nan for c in candidates]
+        columns.append(cells.scores("adjusted Rand", matches))
+    caption = (
+        "The silhouette favours few, round clusters, so its highest value need not be the answer."
+    )
+    return Table(columns, caption, marked_row=candidates.index(evidence.shown))

@@ -1,0 +1,127 @@
+"""Blocks as text and tables for the terminal. Whatever comes from the user's file stays text."""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from typing import IO
+
+from rich import box, table
+from rich.console import Console, Group, RenderableType
+from rich.text import Text
+
+from clustervet.render import blocks
+from clustervet.wording import short_name
+
+_WIDEST = 100
+_LONGEST_NAME, _ROOM_FOR_NAMES = 24, 26
+_BAR = 10
+# Control characters, and marks that reverse the direction of what follows.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_RULED = box.Box("    \n    \n ── \n    \n ── \n ── \n    \n    \n")
+_TONES = {"good": "bold green", "fair": "bold yellow", "poor": "bold"}
+
+
+def show(description: blocks.Description) -> None:
+    console = _console(sys.stdout)
+    with console.capture() as captured:
+        console.print(Group(*_parts(description)))
+    print(re.sub(r" +$", "", captured.get(), flags=re.MULTILINE), end="", flush=True)
+
+
+def tell(message: str, style: str = "") -> None:
+    """One line on stderr."""
+    _console(sys.stderr).print(_text(message.replace("\n", " "), style), soft_wrap=True)
+
+
+def _console(file: IO[str]) -> Console:
+    console = Console(file=file, markup=False, highlight=False, emoji=False)
+    console.width = min(console.width, _WIDEST)
+    return console
+
+
+def _parts(description: blocks.Description) -> Iterator[RenderableType]:
+    opening = description.opening
+    yield _text(opening.headline, _TONES[opening.tone])
+    yield from map(_text, opening.sentences)
+    if opening.doubts:
+        lines = (_text(f"{message} ") + _text(remedy, "dim") for message, remedy in opening.doubts)
+        yield from ("", Text("What to distrust", "bold"), _hanging(lines, Text("!", "bold yellow")))
+    for section in description.sections:
+        if parts := [part for block in section.shown() for part in _block(block)]:
+            yield from ("", _text(section.title, "bold"), *parts)
+
+
+def _block(block: blocks.Block) -> Iterator[RenderableType]:
+    """What is folded on the page is left out."""
+    match block:
+        case blocks.Text(text, heading):
+            yield from ("", _text(heading, "bold")) if heading else ()
+            yield from _aside(text)
+        case blocks.Bullets(lines):
+            yield _hanging(map(_text, lines), Text("-", "dim"))
+        case blocks.Picture(figures=blocks.Table() as figures):
+            yield from _block(figures)
+        case blocks.Table(columns, caption, folded=""):
+            yield _table(columns, block.marked_row)
+            yield from _aside(caption)
+        case blocks.Readings(rows, folded=""):
+            cells = [(row.title, row.value, row.aside, row.brief) for row in rows]
+            yield _grid(([*map(_text, row[:3]), _text(row[3], "dim")] for row in cells), right=1)
+        case blocks.Cards(cards):
+            yield _grid([_name(card.cluster, _LONGEST_NAME), _traits(card)] for card in cards)
+
+
+def _traits(card: blocks.Card) -> Text:
+    traits = ", ".join(f"{trait} ({of})" if of else trait for trait, of in card.traits)
+    return _text(f"{traits}. Typical rows: {card.typical}" if card.typical else traits)
+
+
+def _text(value: str, style: str = "") -> Text:
+    plain = _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], value)
+    return Text(plain.replace("−", "-"), style)
+
+
+def _name(value: str, most: int) -> Text:
+    return Text(short_name(_text(value).plain, most))
+
+
+def _table(columns: Sequence[blocks.TableColumn], marked_row: int | None) -> table.Table:
+    grid = table.Table(box=_RULED, show_edge=False, padding=(0, 0, 0, 1), border_style="dim")
+    most = min(_LONGEST_NAME, _ROOM_FOR_NAMES // max(sum(c.style == "name" for c in columns), 1))
+    shown = []
+    for column in columns:
+        prose, number = column.style == "prose", column.style == "number"
+        heading, justify = _text(column.heading), "right" if number else "left"
+        grid.add_column(heading, justify=justify, no_wrap=not prose, overflow="fold")  # type: ignore[arg-type]
+        shown.append([_name(c, most) if column.style == "name" else _text(c) for c in column.cells])
+        if column.bars is not None:
+            grid.add_column(no_wrap=True)
+            shown.append(list(map(_bar, column.bars)))
+    for place, row in enumerate(zip(*shown, strict=True)):
+        grid.add_row(*row, style="bold" if place == marked_row else "")
+    return grid
+
+
+def _bar(share: float) -> Text:
+    halves = round(2 * _BAR * min(share, 1)) if share > 0 else 0
+    full, half = ("━", "╸") if "utf" in str(sys.stdout.encoding).lower() else ("=", "")
+    return Text(full * (halves // 2) + half * (halves % 2), "cyan")
+
+
+def _grid(rows: Iterable[Sequence[Text]], right: int | None = None, gap: int = 1) -> table.Table:
+    """Only the last column takes several lines."""
+    grid = table.Table.grid(padding=(0, gap, 0, 1), pad_edge=True, collapse_padding=False)
+    for row in rows:
+        grid.add_row(*row)
+    for place, column in enumerate(grid.columns):
+        column.no_wrap, column.overflow = place < len(grid.columns) - 1, "fold"
+        column.justify = "right" if place == right else "left"
+    return grid
+
+
+def _hanging(lines: Iterable[Text], mark: Text) -> table.Table:
+    return _grid(([mark, line] for line in lines), gap=0)
+
+
+def _aside(sentence: str) -> list[table.Table]:
+    return [_grid([[_text(sentence, "dim")]], gap=0)] if sentence else []
