@@ -13,7 +13,8 @@ _MOST_AT_HOME = 0.6
 # How often a row of noise must be lonelier than a clustered row. Random labels give a half.
 _LONELIER = 0.9
 # A sparse ring keeps its distance: its nearest rows are at least this share as far as its farthest.
-_EVEN_DISTANCE = 0.3
+# The first is for rows that stand off from the clusters, the second for rows that touch them.
+_EVEN_DISTANCE = 0.3, 0.6
 
 
 def scattered_zero(X: MatrixLike, labels: LabelsLike) -> bool:
@@ -48,7 +49,9 @@ def scattered_zero(X: MatrixLike, labels: LabelsLike) -> bool:
         return False
     # Noise begins where the clusters end, or lies at all distances from them.
     near, far = np.quantile(distances[: len(zeros), codes > 0].min(axis=1), [0.1, 0.9])
-    return bool(near <= max(np.quantile(theirs, 0.95), _EVEN_DISTANCE * far))
+    touches = bool(near <= np.quantile(theirs, 0.95))
+    # In many columns, the fringe of any cluster lies at an even distance.
+    return bool(near < _EVEN_DISTANCE[touches] * far or (touches and matrix.shape[1] > 3))
 
 
 def _squared(rows: Floats, others: Floats) -> Floats:
