@@ -150,3 +150,24 @@ def test_both_refuse(name, arguments, options):
     for module in theirs, ours:
         with pytest.raises(ValueError):  # noqa: PT011
             getattr(module, name)(*arguments, **options)
+
+
+def test_contingency_matrix_sorts_whatever_the_order_of_categories():
+    sizes = pd.Categorical(["small", "large", "large", "mid"], ["small", "mid", "large", "huge"])
+    for labels in (sizes, pd.Series(sizes.as_ordered()), [2.5, np.nan, np.nan, 0.5]):
+        assert_same("contingency_matrix", labels, [2, 0, 1, 1])
+        assert_same("contingency_matrix", [2, 0, 1, 1], labels)
+
+
+def test_mutual_information_of_shares():
+    counts = np.array([[4, 1, 0], [1, 3, 2]])
+    found = ours.mutual_info_score(None, None, contingency=counts / 7.3)
+    assert found == pytest.approx(theirs.mutual_info_score(None, None, contingency=counts))
+
+
+@pytest.mark.parametrize("other", ["a", 7])
+def test_none_is_a_label(other):
+    labels = [None if label == LABELS[0] else other for label in LABELS]
+    for name in INTERNAL:
+        assert_same(name, X, labels)
+    assert ours.adjusted_rand_score(labels, LABELS[0] == LABELS) == 1

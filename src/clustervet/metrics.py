@@ -18,9 +18,9 @@ import numpy as np
 from clustervet.errors import InputError
 from clustervet.measures.agreement import Agreement
 from clustervet.measures.centroids import Scatter, scatter
-from clustervet.measures.contingency import Contingency, cross_tabulate
+from clustervet.measures.contingency import cross_tabulate
 from clustervet.measures.silhouette import silhouette
-from clustervet.types import Array
+from clustervet.types import Array, LabelsLike, MatrixLike
 from clustervet.validation import (
     Labels,
     as_count,
@@ -29,6 +29,7 @@ from clustervet.validation import (
     as_matrix,
     check_aligned,
     check_choice,
+    is_integer_array,
     is_sparse,
 )
 
@@ -98,7 +99,7 @@ def silhouette_score(
     if sample_size is not None:
         from sklearn.utils import check_random_state
 
-        size, labels = as_count(sample_size, "sample_size"), as_label_array(labels)
+        size, labels = as_count(sample_size, "sample_size"), _counting_none(labels)
         X = X.tocsr() if is_sparse(X) else np.asarray(X)
         check_aligned(X=X, labels=labels)
         rows = check_random_state(random_state).permutation(len(labels))[:size]
@@ -128,7 +129,8 @@ def contingency_matrix(
     """Counts with a row per class and a column per cluster, plus `eps`."""
     if eps is not None and sparse:
         raise InputError("Cannot set 'eps' when sparse=True. Drop one of them.")
-    clusters, classes, rows, columns, counts, _ = _agreement(labels_true, labels_pred).table
+    table = cross_tabulate(_in_sorted_order(labels_pred), _in_sorted_order(labels_true))
+    clusters, classes, rows, columns, counts, _ = table
     shape = len(classes), len(clusters)
     if sparse:
         from scipy.sparse import csr_matrix
@@ -187,8 +189,10 @@ def v_measure_score(labels_true: Any, labels_pred: Any, *, beta: float = 1.0) ->
 
 
 def mutual_info_score(labels_true: Any, labels_pred: Any, *, contingency: Any = None) -> float:
-    """Mutual information in nats, of the labels or of a table of counts."""
-    result = _agreement(labels_true, labels_pred) if contingency is None else _counted(contingency)
+    """Mutual information in nats, of the labels or of a table of counts, weights or shares."""
+    if contingency is not None:
+        return _information_in(contingency)
+    result = _agreement(labels_true, labels_pred)
     return result.mutual_information * math.log(2) if result.n else 0.0
 
 
@@ -223,8 +227,8 @@ def _normalized(
 
 
 def _agreement(labels_true: Any, labels_pred: Any) -> Agreement:
-    truth = as_label_array(labels_true, name="labels_true")
-    table = cross_tabulate(as_label_array(labels_pred, name="labels_pred"), truth)
+    truth = _counting_none(labels_true, "labels_true")
+    table = cross_tabulate(_counting_none(labels_pred, "labels_pred"), truth)
     if table.unclassified:
         raise InputError(
             "labels_true holds missing values (NaN). Leave those rows out, "
@@ -233,7 +237,27 @@ def _agreement(labels_true: Any, labels_pred: Any) -> Agreement:
     return Agreement(table)
 
 
-def _counted(contingency: Any) -> Agreement:
+def _counting_none(labels: Any, name: str = "labels") -> Any:
+    """The labels as a flat array, in which None, unlike NaN, is one more label."""
+    array = as_label_array(labels, name=name)
+    if array.dtype != object and not (isinstance(labels, list | tuple) and array.dtype == float):
+        return array
+    coded = as_labels(array, name=name, allow_missing=True)
+    gaps = coded.codes < 0
+    if gaps.any() and any(gap is not None for gap in np.asarray(labels, object).ravel()[gaps]):
+        return array
+    return np.where(gaps, coded.k, coded.codes)
+
+
+def _in_sorted_order(labels: LabelsLike) -> Array:
+    """Codes that follow the values, whatever the order of their categories. Missing comes last."""
+    if is_integer_array(array := as_label_array(labels)):
+        return np.asarray(array)
+    coded = as_labels(array, allow_missing=True)
+    return np.append(as_labels(coded.values).codes, coded.k)[coded.codes]
+
+
+def _information_in(contingency: MatrixLike) -> float:
     if is_sparse(contingency):
         from scipy.sparse import find
 
@@ -242,17 +266,19 @@ def _counted(contingency: Any) -> Agreement:
         matrix = as_matrix(contingency, name="contingency")
         rows, columns = matrix.nonzero()
         counts = matrix[rows, columns]
-    counts = counts.astype(np.int64)
-    filled = counts > 0
-    clusters, rows = np.unique(rows[filled], return_inverse=True)
-    classes, columns = np.unique(columns[filled], return_inverse=True)
-    return Agreement(Contingency(clusters, classes, rows, columns, counts[filled]))
+    if not (counts > 0).all():
+        raise InputError("contingency must hold counts or shares, none negative or missing.")
+    shares = counts / counts.sum(dtype=np.float64)
+    apart = np.bincount(rows, shares)[rows] * np.bincount(columns, shares)[columns]
+    information = float(shares @ np.log(shares / apart))
+    # Independent partitions differ from 0 by rounding only.
+    return information if information > 1e-15 else 0.0
 
 
 def _partition(X: Any, labels: Any) -> Labels:
     if len(np.shape(X)) != 2:
         raise InputError("Expected a 2-D array. Use X.reshape(-1, 1) for a single column.")
-    coded = as_labels(labels)
+    coded = as_labels(_counting_none(labels))
     check_aligned(X=X, labels=coded.codes)
     if not 1 < coded.k < len(coded.codes):
         raise InputError(
