@@ -33,6 +33,10 @@ def is_dask(X: object) -> bool:
     return _is_from(X, "dask.base", "DaskMethodsMixin")
 
 
+def is_dask_array(X: object) -> bool:
+    return _is_from(X, "dask.array", "Array")
+
+
 def is_dask_frame(X: object) -> bool:
     """Whether `X` is a Dask DataFrame or Series."""
     return _is_from(X, "dask.dataframe", "DataFrame", "Series")

@@ -16,7 +16,7 @@ from numpy.typing import DTypeLike
 from clustervet.compute.parallel import current_client, run_alone
 from clustervet.errors import InputError
 from clustervet.types import RowFrame
-from clustervet.validation import is_dask, row_index
+from clustervet.validation import is_dask, is_dask_array, is_dask_frame, row_index
 
 Outcome = TypeVar("Outcome")
 
@@ -123,9 +123,12 @@ def as_blocks(**inputs: Any) -> list[Blocks]:
     lazy = {name: value for name, value in inputs.items() if is_dask(value)}
     if not lazy:
         return [Blocks([value], False) for value in inputs.values()]
+    from clustervet.compute.row_order import check_same_order
+
     given = [name for name, value in inputs.items() if value is not None]
+    check_same_order({name: inputs[name] for name in given})
     parts = {name: _partitions(value) for name, value in lazy.items()}
-    frames = all(hasattr(inputs[name], "divisions") for name in given)
+    frames = all(is_dask_frame(inputs[name]) for name in given)
     leader = next(iter(lazy))
     # Partitions of frames carry their index, which tasks compare, so need no counting.
     if len(given) > 1 and not (frames and len(set(map(len, parts.values()))) == 1):
@@ -136,14 +139,11 @@ def as_blocks(**inputs: Any) -> list[Blocks]:
 
 
 def _partitions(collection: Any) -> list[Any]:
-    if hasattr(collection, "divisions"):
-        import dask
+    if is_dask_frame(collection):
+        from clustervet.compute.row_order import ordered_partitions
 
-        # Tuning would join Parquet files, the more the fewer columns are read, so that a table
-        # and its labels would be cut differently.
-        with dask.config.set({"optimization.tune.active": False}):
-            return list(collection.to_delayed())
-    if not hasattr(collection, "chunks") or collection.ndim not in (1, 2):
+        return ordered_partitions(collection)
+    if not is_dask_array(collection) or collection.ndim not in (1, 2):
         raise InputError("Dask input must be a DataFrame, a Series or a 1-D or 2-D array.")
     if collection.ndim == 2 and collection.numblocks[1] > 1:
         collection = collection.rechunk({1: -1})
@@ -152,7 +152,7 @@ def _partitions(collection: Any) -> list[Any]:
 
 
 def _lengths(collection: Any) -> list[int]:
-    if hasattr(collection, "chunks") and not np.isnan(collection.shape[0]):
+    if is_dask_array(collection) and not np.isnan(collection.shape[0]):
         return list(collection.chunks[0])
     return Blocks(_partitions(collection), True).collect(len)
 

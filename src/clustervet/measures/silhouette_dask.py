@@ -18,10 +18,10 @@ from clustervet.distances.sums import sums_from_summary
 from clustervet.distances.tiles import Sources, sums_between
 from clustervet.errors import InputError
 from clustervet.measures import widths as scoring
-from clustervet.measures.silhouette_result import Silhouette
+from clustervet.measures.silhouette_result import Silhouette, SpreadIndex
 from clustervet.measures.widths import CodedPartition, Scorer, Widths
 from clustervet.types import Array, Floats, Ints
-from clustervet.validation import as_labels, check_aligned
+from clustervet.validation import as_labels, check_aligned, row_index
 
 # Small partitions are joined into about this many blocks, as the graph grows with its square.
 _BLOCKS = 32
@@ -37,6 +37,7 @@ class _Survey(NamedTuple):
     sizes: Floats
     columns: int
     moments: ClusterMoments | None
+    empty_index: pd.Index | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +89,13 @@ def _survey(X: Any, labels: Any, weights: Any, metric: Any) -> _Survey:
         return _Survey(names, np.zeros(0, int), np.zeros(0), 0, None)
     space, groups = block.space, block.groups
     moments = ClusterMoments.of(space, groups) if has_moments(space) else None
-    return _Survey(names, np.bincount(groups.codes[0]), groups.sizes, space.data.shape[1], moments)
+    counts, index = np.bincount(groups.codes[0]), _index(X, labels)
+    empty = None if index is None else index.take([])
+    return _Survey(names, counts, groups.sizes, space.data.shape[1], moments, empty)
+
+
+def _index(X: Any, labels: Any) -> pd.Index | None:
+    return row_index(X) if row_index(X) is not None else row_index(labels)
 
 
 def _block(
@@ -113,6 +120,7 @@ class DistributedRows:
                 "another metric, or call .compute() on the data first."
             )
         rows, *others = as_blocks(X=X, labels=labels, sample_weight=weights)
+        self.indexes = rows.map(_index, others[0])
         surveys = rows.collect(_survey, *others, metric)
         self.lengths = [int(survey.counts.sum()) for survey in surveys]
         self.columns = max(survey.columns for survey in surveys)
@@ -159,7 +167,19 @@ class DistributedRows:
             metric=self.metric,
             k=self.k,
             _by_cluster=partial(scoring.cluster_table, tallies, self.names),
+            _index=self._spread_index(),
         )
+
+    def _spread_index(self) -> SpreadIndex:
+        """The input's index, or the rows' positions if it has none."""
+        empty = next(survey.empty_index for survey in self.surveys if survey.columns)
+        parts = self.indexes.parts
+        if empty is None:
+            empty = pd.RangeIndex(0)
+            parts = [pd.RangeIndex(*span) for span in pairwise(np.cumsum([0, *self.lengths]))]
+        # Dask drops the empty blocks of an array.
+        filled = [part for part, length in zip(parts, self.lengths, strict=True) if length]
+        return SpreadIndex(Blocks(filled, True), empty)
 
     def _moments(self) -> ClusterMoments:
         pairs = zip(self.surveys, self.recodes, strict=True)

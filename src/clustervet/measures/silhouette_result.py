@@ -3,18 +3,25 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from clustervet.compute.blocks import Blocks
 from clustervet.results import Result
+from clustervet.types import Array
 from clustervet.validation import is_dask
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+
+class SpreadIndex(NamedTuple):
+    """The index of Dask rows: a part for each block of the per-row arrays, and its type."""
+
+    parts: Blocks
+    empty: pd.Index
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,7 +45,7 @@ class Silhouette(Result):
     metric: str
     k: int
     _by_cluster: Callable[[], pd.DataFrame]
-    _index: Any = None
+    _index: "pd.Index | SpreadIndex | None" = None
 
     @cached_property
     def by_cluster(self) -> pd.DataFrame:
@@ -49,14 +56,13 @@ class Silhouette(Result):
         """One row per input row; a Dask DataFrame for Dask input."""
         columns = {"cluster": self.labels, "silhouette": self.values}
         columns |= {"a": self.a, "b": self.b, "neighbor": self.neighbor}
-        if not is_dask(self.values):
+        if not isinstance(self._index, SpreadIndex):
             return pd.DataFrame(columns, index=self._index)
         # `from_dask_array` would let go of the computed parts that the workers hold.
         arrays = [Blocks(list(array.to_delayed(False)), True) for array in columns.values()]
-        starts = Blocks(list(accumulate(self.values.chunks[0], initial=0))[:-1], True)
-        frames = starts.map(_frame, list(columns), *arrays)
-        empty = _frame(0, list(columns), *(np.zeros(0, a.dtype) for a in columns.values()))
-        return frames.to_frame(empty)
+        empty = [np.zeros(0, array.dtype) for array in columns.values()]
+        meta = _frame(self._index.empty, list(columns), *empty)
+        return self._index.parts.map(_frame, list(columns), *arrays).to_frame(meta)
 
     def to_dict(self) -> dict[str, Any]:
         return self._attributes("mean", "coverage", "metric", "by_cluster")
@@ -72,8 +78,7 @@ class Silhouette(Result):
         return f"Silhouette(mean={self.mean:.4f}, k={self.k}, rows={len(self.values):,}{noise})"
 
 
-def _frame(start: int, names: list[str], *columns: Any) -> pd.DataFrame:
-    index = range(start, start + len(columns[0]))
+def _frame(index: pd.Index, names: list[str], *columns: Array) -> pd.DataFrame:
     return pd.DataFrame(dict(zip(names, columns, strict=True)), index)
 
 
