@@ -1,10 +1,20 @@
-"""The search for groups in a prepared table."""
+"""The search for groups in a prepared table, whose rows and cells need not all be evidence."""
 
 from typing import NamedTuple
 
+import numpy as np
+
 from clustervet.analysis.geometry import Geometry
+from clustervet.analysis.units.drift import drift
+from clustervet.analysis.units.one_column import common_values, odd_cells
+from clustervet.analysis.units.redraw import redrawn
+from clustervet.analysis.units.sample import Units, renumbered
+from clustervet.analysis.units.subjects import repeated_subjects
+from clustervet.compute.parallel import one_blas_thread
 from clustervet.features.cautions import Finding
 from clustervet.selection.choice import Choice, find_groups
+from clustervet.types import Floats, Ints
+from clustervet.valleys.views import rows_to_examine
 
 
 class Search(NamedTuple):
@@ -19,4 +29,43 @@ class Search(NamedTuple):
 
 
 def search(geometry: Geometry, k_max: int | None) -> Search:
-    return Search(find_groups(geometry.points, None, k_max, geometry.seed))
+    """Find groups, ask whether they only restate something, and if so search again without it.
+
+    A doubt can take groups away but never add any, and is reported only if it did.
+    """
+    data, sample = geometry.data, geometry.sample(rows_to_examine(geometry.points))
+
+    def find(points: Floats | None) -> tuple[Choice, Ints]:
+        """The choice, and the groups as they were before `k_max` merged any."""
+        choice = finest = find_groups(geometry.points, points, k_max, geometry.seed)
+        if choice.found > choice.k:
+            finest = find_groups(geometry.points, points, None, geometry.seed)
+        return choice, finest.labels
+
+    units = Units(data.input_rows[sample], _measured(geometry, sample))
+    choice, labels = find(None if data.filled_cells is None else units.points)
+    findings = {}
+    for check in (repeated_subjects, drift, common_values, odd_cells):
+        before = units
+        # Fewer groups leave more of the likeness between rows unexplained, so ask again.
+        while (groups := renumbered(labels[data.input_rows.searchsorted(before.rows)])).any():
+            with one_blas_thread():
+                doubt = check(data, before, groups)
+            if doubt is None or (again := find(doubt.units.points))[0].found >= choice.found:
+                break
+            (choice, labels), (units, findings[check]) = again, doubt
+    found = tuple(findings.values())
+    return Search(choice, found[0].message if found else "", found)
+
+
+def _measured(geometry: Geometry, sample: Ints) -> Floats:
+    """The points of these rows, with no filled position left among them."""
+    data = geometry.data
+    if data.filled_cells is None:
+        points: Floats = (
+            geometry.points if len(sample) == data.rows_used else geometry.points[sample]
+        )
+        return points
+    rng = np.random.default_rng(geometry.seed)
+    with one_blas_thread():
+        return geometry.place(redrawn(data.X[sample], data.filled_cells[sample], rng))

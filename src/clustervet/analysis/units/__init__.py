@@ -1,0 +1,1 @@
+"""Which rows and cells are independent evidence of groups, and which only repeat something."""

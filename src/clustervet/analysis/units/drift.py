@@ -1,0 +1,139 @@
+"""Rows of a series that wanders are far fewer independent rows than they seem."""
+
+import warnings
+from collections.abc import Hashable, Iterator
+
+import numpy as np
+import pandas as pd
+
+from clustervet.analysis.units.sample import Doubt, Units, means, residuals
+from clustervet.analysis.units.side_columns import side_columns
+from clustervet.features.cautions import Finding
+from clustervet.features.names import words_of
+from clustervet.features.prepared import Prepared
+from clustervet.types import Floats, Ints
+from clustervet.valleys.bends import distances_between
+from clustervet.valleys.thresholds import FEWEST_TO_TELL
+from clustervet.valleys.views import smallest_group
+
+# Rows drift if, within their groups, each has this correlation with the one before.
+_CORRELATED = 0.4
+# Going from one group to another is a jump if it covers this share of the way between their
+# centres, or is this many times as long as all but one in a hundred of the steps within them.
+_LEAP, _LONG_STEP = 0.5, 2.0
+# Rows are sorted along a direction if their ranks on it have this correlation with their order.
+_SORTED = 0.95
+_NEIGHBORS_TRIED = 6
+_TIME_WORDS = {"date", "datetime", "timestamp", "time", "year", "week", "day", "step", "t"}
+
+
+def drift(data: Prepared, units: Units, groups: Ints) -> Doubt | None:
+    """Where the rows glide from one group into another, only rows far apart in time."""
+    for name, order in _orders(data, units.rows):
+        points, codes = units.points[order], groups[order]
+        families = _families(points, codes)
+        if len(set(families.tolist())) == len(families):
+            continue
+        kept = []
+        for family in np.unique(families):
+            rows = np.flatnonzero(families[codes] == family)
+            if (families == family).sum() > 1:
+                fewest = max(FEWEST_TO_TELL, 2 * smallest_group(len(points)) * families.any())
+                count = max(fewest, int(len(rows) / _memory(points[rows], codes[rows])))
+                rows = np.unique(rows[np.linspace(0, len(rows) - 1, count).astype(int)])
+            kept.append(order[rows])
+        where = "file order" if name is None else f"the order of {str(name)!r}"
+        finding = Finding(
+            "drift",
+            f"The rows drift in {where}, each close to the one before, so a stretch where the "
+            "series lingers was not counted as a group.",
+            "Plot the columns in that order. To look for kinds of change, cluster the differences "
+            "from one row to the next.",
+        )
+        return Doubt(units.take(np.concatenate(kept)), finding)
+    return None
+
+
+def _orders(data: Prepared, rows: Ints) -> Iterator[tuple[Hashable, Ints]]:
+    """The order of the file, and that of each column of times that differs from it."""
+    yield None, np.arange(len(rows))
+    for name, column, _ in side_columns(data):
+        dated = column.dtype.kind == "M" or data.unused.get(name) == "dates"
+        if not dated and _TIME_WORDS.isdisjoint(words_of(name)):
+            continue
+        if not dated and name in (used.name for used in data.columns):
+            continue
+        times = column.iloc[rows].reset_index(drop=True)
+        if times.dtype.kind not in "iufM":
+            times = _as_dates(times.astype(str))
+        if not times.is_monotonic_increasing:
+            yield name or "index", times.sort_values(kind="stable").index.to_numpy()
+
+
+def _as_dates(texts: pd.Series) -> pd.Series:
+    """Read with the month first or the day first, whichever fits more cells."""
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        ways = [pd.to_datetime(texts, errors="coerce", dayfirst=d, utc=True) for d in (False, True)]
+    return max(ways, key=pd.Series.count)
+
+
+def _families(points: Floats, groups: Ints) -> Ints:
+    """For each group, the first of those that it is joined to by drift."""
+    centers = means(points, groups)
+    families = np.arange(len(centers))
+    nearest = distances_between(centers, centers).argsort(axis=1)[:, 1 : 1 + _NEIGHBORS_TRIED]
+    for a, b in sorted({(min(a, b), max(a, b)) for a in families for b in nearest[a]}):
+        pair = (groups == a) | (groups == b)
+        if families[a] != families[b] and _glides(points[pair], (groups[pair] == b).astype(int)):
+            low, high = sorted((families[a], families[b]))
+            families[families == high] = low
+    return families
+
+
+def _glides(points: Floats, side: Ints) -> bool:
+    """Whether these rows, in order, pass between two groups by steps like any others."""
+    first, second = means(points, side)
+    line = second - first
+    steps, crossing = np.diff(points, axis=0), np.diff(side) != 0
+    if crossing.all() or np.median(np.abs(steps[crossing] @ line)) >= _LEAP * line @ line:
+        return False
+    lengths = np.linalg.norm(steps, axis=1)
+    if np.median(lengths[crossing]) > _LONG_STEP * np.quantile(lengths[~crossing], 0.99):
+        return False
+    within = residuals(points, side)
+    along = (within @ line)[:, None]
+    # Sorting puts independent rows in order too, but only along one direction.
+    key = _sort_key(np.hstack([within, along]), side)
+    if key is None:
+        return _autocorrelation(along) >= _CORRELATED
+    rest = within - np.outer(key, key @ within / (key @ key))
+    return bool(
+        (rest**2).sum() > 1e-9 * (within**2).sum() and _autocorrelation(rest) >= _CORRELATED
+    )
+
+
+def _sort_key(columns: Floats, side: Ints) -> Floats | None:
+    """The column that runs in order on both sides, if one does."""
+    fits = []
+    for part in (columns[side == 0], columns[side == 1]):
+        ranks = pd.DataFrame(part).rank().to_numpy() - (len(part) + 1) / 2
+        places = np.arange(len(part)) - (len(part) - 1) / 2
+        fits.append(np.abs(places @ ranks) / max(places @ places, 1))
+    fit = np.minimum(*fits)
+    return columns[:, fit.argmax()] if fit.max() >= _SORTED else None
+
+
+def _autocorrelation(centered: Floats) -> float:
+    return float((centered[1:] * centered[:-1]).sum() / max((centered**2).sum(), 1e-300))
+
+
+def _memory(points: Floats, groups: Ints) -> float:
+    """How many rows make one independent row: the integrated autocorrelation time within groups."""
+    groups = np.unique(groups, return_inverse=True)[1]
+    centers = means(points, groups)
+    # Only the directions in which the groups differ matter.
+    within = (points - centers[groups]) @ (centers - centers.mean(axis=0)).T
+    power = (np.abs(np.fft.rfft(within, 2 * len(within), axis=0)) ** 2).sum(axis=1)
+    covariances = np.fft.irfft(power)[: len(within)]
+    positive = covariances[: max(np.argmax(covariances <= 0), 1)]
+    return float(max(2 * positive.sum() / max(covariances[0], 1e-300) - 1, 1))

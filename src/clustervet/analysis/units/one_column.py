@@ -1,0 +1,110 @@
+"""Groups that one column makes with cells unlike its others: a common value, or a few odd ones."""
+
+import numpy as np
+
+from clustervet.analysis.units.redraw import redrawn
+from clustervet.analysis.units.sample import Doubt, Units, means, residuals
+from clustervet.features.cautions import Finding
+from clustervet.features.prepared import Prepared
+from clustervet.types import Array, Floats, Ints
+from clustervet.valleys.bends import distances_between
+from clustervet.valleys.thresholds import MOST_LEVELS
+from clustervet.wording import listed, option
+
+# A group follows a value if this share of its rows have it. Two columns have their common values
+# in the same rows, which makes those rows a group, if this share of either's are the other's too.
+_MOSTLY = 0.8
+# One column's zeros are a group all the same if they are this share of the rows, and this many
+# deviations from its other values before any logs.
+_LARGE_SHARE, _FAR = 0.2, 5.0
+# Odd cells are at most this share of a column.
+_ODD_SHARE = 0.25
+# Other columns can contradict a cell if this many follow its column, within groups, this closely.
+_WITNESSES, _CLOSELY = 2, 0.7
+# Beyond this, the columns' covariances cost too much, and one column weighs too little.
+_MOST_COLUMNS = 300
+
+
+def common_values(data: Prepared, units: Units, groups: Ints) -> Doubt | None:
+    """Such as the zeros of an amount that many rows lack. They are redrawn like missing cells."""
+    points, sizes = units.points, np.bincount(groups)
+    low = points.min(axis=0)
+    high = points.max(axis=0)
+    at_low, at_high = points == low, points == high
+    common = np.where(at_low.sum(axis=0) >= at_high.sum(axis=0), at_low, at_high)
+    shares = means(common.astype(float), groups)
+    restated = (shares.max(axis=0) >= _MOSTLY) & (shares.min(axis=0) <= 1 - _MOSTLY)
+    counts, blamed = common.sum(axis=0), []
+    for j in np.flatnonzero(restated):
+        # The rows of its groups, since the same column may have scattered zeros besides.
+        shared = shares[shares[:, j] >= _MOSTLY].min(axis=0) >= _MOSTLY
+        twins = shared & (counts[j] >= _MOSTLY * counts - (1 - _MOSTLY) * (len(points) - counts))
+        if twins.sum() == 1 and len(np.unique(points[:, j])) > MOST_LEVELS:
+            blamed.append(j)
+    if not blamed or points.shape[1] == 1:
+        return None
+    owners = [column for column in data.columns for _ in column.features]
+    if len(blamed) == 1 and (shares[:, blamed[0]] >= _MOSTLY).sum() == 1:
+        amounts = owners[blamed[0]].read(data.table)[units.rows]
+        if _stands_apart(amounts, common[:, blamed[0]]):
+            return None
+    unknown = np.zeros_like(common)
+    unknown[:, blamed] = common[:, blamed]
+    points, rng = points.copy(), np.random.default_rng(len(sizes))
+    for j in blamed:
+        points[unknown[:, j], j] = rng.choice(points[~unknown[:, j], j], counts[j])
+    names = [str(owners[j].name) for j in blamed]
+    values = [np.nanmedian(owners[j].read(data.table)[units.rows[common[:, j]]]) for j in blamed]
+    whether = listed(f"whether {n!r} is {v:g}" for n, v in zip(names, values, strict=True))
+    finding = Finding(
+        "one_column",
+        f"A split that only restates {whether} was not counted.",
+        "If that difference matters to you, divide the table by it and analyse each part.",
+    )
+    return Doubt(Units(units.rows, redrawn(points, unknown, rng)), finding)
+
+
+def _stands_apart(amounts: Floats, common: Array) -> bool:
+    low, middle, high = np.nanquantile(amounts[~common], [0.02, 0.16, 0.5])
+    gap = abs(high - np.nanmedian(amounts[common]))
+    return bool(common.mean() >= _LARGE_SHARE and gap >= _FAR * (high - middle))
+
+
+def odd_cells(data: Prepared, units: Units, groups: Ints) -> Doubt | None:
+    """A column in which a small group contradicts its own other cells is left to those others."""
+    points, sizes = units.points, np.bincount(groups)
+    small = np.flatnonzero(sizes <= _ODD_SHARE * len(points))
+    if not len(small) or not _WITNESSES < points.shape[1] <= _MOST_COLUMNS:
+        return None
+    within = residuals(points, groups)
+    spread = np.where((sd := within.std(axis=0)) > 1e-9 * np.abs(points).max(), sd, np.inf)
+    correlations = (within / spread).T @ (within / spread) / len(points)
+    witnessed = (np.abs(correlations) >= _CLOSELY).sum(axis=0) > _WITNESSES
+    if not witnessed.any():
+        return None
+    precision = np.linalg.inv(correlations + 1e-3 * np.eye(len(spread)))
+    centers = means(points, groups) / spread
+    white = centers @ np.linalg.cholesky(precision)
+    apart = distances_between(white, white)
+    blamed = set()
+    for group in small:
+        host = np.where(sizes * _ODD_SHARE >= sizes[group], apart[group], np.inf).argmin()
+        # What each column alone adds to the squared Mahalanobis distance.
+        own = (precision @ (centers[group] - centers[host])) ** 2 / precision.diagonal()
+        j = int(own.argmax())
+        larger = sizes[host] * _ODD_SHARE >= sizes[group]
+        if larger and witnessed[j] and own[j] >= _MOSTLY * apart[group, host] ** 2:
+            blamed.add(j)
+    if not blamed:
+        return None
+    owners = [str(column.name) for column in data.columns for _ in column.features]
+    names = [owners[j] for j in sorted(blamed)]
+    points = points.copy()
+    points[:, sorted(blamed)] = 0
+    finding = Finding(
+        "odd_cells",
+        f"Some cells of {listed(map(repr, names))} disagree with the rest of their rows, which "
+        "are ordinary, so those rows were not counted as a group.",
+        f"Check them for another unit or a slip, or leave them out with {option('ignore', names)}.",
+    )
+    return Doubt(Units(units.rows, points), finding)

@@ -1,0 +1,88 @@
+"""Rows that repeat a subject, such as a patient or a country, count once."""
+
+from collections.abc import Hashable, Iterator
+
+import numpy as np
+import pandas as pd
+
+from clustervet.analysis.units.sample import Doubt, Units, renumbered, residuals
+from clustervet.analysis.units.side_columns import side_columns
+from clustervet.features.cautions import Finding
+from clustervet.features.names import names_a_code, words_of
+from clustervet.features.prepared import Prepared
+from clustervet.types import Floats, Ints
+
+# The numbers cannot tell 60 countries from 60 kinds of thing, so a column's name has a say.
+_KINDS = {"class", "classe", "label", "labels", "target", "truth", "true", "outcome", "y", "group"}
+_KINDS |= {"grp", "cluster", "segment", "category", "kind", "type", "subtype", "celltype", "blob"}
+_KINDS |= {"species", "genus", "taxon", "variety", "cultivar", "breed", "strain", "diagnosis"}
+_KINDS |= {"digit", "letter", "topic", "intent", "genre", "activity", "regime", "component"}
+_SUBJECTS = {"subject", "subj", "patient", "participant", "respondent", "person", "individual"}
+_SUBJECTS |= {"donor", "user", "customer", "client", "student", "employee", "player", "speaker"}
+_SUBJECTS |= {"animal", "mouse", "rat", "household", "firm", "company", "store", "school", "name"}
+_SUBJECTS |= {"hospital", "country", "city", "station", "device", "sensor", "machine", "entity"}
+# A column with fewer levels is taken to name groups: if its name says subjects, and if not.
+_FEWEST_NAMED, _FEWEST_UNNAMED = 5, 15
+# Subjects matter if they explain this share of the variance that the groups leave.
+_ALIKE = 0.25
+# A group is one subject's if that subject has this share of its rows.
+_OWNED = 0.8
+# A subject counts in each group that holds at least this share of its rows in its main group.
+_VISITED = 0.25
+
+
+def repeated_subjects(data: Prepared, units: Units, groups: Ints) -> Doubt | None:
+    """One typical row for each subject in each group, if a subject's rows are alike."""
+    spread = _variance(units.points, groups)
+    found = []
+    for name, subjects in _candidates(data, units.rows):
+        cells = renumbered(subjects * (groups.max() + 1) + groups)
+        left = _variance(units.points, cells)
+        if left < (1 - _ALIKE) * spread or _owned(cells, groups):
+            found.append((left, name, subjects, cells))
+    if not found:
+        return None
+    _, name, subjects, cells = min(found, key=lambda each: each[0])
+    where = "the index" if name is None else repr(str(name))
+    finding = Finding(
+        "repeated_subjects",
+        f"Rows with the same value of {where} are alike, so each of its "
+        f"{subjects.max() + 1:,} values was counted once, however many rows it has.",
+        f"To cluster these, average the rows of each. If {where} names the very groups that you "
+        "are looking for, give it as the known classes, or take it out of the table.",
+    )
+    return Doubt(units.take(_typical_rows(units.points, subjects, cells)), finding)
+
+
+def _candidates(data: Prepared, rows: Ints) -> Iterator[tuple[Hashable, Ints]]:
+    """Each column that might name subjects, and its codes. A blank is a subject of its own."""
+    for name, column, is_measured in side_columns(data):
+        words = set(words_of(name))
+        named = names_a_code(name) or not _SUBJECTS.isdisjoint(words_of(name)[-1:])
+        if not _KINDS.isdisjoint(words) or (is_measured and not named):
+            continue
+        codes, levels = pd.factorize(column.iloc[rows])
+        if (_FEWEST_NAMED if named else _FEWEST_UNNAMED) <= len(levels) < (codes >= 0).sum():
+            yield name, renumbered(np.where(codes < 0, -1 - np.arange(len(codes)), codes))
+
+
+def _variance(points: Floats, codes: Ints) -> float:
+    """The variance among rows with one code. A few repeats say little, and give infinity."""
+    repeats = len(codes) - codes.max() - 1
+    return float((residuals(points, codes) ** 2).sum() / repeats) if repeats >= 10 else np.inf
+
+
+def _owned(cells: Ints, groups: Ints) -> bool:
+    """Whether half of the groups are a single subject each."""
+    shares = np.bincount(cells)[cells] / np.bincount(groups)[groups]
+    return bool(2 * len(np.unique(groups[shares >= _OWNED])) > groups.max())
+
+
+def _typical_rows(points: Floats, subjects: Ints, cells: Ints) -> Ints:
+    order = np.lexsort(((residuals(points, cells) ** 2).sum(axis=1), cells))
+    sizes = np.bincount(cells)
+    typical = order[np.cumsum(sizes) - sizes]
+    most = np.zeros(subjects.max() + 1, np.int64)
+    np.maximum.at(most, subjects[typical], sizes)
+    visited: Ints = typical[sizes >= _VISITED * most[subjects[typical]]]
+    return visited
