@@ -7,9 +7,10 @@ import numpy as np
 from clustervet.analysis.geometry import Geometry
 from clustervet.analysis.units.drift import drift
 from clustervet.analysis.units.one_column import common_values, odd_cells
-from clustervet.analysis.units.redraw import redrawn
+from clustervet.analysis.units.redraw import filled_borders, redrawn
 from clustervet.analysis.units.sample import Units, renumbered
 from clustervet.analysis.units.subjects import repeated_subjects
+from clustervet.clustering.rules import Rule
 from clustervet.compute.parallel import one_blas_thread
 from clustervet.features.cautions import Finding
 from clustervet.selection.choice import Choice, find_groups
@@ -35,26 +36,26 @@ def search(geometry: Geometry, k_max: int | None) -> Search:
     """
     data, sample = geometry.data, geometry.sample(rows_to_examine(geometry.points))
 
-    def find(points: Floats | None) -> tuple[Choice, Ints]:
-        """The choice, and the groups as they were before `k_max` merged any."""
+    def find(points: Floats | None) -> tuple[Choice, Rule]:
+        """The choice, and the rule for the groups as they were before `k_max` merged any."""
         choice = finest = find_groups(geometry.points, points, k_max, geometry.seed)
         if choice.found > choice.k:
             finest = find_groups(geometry.points, points, None, geometry.seed)
-        return choice, finest.labels
+        return choice, finest.rule
 
-    units = Units(data.input_rows[sample], _measured(geometry, sample))
-    choice, labels = find(None if data.filled_cells is None else units.points)
+    units = Units(sample, _measured(geometry, sample))
+    choice, rule = find(None if data.filled_cells is None else units.points)
     findings = {}
-    for check in (repeated_subjects, drift, common_values, odd_cells):
+    for check in (filled_borders, repeated_subjects, drift, common_values, odd_cells):
         before = units
         # Fewer groups leave more of the likeness between rows unexplained, so ask again.
-        while (groups := renumbered(labels[data.input_rows.searchsorted(before.rows)])).any():
+        while choice.found > 1 and (groups := renumbered(rule.assign(before.points))).any():
             with one_blas_thread():
                 doubt = check(data, before, groups)
             if doubt is None or (again := find(doubt.units.points))[0].found >= choice.found:
                 break
-            (choice, labels), (units, findings[check]) = again, doubt
-    found = tuple(findings.values())
+            (choice, rule), (units, findings[check]) = again, doubt
+    found = tuple(filter(None, findings.values()))
     return Search(choice, found[0].message if found else "", found)
 
 

@@ -29,16 +29,17 @@ _TIME_WORDS = {"date", "datetime", "timestamp", "time", "year", "week", "day", "
 
 def drift(data: Prepared, units: Units, groups: Ints) -> Doubt | None:
     """Where the rows glide from one group into another, only rows far apart in time."""
-    for name, order in _orders(data, units.rows):
+    for name, order in _orders(data, data.input_rows[units.rows]):
         points, codes = units.points[order], groups[order]
         families = _families(points, codes)
         if len(set(families.tolist())) == len(families):
             continue
+        # Beside other groups, a thinned one must not shrink to a handful of outliers.
+        fewest = max(FEWEST_TO_TELL, 2 * smallest_group(len(points)) if families.any() else 0)
         kept = []
         for family in np.unique(families):
             rows = np.flatnonzero(families[codes] == family)
             if (families == family).sum() > 1:
-                fewest = max(FEWEST_TO_TELL, 2 * smallest_group(len(points)) * families.any())
                 count = max(fewest, int(len(rows) / _memory(points[rows], codes[rows])))
                 rows = np.unique(rows[np.linspace(0, len(rows) - 1, count).astype(int)])
             kept.append(order[rows])
@@ -82,7 +83,8 @@ def _families(points: Floats, groups: Ints) -> Ints:
     centers = means(points, groups)
     families = np.arange(len(centers))
     nearest = distances_between(centers, centers).argsort(axis=1)[:, 1 : 1 + _NEIGHBORS_TRIED]
-    for a, b in sorted({(min(a, b), max(a, b)) for a in families for b in nearest[a]}):
+    pairs = {(min(a, b), max(a, b)) for a, others in enumerate(nearest.tolist()) for b in others}
+    for a, b in sorted(pairs):
         pair = (groups == a) | (groups == b)
         if families[a] != families[b] and _glides(points[pair], (groups[pair] == b).astype(int)):
             low, high = sorted((families[a], families[b]))

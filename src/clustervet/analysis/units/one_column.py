@@ -8,7 +8,7 @@ from clustervet.features.cautions import Finding
 from clustervet.features.prepared import Prepared
 from clustervet.types import Array, Floats, Ints
 from clustervet.valleys.bends import distances_between
-from clustervet.valleys.thresholds import MOST_LEVELS
+from clustervet.valleys.thresholds import FLOOR_SHARE, MOST_LEVELS, SPIKE_RATIO
 from clustervet.wording import listed, option
 
 # A group follows a value if this share of its rows have it. Two columns have their common values
@@ -44,17 +44,20 @@ def common_values(data: Prepared, units: Units, groups: Ints) -> Doubt | None:
     if not blamed or points.shape[1] == 1:
         return None
     owners = [column for column in data.columns for _ in column.features]
-    if len(blamed) == 1 and (shares[:, blamed[0]] >= _MOSTLY).sum() == 1:
-        amounts = owners[blamed[0]].read(data.table)[units.rows]
-        if _stands_apart(amounts, common[:, blamed[0]]):
-            return None
+    amounts = {j: owners[j].read(data.table)[data.input_rows[units.rows]] for j in blamed}
+    only = blamed[0]
+    one_group = len(blamed) == 1 and (shares[:, only] >= _MOSTLY).sum() == 1
+    if one_group and _stands_apart(amounts[only], common[:, only]):
+        return None
+    # The next such column would take the place of these.
+    spiked = np.flatnonzero(~restated & (counts > FLOOR_SHARE * len(points)))
     unknown = np.zeros_like(common)
-    unknown[:, blamed] = common[:, blamed]
     points, rng = points.copy(), np.random.default_rng(len(sizes))
-    for j in blamed:
+    for j in [*blamed, *(j for j in spiked if _is_spike(points[:, j], counts[j]))]:
+        unknown[:, j] = common[:, j]
         points[unknown[:, j], j] = rng.choice(points[~unknown[:, j], j], counts[j])
     names = [str(owners[j].name) for j in blamed]
-    values = [np.nanmedian(owners[j].read(data.table)[units.rows[common[:, j]]]) for j in blamed]
+    values = [np.nanmedian(amounts[j][common[:, j]]) for j in blamed]
     whether = listed(f"whether {n!r} is {v:g}" for n, v in zip(names, values, strict=True))
     finding = Finding(
         "one_column",
@@ -64,10 +67,16 @@ def common_values(data: Prepared, units: Units, groups: Ints) -> Doubt | None:
     return Doubt(Units(units.rows, redrawn(points, unknown, rng)), finding)
 
 
+def _is_spike(column: Floats, count: int) -> bool:
+    counts = np.sort(np.unique(column, return_counts=True)[1])
+    return bool(len(counts) > MOST_LEVELS and count >= SPIKE_RATIO * counts[-2])
+
+
 def _stands_apart(amounts: Floats, common: Array) -> bool:
-    low, middle, high = np.nanquantile(amounts[~common], [0.02, 0.16, 0.5])
-    gap = abs(high - np.nanmedian(amounts[common]))
-    return bool(common.mean() >= _LARGE_SHARE and gap >= _FAR * (high - middle))
+    gaps = np.abs(amounts[~common] - np.nanmedian(amounts[common]))
+    # In a bell, these are one deviation apart.
+    near, middle = np.nanquantile(gaps, [0.16, 0.5])
+    return bool(common.mean() >= _LARGE_SHARE and middle >= _FAR * (middle - near))
 
 
 def odd_cells(data: Prepared, units: Units, groups: Ints) -> Doubt | None:

@@ -1,62 +1,92 @@
-"""Filled cells, drawn again from similar rows: a fill has no scatter, so filled rows form sheets."""
+"""Filled cells, drawn again from similar rows: fills have no scatter, so they form thin sheets."""
 
 import numpy as np
 
+from clustervet.analysis.units.sample import Doubt, Units, means, residuals
+from clustervet.features.prepared import Prepared
 from clustervet.types import Array, Floats, Ints
 from clustervet.valleys.thresholds import MOST_LEVELS
 
 # A donor may have filled cells of its own, which each round brings closer to measured ones.
 _ROUNDS = 3
 # A row's donor is one of this many most similar rows.
-_DONORS = 8
+_SIMILAR = 10
 # Rows that copied one donor would make a clump, so a copy moves by this share of the difference
 # between two of the donor's neighbours.
 _BLUR = 0.5
-# What a cell that both rows lack adds to their squared distance, in variances of its column.
-_LACKING = 0.3
+# A group's place in a column is a guess if this share of its cells there were filled.
+_MOSTLY_FILLED = 0.5
+# Centres that are fewer deviations apart than this have no valley between them.
+_NO_VALLEY = 3.0
 _MOST_CANDIDATES, _ROWS_AT_ONCE = 2000, 512
 
 
 def redrawn(X: Floats, unknown: Array, rng: np.random.Generator) -> Floats:
     """`X` with each row's `unknown` cells taken from one row that is like it in its known cells.
 
-    This is a hot deck (Andridge and Little, 2010). It keeps shapes, and the levels of a category.
+    This is a hot deck, which keeps the groups' shapes and a category's levels.
     """
     needy = np.flatnonzero(unknown.any(axis=1))
-    if not len(needy) or len(X) <= _DONORS + 1:
+    if not len(needy) or len(X) <= _SIMILAR + 1:
         return X
     origin, spread = X.mean(axis=0), X.std(axis=0)
     spread[spread == 0] = 1
-    X, blur = X.copy(), np.zeros(X.shape[1])
+    low, high = X.min(axis=0), X.max(axis=0)
+    X, measured = X.copy(), np.zeros(X.shape[1], bool)
     for j in np.flatnonzero(unknown.any(axis=0) & ~unknown.all(axis=0)):
-        known = X[~unknown[:, j], j]
-        levels = np.unique(known)
-        if len(levels) > MOST_LEVELS:
-            blur[j] = _BLUR
-        else:
+        levels = np.unique(X[~unknown[:, j], j])
+        measured[j] = len(levels) > MOST_LEVELS
+        if not measured[j]:
             X[:, j] = levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, X[:, j])]
-    for rounds_left in reversed(range(_ROUNDS)):
-        Z = (X - origin) / spread
-        donors = _similar(Z, needy, unknown, rng)[:, 0]
-        drawn = X[donors]
-        if not rounds_left:
-            near = _similar(Z, donors, np.zeros_like(unknown), rng)
-            drawn += blur * (X[near[:, 0]] - X[near[:, 1]])
-        X[needy] = np.where(unknown[needy], drawn, X[needy])
-    return X
+    wanted = unknown[needy]
+    for _ in range(_ROUNDS):
+        similar = _similar((X - origin) / spread, needy, ~wanted, rng)
+        lacking = np.array([(unknown[rows] & wanted).sum(axis=1) for rows in similar.T])
+        donors = similar[np.arange(len(needy)), lacking.argmin(axis=0)]
+        X[needy] = np.where(wanted, X[donors], X[needy])
+    first, second = _similar((X - origin) / spread, donors, np.ones_like(wanted), rng).T[:2]
+    blur = _BLUR * (X[first] - X[second])
+    # Where similar rows mostly lack a cell too, their scatter is no guide, and the column's is.
+    scarce = np.mean([unknown[rows] for rows in similar.T], axis=0)
+    blur += scarce**2 * _scatter(X, unknown, first, second) * rng.normal(size=blur.shape)
+    X[needy] += blur * (wanted & measured)
+    return X.clip(low, high, out=X)
 
 
-def _similar(Z: Floats, rows: Ints, unknown: Array, rng: np.random.Generator) -> Ints:
-    """For each of `rows`, the others nearest in its known cells, in random order.
+def filled_borders(data: Prepared, units: Units, groups: Ints) -> Doubt | None:
+    """Groups that differ only where one of them was mostly filled are made alike there."""
+    if data.filled_cells is None:
+        return None
+    unknown = data.filled_cells[units.rows]
+    guessed = means(unknown.astype(float), groups) > _MOSTLY_FILLED
+    spread = residuals(units.points, groups).std(axis=0)
+    centers = means(units.points, groups) / np.where(spread > 0, spread, np.inf)
+    points, rng, sizes = units.points.copy(), np.random.default_rng(0), np.bincount(groups)
+    for group in np.flatnonzero(guessed.any(axis=1)):
+        either = guessed | guessed[group]
+        known_gaps = ((centers - centers[group]) ** 2 * ~either).sum(axis=1)
+        alike = np.flatnonzero(known_gaps < _NO_VALLEY**2)
+        if len(alike) > 1:
+            rows, columns = np.isin(groups, alike), either[alike].any(axis=0)
+            drawn = centers[alike[sizes[alike].argmax()]] + rng.normal(size=points[rows].shape)
+            points[rows] = np.where(columns, drawn * spread, points[rows])
+    return None if (points == units.points).all() else Doubt(Units(units.rows, points), None)
 
-    Those that lack the same cells count as farther.
-    """
+
+def _similar(Z: Floats, rows: Ints, known: Array, rng: np.random.Generator) -> Ints:
+    """For each of `rows`, the others nearest in its `known` cells, in random order."""
     found = []
-    for some in np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE)):
+    for top in range(0, len(rows), _ROWS_AT_ONCE):
+        some, used = rows[top : top + _ROWS_AT_ONCE], known[top : top + _ROWS_AT_ONCE]
         others = rng.permutation(len(Z))[:_MOST_CANDIDATES]
-        known, theirs = ~unknown[some], Z[others]
-        costs = known @ (theirs**2).T - 2 * (known * Z[some]) @ theirs.T
-        costs += _LACKING * (1.0 - known) @ unknown[others].T
+        costs = used @ (Z[others] ** 2).T - 2 * (used * Z[some]) @ Z[others].T
         costs[some[:, None] == others] = np.inf
-        found.append(others[np.argpartition(costs, _DONORS, axis=1)[:, :_DONORS]])
+        found.append(others[np.argpartition(costs, _SIMILAR, axis=1)[:, :_SIMILAR]])
     return rng.permuted(np.vstack(found), axis=1)
+
+
+def _scatter(X: Floats, unknown: Array, first: Ints, second: Ints) -> Floats:
+    """The typical difference between these pairs of rows, in each column where both are known."""
+    both = ~(unknown[first] | unknown[second])
+    typical: Floats = (np.abs(X[first] - X[second]) * both).sum(axis=0) / both.sum(axis=0).clip(1)
+    return typical

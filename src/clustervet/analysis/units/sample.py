@@ -9,7 +9,7 @@ from clustervet.types import Floats, Ints
 
 
 class Units(NamedTuple):
-    """`points` that count as evidence, and the position in the table of each, in rising order."""
+    """`points` that count as evidence, and the prepared row that each stands for, in rising order."""
 
     rows: Ints
     points: Floats
@@ -20,10 +20,10 @@ class Units(NamedTuple):
 
 
 class Doubt(NamedTuple):
-    """The `units` that are left once the `finding` is allowed for."""
+    """The `units` that are left once the doubt is allowed for, and what to tell the user."""
 
     units: Units
-    finding: Finding
+    finding: Finding | None
 
 
 def residuals(values: Floats, codes: Ints) -> Floats:

@@ -25,6 +25,8 @@ _SUBJECTS |= {"hospital", "country", "city", "station", "device", "sensor", "mac
 _FEWEST_NAMED, _FEWEST_UNNAMED = 5, 15
 # Subjects matter if they explain this share of the variance that the groups leave.
 _ALIKE = 0.25
+# With fewer repeated rows, they may do so by luck.
+_FEWEST_REPEATS = 30
 # A group is one subject's if that subject has this share of its rows.
 _OWNED = 0.8
 # A subject counts in each group that holds at least this share of its rows in its main group.
@@ -33,12 +35,11 @@ _VISITED = 0.25
 
 def repeated_subjects(data: Prepared, units: Units, groups: Ints) -> Doubt | None:
     """One typical row for each subject in each group, if a subject's rows are alike."""
-    spread = _variance(units.points, groups)
     found = []
-    for name, subjects in _candidates(data, units.rows):
+    for name, subjects in _candidates(data, data.input_rows[units.rows]):
         cells = renumbered(subjects * (groups.max() + 1) + groups)
-        left = _variance(units.points, cells)
-        if left < (1 - _ALIKE) * spread or _owned(cells, groups):
+        left = _left_over(units.points, groups, cells)
+        if left < 1 - _ALIKE or _owned(cells, groups):
             found.append((left, name, subjects, cells))
     if not found:
         return None
@@ -66,10 +67,17 @@ def _candidates(data: Prepared, rows: Ints) -> Iterator[tuple[Hashable, Ints]]:
             yield name, renumbered(np.where(codes < 0, -1 - np.arange(len(codes)), codes))
 
 
-def _variance(points: Floats, codes: Ints) -> float:
-    """The variance among rows with one code. A few repeats say little, and give infinity."""
-    repeats = len(codes) - codes.max() - 1
-    return float((residuals(points, codes) ** 2).sum() / repeats) if repeats >= 10 else np.inf
+def _left_over(points: Floats, groups: Ints, cells: Ints) -> float:
+    """The variance within cells over that within groups: in all, or by column if that is less."""
+    repeats = len(cells) - cells.max() - 1
+    if repeats < _FEWEST_REPEATS:
+        return 1.0
+    left = (residuals(points, cells) ** 2).sum(axis=0) / repeats
+    whole = (residuals(points, groups) ** 2).sum(axis=0) / (len(groups) - groups.max() - 1)
+    varied = whole > 1e-18 * points.var(axis=0).max()
+    if not varied.any():
+        return 1.0
+    return float(min(left.sum() / whole.sum(), np.mean(left[varied] / whole[varied])))
 
 
 def _owned(cells: Ints, groups: Ints) -> bool:
