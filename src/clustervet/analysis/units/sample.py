@@ -9,7 +9,7 @@ from clustervet.types import Floats, Ints
 
 
 class Units(NamedTuple):
-    """`points` that count as evidence, and the prepared row that each stands for, in rising order."""
+    """`points` that count as evidence, and the prepared `rows` behind them, in rising order."""
 
     rows: Ints
     points: Floats
