@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clustervet.selection.groups import Groups
 from clustervet.types import Floats, Ints
 from clustervet.valleys.bends import distances_between
-from clustervet.valleys.review import review
-from clustervet.valleys.search import Piece, find_pieces
+from clustervet.valleys.search import Piece, labels_of
 from clustervet.valleys.thresholds import CLEAR, FAMILY_STEP, SUSPECTED, SUSPECTED_AMONG_GROUPS
 
 
@@ -19,22 +19,15 @@ class Alternative(NamedTuple):
     credible: bool
 
 
-def partitions_by_k(smooth: Floats, rng: np.random.Generator) -> tuple[int, dict[int, Alternative]]:
-    """The number of groups, and the partitions around it by their k."""
-    pieces, weakest = find_pieces(smooth, rng)
-    groups, evidence = review(smooth, pieces, rng)
-    labels = _labels(groups)
-    by_k = _finer(labels, groups)
-    if len(pieces) > len(groups):
-        by_k[len(pieces)] = Alternative(_labels(pieces), weakest, True)
-    return len(groups), by_k | _coarser(smooth, labels, evidence)
-
-
-def _labels(pieces: list[Piece]) -> Ints:
-    labels = np.empty(sum(len(piece.rows) for piece in pieces), np.int64)
-    for code, piece in enumerate(pieces):
-        labels[piece.rows] = code
-    return labels
+def partitions_by_k(groups: Groups) -> dict[int, Alternative]:
+    """The partition found, and those around it, by their k."""
+    labels = labels_of(groups.pieces)
+    by_k = _finer(labels, groups.pieces)
+    if len(groups.unreviewed) > len(groups.pieces):
+        by_k[len(groups.unreviewed)] = Alternative(
+            labels_of(groups.unreviewed), groups.weakest, True
+        )
+    return by_k | _coarser(groups.smooth, labels, groups.evidence)
 
 
 def _coarser(smooth: Floats, labels: Ints, evidence: Floats) -> dict[int, Alternative]:

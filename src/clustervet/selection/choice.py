@@ -13,6 +13,7 @@ from clustervet.clustering.rules import Nearest, Rule
 from clustervet.compute.parallel import one_blas_thread
 from clustervet.results import Result
 from clustervet.selection.alternatives import partitions_by_k
+from clustervet.selection.groups import sample_of, search_groups, with_far_groups
 from clustervet.selection.segments import segment
 from clustervet.types import Array, Floats, Ints, Json, MatrixLike, Seed
 from clustervet.validation import (
@@ -23,10 +24,9 @@ from clustervet.validation import (
     as_new_rows,
     column_names,
 )
+from clustervet.valleys.outliers import far_rows
 from clustervet.valleys.separation import Separation, separation_in
-from clustervet.valleys.smoothing import informative_rows
 from clustervet.valleys.thresholds import BELIEVED, CLEAR, FEWEST_TO_BE_SURE, FEWEST_TO_TELL
-from clustervet.valleys.views import rows_to_examine, smoothed_components
 from clustervet.wording import listed
 
 if TYPE_CHECKING:
@@ -141,7 +141,8 @@ def choose_k(X: MatrixLike, *, k_max: int | None = None, rng: Seed = 0) -> Choic
     with such a valley between every two groups, by about 3 standard errors. Skew, outliers,
     and the gaps between the values of a discrete column do not count. With no valley k is 1, and
     a `segmentation` is offered. Past 10,000 rows a sample is searched and all rows are assigned.
-    More groups than `k_max` are merged, nearest first.
+    Rows far from every group are looked for among all: a tight set of them is one more group, and
+    the rest are `outliers`. More groups than `k_max` are merged, nearest first.
 
     >>> X = np.random.default_rng(0).normal(size=(300, 2))
     >>> choose_k(X).k
@@ -158,20 +159,23 @@ def find_groups(matrix: Floats, units: Floats | None, k_max: int | None, rng: Se
     """`choose_k`, with the evidence taken from `units` where the rows are not independent ones."""
     generator = as_generator(rng)
     most = len(matrix) if k_max is None else as_count(k_max, "k_max")
-    sample = matrix if units is None else units
-    if len(sample) > rows_to_examine(sample):
-        sample = sample[generator.choice(len(sample), rows_to_examine(sample), replace=False)]
-    distinct = sample[informative_rows(sample)]
+    evidence = matrix if units is None else units
+    sample = sample_of(evidence, generator)
+    bulk = sample[~far_rows(sample, np.zeros(len(sample), np.int64))]
     with one_blas_thread():
-        smooth = smoothed_components(distinct)
-        found, by_k = partitions_by_k(smooth, generator)
+        groups, placed = with_far_groups(search_groups(bulk, generator), evidence, generator)
+        found, by_k = len(groups.pieces), partitions_by_k(groups)
         k = min(found, most)
         others = [
             other for other, partition in by_k.items() if partition.credible and k != other <= most
         ]
         others = sorted(others, key=lambda other: abs(other - k))[:_MOST_ALTERNATIVES]
-        rules = {count: fit_rule(distinct, by_k[count].labels) for count in (k, *others)}
-        segments = segment(sample, most, generator) if k == 1 else None
+        rules = {
+            count: placed.rule if count == found else fit_rule(groups.rows, by_k[count].labels)
+            for count in (k, *others)
+        }
+        segments = segment(bulk, most, generator) if k == 1 else None
+    outliers = placed.far if units is None else far_rows(matrix, placed.rule.assign(matrix))
     partitions = {count: _numbered(rule, matrix) for count, rule in rules.items()}
     shown, rule = partitions[k]
     if segments is not None:
@@ -186,11 +190,11 @@ def find_groups(matrix: Floats, units: Floats | None, k_max: int | None, rng: Se
         thin=doubtful or len(matrix) < FEWEST_TO_BE_SURE,
         rows_examined=len(sample),
         found=found,
-        outliers=np.zeros(len(matrix), bool),
+        outliers=outliers,
         rule=rule,
         _valleys={count: partition.evidence for count, partition in by_k.items()},
         _stabilities={} if segments is None else segments.stabilities,
-        _examined=(smooth, rule.assign(distinct)),
+        _examined=(groups.smooth, rule.assign(groups.rows)),
     )
 
 

@@ -27,19 +27,22 @@ def review(X: Floats, pieces: list[Piece], rng: np.random.Generator) -> Reviewed
     if len(pieces) == 1:
         return Reviewed(pieces, np.full((1, 1), np.inf))
     prior = GroupPrior(X, [piece.rows for piece in pieces])
-    cells = [cell for piece in pieces for cell in _cut(X, piece, prior, rng)]
+    smallest = smallest_group(len(X), len(pieces))
+    cells = [cell for piece in pieces for cell in _cut(X, piece, prior, smallest, rng)]
     # Each merge changes the prior.
     while len((reviewed := _merged(X, cells)).groups) < len(cells):
         cells = reviewed.groups
     return reviewed
 
 
-def _cut(X: Floats, piece: Piece, prior: GroupPrior, rng: np.random.Generator) -> list[Piece]:
+def _cut(
+    X: Floats, piece: Piece, prior: GroupPrior, smallest: int, rng: np.random.Generator
+) -> list[Piece]:
     """The piece or its two sides, trying the search's best cut and that of k-means."""
     cuts = [(piece.doubt, piece.part)]
     halves = kmeans(X[piece.rows], 2, n_init=4, rng=rng).labels
     large, small = piece.rows[halves == 0], piece.rows[halves == 1]
-    if len(small) >= smallest_group(len(X)):
+    if len(small) >= smallest:
         cuts.append((open_valley(X, X, large, small, X[:0]).evidence, small))
     weighed = [
         (doubt + prior.adjustment(part, np.setdiff1d(piece.rows, part)), part)

@@ -47,15 +47,27 @@ class Piece(NamedTuple):
         return cls(rows, 0.0, rows[:0], island)
 
 
+def labels_of(pieces: list[Piece]) -> Ints:
+    labels = np.empty(sum(len(piece.rows) for piece in pieces), np.int64)
+    for code, piece in enumerate(pieces):
+        labels[piece.rows] = code
+    return labels
+
+
 def find_pieces(X: Floats, rng: np.random.Generator) -> tuple[list[Piece], float]:
     """Islands, cut along straight valleys while there are any, and the weakest such valley."""
     smallest = smallest_group(len(X))
     if not X.size or len(X) < 2 * smallest:
         return [Piece.whole(np.arange(len(X)), 0)], np.inf
-    found = islands(X @ leading_axes(X), smallest)
+    leading = X @ leading_axes(X)
+    found = islands(leading, smallest)
+    if (smaller := smallest_group(len(X), len(found))) < smallest:
+        found = islands(leading, smaller)
     waiting = list(enumerate(found))
-    pieces, weakest = [], np.inf
+    pieces: list[Piece] = []
+    weakest = np.inf
     while waiting:
+        smallest = smallest_group(len(X), len(pieces) + len(waiting))
         island, rows = waiting.pop()
         tries = list(_searches(X[rows], smallest, rng))
         best = max(tries, key=lambda merged: (len(merged.groups), merged.weakest), default=None)

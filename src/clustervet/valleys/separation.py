@@ -1,23 +1,34 @@
 """Which pairs of clusters have a real valley between them, and which are one group cut in two."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from clustervet.compute.progress import track
+from clustervet.distances.neighbors import nearest_neighbors
 from clustervet.errors import InputError
 from clustervet.results import Result, plain
-from clustervet.types import Array, Floats, Ints, Seed
+from clustervet.types import Array, Floats, Ints, Json, LabelsLike, MatrixLike, Seed
 from clustervet.validation import Labels, as_generator, as_labels, as_matrix, check_aligned
 from clustervet.valleys.lines import Valley
 from clustervet.valleys.merging import Judge, merge, open_valley, rows_by_label
 from clustervet.valleys.moats import moat_between
+from clustervet.valleys.outliers import far_rows
 from clustervet.valleys.smoothing import informative_rows
-from clustervet.valleys.thresholds import ACCEPTED, CLEAR, FEWEST_TESTED
+from clustervet.valleys.thresholds import (
+    ACCEPTED,
+    AT_HOME,
+    CLEAR,
+    FEWEST_TESTED,
+    FEWEST_TO_BE_SURE,
+    SMALLEST_GROUP,
+    VOTERS,
+)
 from clustervet.valleys.views import leading_axes, rows_to_examine, smoothed_components
 
 if TYPE_CHECKING:
@@ -39,6 +50,7 @@ class Separation(Result):
     separated: Array
     depth: Floats
     evidence: Floats
+    _merged: tuple[Ints, ...] = ()
 
     @property
     def tested(self) -> Array:
@@ -46,11 +58,20 @@ class Separation(Result):
         return tested
 
     @property
-    def joined(self) -> list[tuple[Any, Any]]:
+    def joined(self) -> list[tuple[Hashable, Hashable]]:
         """The pairs with no valley between them: one group cut in two."""
         names = self.clusters.tolist()
         pairs = np.argwhere(np.triu(self.tested & ~self.separated))
         return [(names[first], names[second]) for first, second in pairs]
+
+    @property
+    def groups(self) -> list[list[Hashable]]:
+        """The sets of two or more clusters that are really one group.
+
+        Clusters are merged nearest first, and each union is tested afresh. So a cluster too small
+        to tell from either of two groups does not join them, as it would in a chain of `joined`.
+        """
+        return [self.clusters[codes].tolist() for codes in self._merged]
 
     @property
     def all_separated(self) -> bool:
@@ -69,8 +90,10 @@ class Separation(Result):
             }
         )
 
-    def to_dict(self) -> dict[str, Any]:
-        return self._attributes("all_separated", "joined") | {"pairs": plain(self.to_frame())}
+    def to_dict(self) -> dict[str, Json]:
+        return self._attributes("all_separated", "joined", "groups") | {
+            "pairs": plain(self.to_frame())
+        }
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         from clustervet import plots
@@ -87,13 +110,16 @@ class Separation(Result):
         )
 
 
-def separation(X: Any, labels: Any, *, noise: object = "auto", rng: Seed = 0) -> Separation:
+def separation(
+    X: MatrixLike, labels: LabelsLike, *, noise: object = "auto", rng: Seed = 0
+) -> Separation:
     """For each pair of clusters: does a real valley lie between them, or are they one group?
 
     A pair is separated if the rows thin out along a straight line from one to the other, or in a
     moat of any shape, by at least 2.5 standard errors. Clusters that are linked through others,
     like the first and third slices of one cloud, are not. Neither are those that differ only in a
-    discrete column or two. Large tables are sampled, cluster by cluster.
+    discrete column or two. A few rows that lie among another cluster's count as its rows. Large
+    tables are sampled, cluster by cluster.
 
     >>> X = np.random.default_rng(0).normal(size=(300, 2))
     >>> X[200:] += 9
@@ -115,7 +141,29 @@ def separation(X: Any, labels: Any, *, noise: object = "auto", rng: Seed = 0) ->
         )
     rows = _sample(coded.codes, rows_to_examine(matrix), as_generator(rng))
     rows = rows[informative_rows(matrix[rows])]
-    return separation_in(smoothed_components(matrix[rows]), Labels(coded.codes[rows], coded.values))
+    codes = coded.codes[rows]
+    rows = rows[~far_rows(matrix[rows], codes) | (np.bincount(codes)[codes] < SMALLEST_GROUP)]
+    smooth = smoothed_components(matrix[rows])
+    return separation_in(
+        smooth, Labels(_corrected(smooth, coded.codes[rows], coded.k), coded.values)
+    )
+
+
+def _corrected(smooth: Floats, codes: Ints, k: int) -> Ints:
+    """Rows among neighbours that their cluster seldom has take those neighbours' label.
+
+    One such row on the far shore would bridge any gap. It is moved, as dropping it could make one.
+    """
+    if not smooth.size or len(codes) <= VOTERS:
+        return codes
+    around = codes[nearest_neighbors(smooth @ leading_axes(smooth), VOTERS)[1]]
+    corrected = codes.copy()
+    for rows in rows_by_label(codes).values():
+        at_home = np.bincount(around[rows].ravel(), minlength=k)[around[rows]].sum(axis=1)
+        strays = rows[at_home < AT_HOME * np.median(at_home)]
+        if len(rows) - len(strays) >= FEWEST_TESTED:
+            corrected[strays] = [np.bincount(votes).argmax() for votes in around[strays]]
+    return corrected
 
 
 def _sample(codes: Ints, most: int, rng: np.random.Generator) -> Ints:
@@ -141,11 +189,19 @@ def separation_in(smooth: Floats, labels: Labels) -> Separation:
         depth[a, b] = depth[b, a] = valley.depth
         evidence[a, b] = evidence[b, a] = valley.evidence
     if (evidence < ACCEPTED).any():
-        for code, rows in merge(smooth, cells, judge, FEWEST_TESTED, ACCEPTED).groups.items():
+        unions = merge(smooth, cells, judge, FEWEST_TESTED, ACCEPTED).groups
+        for code, rows in unions.items():
             group[labels.codes[rows]] = code
+        # A small cluster cannot show a valley that the rest of its group shows plainly.
+        for a, b in np.argwhere(np.triu((evidence < ACCEPTED) & (group[:, None] != group))):
+            if min(len(cells[a]), len(cells[b])) < FEWEST_TO_BE_SURE:
+                valley = judge(unions[group[a]], unions[group[b]], centers[:0])
+                if valley.evidence >= CLEAR:
+                    depth[[a, b], [b, a]], evidence[[a, b], [b, a]] = valley.depth, valley.evidence
     linked = (group[:, None] == group) & (evidence >= ACCEPTED)
     depth[linked] = evidence[linked] = 0.0
-    return Separation(labels.values, evidence >= ACCEPTED, depth, evidence)
+    merged = tuple(codes for codes in rows_by_label(group).values() if len(codes) > 1)
+    return Separation(labels.values, evidence >= ACCEPTED, depth, evidence, merged)
 
 
 def any_valley(smooth: Floats, first: Ints, second: Ints, rivals: Floats) -> Valley:

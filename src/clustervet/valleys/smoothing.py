@@ -3,10 +3,14 @@
 import numpy as np
 
 from clustervet.types import Array, Floats, Ints
+from clustervet.valleys.spikes import pinned_cells
 from clustervet.valleys.thresholds import (
     ANSWER_BLUR,
     EIGENVALUE_SLACK,
+    FILL_TOLERANCE,
+    FLOOR_BLUR,
     FLOOR_SHARE,
+    HOLE_STEPS,
     MOST_FILLED_SHARE,
     MOST_LEVELS,
     RARE_VARIANCE,
@@ -22,21 +26,24 @@ _MOST_COMPONENTS = 30
 def informative_rows(X: Floats) -> Ints:
     """The rows that count as evidence.
 
-    Copies of a row count once, unless values are so coarse that rows coincide by chance. Rows with
-    a cell that was filled with its column's mean or median do not, if most rows have none.
+    Copies of a row count once, unless values are so coarse that rows coincide by chance, or they
+    are a group at one point. Rows with a cell that was filled with its column's mean or median do
+    not, if most rows have none.
     """
     keys = np.ascontiguousarray(X + 0.0).view(f"V{X.itemsize * X.shape[1]}").ravel()
     rows = np.sort(np.unique(keys, return_index=True)[1])
     levels = _levels(X[rows])
     if levels.max() <= max(MOST_LEVELS, len(rows) / 2):
         rows = np.arange(len(X))
-    filled = np.zeros(len(X), bool)
+    filled, pinned = np.zeros(len(X), bool), pinned_cells(X, levels).any(axis=1)
     for column in X.T[(levels > MOST_LEVELS) & (levels < len(rows))]:
         values, counts = np.unique(column[rows], return_counts=True)
         if (spike := _spike(counts)) is not None and 0 < spike < len(values) - 1:
             middles = np.array([column.mean(), np.median(column)])
-            if np.abs(middles - values[spike]).min() < 0.01 * np.abs(column - middles[1]).mean():
-                filled |= column == values[spike]
+            spread = np.abs(column - middles[1]).mean()
+            if np.abs(middles - values[spike]).min() < FILL_TOLERANCE * spread:
+                filled |= (column == values[spike]) & ~pinned
+    rows = np.union1d(rows, np.flatnonzero(pinned))
     return rows[~filled[rows]] if filled.mean() < MOST_FILLED_SHARE else rows
 
 
@@ -58,15 +65,17 @@ def smoothed(X: Floats) -> Floats:
     # The dither is part of the method, so that the seed cannot change the verdict through it.
     dither = np.random.default_rng(_DITHER_SEED)
     measured, discrete = [], []
-    for column, levels in zip(X.T, _levels(X), strict=True):
+    distinct = _levels(X)
+    for column, levels, pinned in zip(X.T, distinct, pinned_cells(X, distinct).T, strict=True):
         if levels == len(X):
             measured.append(column)
         elif levels > 1:
             values, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
-            if _is_discrete(values, len(X)):
+            if _is_discrete(values, len(X)) and not pinned.any():
                 discrete.append(column)
                 continue
             widths = TIE_BLUR * _tie_widths(values, counts)[codes]
+            widths[pinned] = TIE_BLUR * np.median(np.diff(values))
             measured.append(column + widths * dither.normal(size=len(X)))
     if len(discrete) > 2:
         measured.extend(_shared_part(np.column_stack(discrete), dither).T)
@@ -78,7 +87,7 @@ def _is_discrete(values: Floats, n: int) -> bool:
         return False
     steps = np.diff(values)
     # Runs of values on both sides of a wide hole are rounded measurements, not codes.
-    return not (len(values) >= 6 and steps[2:-2].max() >= 3 * np.median(steps))
+    return not (len(values) >= 6 and steps[2:-2].max() >= HOLE_STEPS * np.median(steps))
 
 
 def _tie_widths(values: Floats, counts: Ints) -> Floats:
@@ -94,7 +103,8 @@ def _tie_widths(values: Floats, counts: Ints) -> Floats:
     if spike in (0, len(values) - 1) and counts[spike] > FLOOR_SHARE * ends[-1]:
         # Such as the zeros in a column of amounts: they are spread as far as the typical amount.
         others = np.repeat(np.delete(values, spike), np.delete(counts, spike))
-        reach[spike] = max(reach[spike], 1.3 * abs(others[len(others) // 2] - values[spike]))
+        typical = abs(others[len(others) // 2] - values[spike])
+        reach[spike] = max(reach[spike], FLOOR_BLUR * typical)
     return np.where(np.isfinite(reach), reach, 0)
 
 

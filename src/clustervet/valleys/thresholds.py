@@ -27,6 +27,8 @@ HINT = 1.0
 
 # Fewer rows than this, or than the square root of all over this, are outliers and not a group.
 SMALLEST_GROUP, ROOT_ROWS_PER_GROUP = 6, 3
+# Past this many groups, small ones are no surprise: only the rows of so many groups count as all.
+MANY_GROUPS = 8
 # A given cluster with fewer rows has no density to compare.
 FEWEST_TESTED = 5
 # With fewer rows, the search misses even three groups that lie far apart.
@@ -35,6 +37,38 @@ FEWEST_TO_TELL = 20
 FEWEST_TO_BE_SURE = 50
 # With fewer rows than these, the flattest direction or column is flat by luck.
 ROWS_PER_DIRECTION, ROWS_PER_COLUMN_TEST = 25, 50
+
+# Far rows
+
+# A tail is judged by how it grows from the first quantile to the second, the edge of the bulk. So
+# up to a tenth of the rows can be outliers without hiding one another.
+SHOULDER, BULK = 0.7, 0.9
+# With fewer rows there is no tail to judge.
+FEWEST_FOR_TAILS = 12
+# The chance that a table with lognormal tails has a row beyond the fence. Lighter ones have none.
+FALSE_OUTLIERS = 0.02
+# Sizes in a bell grow as those of a lognormal with this σ. No column is trusted to end sooner.
+BELL_TAIL = 0.59
+# The growth is an estimate, so it is raised by about its relative error: this over √rows.
+TAIL_DOUBT = 2.0
+# However abruptly a cluster ends, a far row is at least this many times as far as its edge.
+LEAST_FAR = 2.0
+# This many far rows are more than a handful, however large the table.
+FEWEST_FAR = 10
+# Far rows are a set if widening their ball this many times adds no more than this share to them.
+# Ten rows of an even scatter in two columns pass about once in 100,000 tries.
+CLEARING, STRAYS_IN_CLEARING = 2.0, 0.1
+# A set lies this many of its own radii from the nearest group. A tail or a halo does not.
+RADII_AWAY = 5.0
+# Mistyped cells share a direction but not a place. So a set more than this many times as wide as
+# the other groups needs this many rows.
+WIDEST_FAR_SET, FEWEST_IF_WIDE = 4.0, 30
+
+# Wrong labels
+
+# A row is mislabelled if, by the labels of this many neighbours, it is under this share as much at
+# home as is usual in its cluster. A row on the border of two slices has a half.
+VOTERS, AT_HOME = 10, 1 / 3
 
 # Valleys along a line
 
@@ -111,6 +145,19 @@ ANSWER_BLUR = 0.45
 SPIKE_RATIO = 4
 # A spike at the end of a column, holding this share of the rows, is a floor or a ceiling.
 FLOOR_SHARE = 0.03
+# A column has at most this many spikes, and at least this many values. Else they are its levels.
+MOST_SPIKES, FEWEST_SPIKE_LEVELS = 4, 5
+# A step this many times as wide as the others is a hole in a column's values.
+HOLE_STEPS = 3
+# A spike goes with others if it holds this share of their rows, beyond what it would by chance.
+TOGETHER_SHARE = 0.75
+# Rows at all of some spikes are a group if they outnumber those at all but one by this much, and by
+# this much more than chance. Amounts that one trait drives to zero stay below it.
+TOGETHER_ODDS = 3
+# A spike within this many mean deviations of its column's mean or median is a filled cell.
+FILL_TOLERANCE = 0.01
+# A spike at a floor is spread by this many times its distance to the median of the other values.
+FLOOR_BLUR = 1.3
 # Rows with a filled cell are left out only while that leaves most of the table.
 MOST_FILLED_SHARE = 0.4
 # A rare level is scaled as if it had this variance, so that it counts less than a common one.

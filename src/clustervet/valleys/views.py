@@ -11,6 +11,7 @@ from clustervet.valleys.thresholds import (
     EIGENVALUE_SLACK,
     HUMPED,
     HUMPED_IN_FEW_ROWS,
+    MANY_GROUPS,
     ROOT_ROWS_PER_GROUP,
     ROWS_TO_BE_HUMPED,
     ROWS_TO_WHITEN,
@@ -31,9 +32,10 @@ def rows_to_examine(X: Floats) -> int:
     return int(np.clip(_MOST_CELLS // X.shape[1], _FEWEST_SAMPLED, _MOST_SAMPLED))
 
 
-def smallest_group(n: int) -> int:
-    """Fewer rows than this are a handful of outliers, not a group."""
-    return max(SMALLEST_GROUP, int(np.sqrt(n) / ROOT_ROWS_PER_GROUP))
+def smallest_group(n: int, groups: int = 1) -> int:
+    """Fewer rows than this are a handful of outliers, among `n` rows in at least these `groups`."""
+    rows = n * min(MANY_GROUPS / groups, 1)
+    return max(SMALLEST_GROUP, int(np.sqrt(rows) / ROOT_ROWS_PER_GROUP))
 
 
 def smoothed_components(X: Floats) -> Floats:

@@ -1,0 +1,95 @@
+"""The groups: those that valleys divide in a sample, and then the tight sets far from them all."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clustervet.clustering.rule_fitting import fit_rule
+from clustervet.clustering.rules import Rule
+from clustervet.types import Array, Floats
+from clustervet.valleys.far_sets import far_sets
+from clustervet.valleys.lines import straight_valley
+from clustervet.valleys.outliers import Extent, far_rows
+from clustervet.valleys.review import review
+from clustervet.valleys.search import Piece, find_pieces, labels_of
+from clustervet.valleys.smoothing import informative_rows
+from clustervet.valleys.thresholds import CLEAR, FEWEST_FAR
+from clustervet.valleys.views import rows_to_examine, smallest_group, smoothed_components
+
+# Each round of far groups can show up smaller ones beside them.
+_MOST_ROUNDS = 3
+
+
+class Groups(NamedTuple):
+    """`pieces` of the examined `rows`, with the `evidence` for a valley between each two.
+
+    `smooth` is the rows as the valley tests see them. `unreviewed` are the pieces as the search
+    first found them, with their `weakest` valley.
+    """
+
+    rows: Floats
+    smooth: Floats
+    pieces: list[Piece]
+    evidence: Floats
+    unreviewed: list[Piece]
+    weakest: float
+
+
+class Placed(NamedTuple):
+    """The `rule` that gives a row its group, and which rows are `far` from them all."""
+
+    rule: Rule
+    far: Array
+
+
+def sample_of(X: Floats, rng: np.random.Generator) -> Floats:
+    most = rows_to_examine(X)
+    return X if len(X) <= most else X[rng.choice(len(X), most, replace=False)]
+
+
+def search_groups(sample: Floats, rng: np.random.Generator) -> Groups:
+    rows = sample[informative_rows(sample)]
+    smooth = smoothed_components(rows)
+    unreviewed, weakest = find_pieces(smooth, rng)
+    return Groups(rows, smooth, *review(smooth, unreviewed, rng), unreviewed, weakest)
+
+
+def with_far_groups(groups: Groups, X: Floats, rng: np.random.Generator) -> tuple[Groups, Placed]:
+    """Place every row of `X`, and add the tight sets among those that lie far from their group."""
+    placed = _place(groups, X)
+    for _ in range(_MOST_ROUNDS):
+        fewest = min(smallest_group(len(X), len(groups.pieces)), FEWEST_FAR)
+        if placed.far.sum() < fewest:
+            break
+        far, extent = sample_of(X[placed.far], rng), Extent(groups.rows, labels_of(groups.pieces))
+        if not (sets := far_sets(far, extent, fewest)):
+            break
+        groups = _extended(groups, [search_groups(far[rows], rng) for rows in sets], extent.centers)
+        placed = _place(groups, X)
+    return groups, placed
+
+
+def _place(groups: Groups, X: Floats) -> Placed:
+    rule = fit_rule(groups.rows, labels_of(groups.pieces))
+    return Placed(rule, far_rows(X, rule.assign(X)))
+
+
+def _extended(groups: Groups, others: list[Groups], centers: Floats) -> Groups:
+    """The groups, whose `centers` these are, with the `others` that were found far from them."""
+    rows = np.vstack([groups.rows, *(other.rows for other in others)])
+    count = len(groups.pieces) + sum(len(other.pieces) for other in others)
+    evidence = np.full((count, count), np.inf)
+    evidence[: len(centers), : len(centers)] = groups.evidence
+    added: list[Piece] = []
+    start = len(groups.rows)
+    for other in others:
+        nearest = groups.pieces[np.linalg.norm(centers - other.rows[0], axis=1).argmin()]
+        valley = straight_valley(groups.rows[nearest.rows], other.rows)
+        first = len(centers) + len(added)
+        block = slice(first, first + len(other.pieces))
+        evidence[block] = evidence[:, block] = max(valley.evidence, CLEAR)
+        evidence[block, block] = other.evidence
+        added += [p._replace(rows=start + p.rows, part=start + p.part) for p in other.pieces]
+        start += len(other.rows)
+    smooth, unreviewed = smoothed_components(rows), groups.unreviewed + added
+    return Groups(rows, smooth, groups.pieces + added, evidence, unreviewed, groups.weakest)

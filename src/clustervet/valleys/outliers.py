@@ -1,0 +1,137 @@
+"""Rows far from every cluster: beyond where the clusters' own tails could have put them."""
+
+from statistics import NormalDist
+
+import numpy as np
+
+from clustervet.clustering.rule_fitting import members
+from clustervet.clustering.rules import Nearest
+from clustervet.compute.parallel import each
+from clustervet.types import Array, Floats, Ints, LabelsLike, MatrixLike
+from clustervet.validation import as_labels, as_matrix, check_aligned
+from clustervet.valleys.thresholds import (
+    BELL_TAIL,
+    BULK,
+    FALSE_OUTLIERS,
+    FEWEST_FOR_TAILS,
+    LEAST_FAR,
+    SHOULDER,
+    SMALLEST_GROUP,
+    TAIL_DOUBT,
+)
+from clustervet.valleys.views import rows_to_examine
+
+_FEWEST_SAMPLED = 30
+_CELLS_PER_TASK = 1 << 18
+_normal_quantile = NormalDist().inv_cdf
+
+
+def far_rows(X: MatrixLike, labels: LabelsLike) -> Array:
+    """For each row, whether it lies far from every cluster. Time is linear in the rows.
+
+    How far is far depends on the tails of the columns, so skewed amounts have no outliers merely
+    for being skewed. Noise, and a cluster of only a handful of rows, are measured against the rest.
+
+    >>> X = np.random.default_rng(0).normal(size=(300, 2))
+    >>> X[7] = 20
+    >>> np.flatnonzero(far_rows(X, np.zeros(300, int)))
+    array([7])
+    """
+    check_aligned(X=X, labels=labels)
+    matrix = as_matrix(X)
+    if len(matrix) < FEWEST_FOR_TAILS:
+        return np.zeros(len(matrix), bool)
+    codes = _sizeable(as_labels(labels, allow_missing=True).without_noise("auto").codes)
+    return Extent(matrix, codes).excludes(matrix, codes)
+
+
+def _sizeable(codes: Ints) -> Ints:
+    """The codes, with −1 for clusters of a handful. If those hold much of the table, all are 0."""
+    sizes = np.bincount(codes + 1, minlength=2)[1:]
+    kept = sizes >= SMALLEST_GROUP
+    if not kept.any() or sizes[kept].sum() < BULK * sizes.sum():
+        return np.zeros_like(codes)
+    renumbered: Ints = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)[codes]
+    return renumbered
+
+
+class Extent:
+    """Where clusters lie, how wide they are, and how far their tails reach, from a sample.
+
+    `codes` run from 0 with no gap, and −1 is no cluster. `radius` is that of a typical cluster.
+    """
+
+    def __init__(self, X: Floats, codes: Ints) -> None:
+        step = max(len(X) // rows_to_examine(X), 1)
+        clusters = [
+            X[_evenly(rows, max(len(rows) // step, _FEWEST_SAMPLED))]
+            for rows in members(codes + 1)[1:]
+        ]
+        self.centers = np.array([np.median(rows, axis=0) for rows in clusters])
+        offsets = [rows - center for rows, center in zip(clusters, self.centers, strict=True)]
+        radii = [np.linalg.norm(rows, axis=1) for rows in offsets]
+        pooled = np.concatenate(radii)
+        self.radius = float(np.median(pooled[pooled > 0])) if pooled.any() else np.inf
+        # A tight cluster is given the usual width, or its near misses would count as far.
+        self._widths = np.maximum([np.median(own) for own in radii], self.radius)
+        sizes = np.abs(np.vstack([r / w for r, w in zip(offsets, self._widths, strict=True)]))
+        self._least = LEAST_FAR * _tails(np.linalg.norm(sizes, axis=1)[:, None])[0][0]
+        # Each column is measured by its own tail, so that a long one neither hides nor makes any.
+        self._weights = 1 / _fences(sizes, len(X), BELL_TAIL)
+        weighted = np.linalg.norm(sizes * self._weights, axis=1)
+        self._fence = _fences(weighted[:, None], len(X), 0.0)[0]
+
+    def excludes(self, X: Floats, codes: Ints) -> Array:
+        """Which rows are far from their own cluster, and from the nearest one too."""
+        far = (codes < 0) | self._beyond(X, codes)
+        if far.any():
+            rows = X[far]
+            far[far] = self._beyond(rows, Nearest.of(self.centers).assign(rows))
+        return far
+
+    def _beyond(self, X: Floats, codes: Ints) -> Array:
+        step = max(_CELLS_PER_TASK // X.shape[1], 1)
+
+        def beyond(at: int) -> Array:
+            own = codes[at : at + step]
+            offsets, widths = X[at : at + step] - self.centers[own], self._widths[own]
+            far: Array = _lengths(offsets) / widths > self._least
+            far[far] = _lengths(offsets[far] * self._weights) / widths[far] > self._fence
+            return far
+
+        return np.concatenate(each(beyond, range(0, len(X), step)))
+
+
+def _evenly(rows: Ints, count: int) -> Ints:
+    """Some of the rows. Steps of the golden ratio keep in time with no pattern in a file."""
+    if count >= len(rows):
+        return rows
+    places: Ints = (np.arange(count) * (5**0.5 - 1) / 2 % 1 * len(rows)).astype(np.int64)
+    return rows[places]
+
+
+def _lengths(rows: Floats) -> Floats:
+    lengths: Floats = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+    return lengths
+
+
+def _tails(sizes: Floats) -> tuple[Floats, Floats, Ints]:
+    """For each column, of its values above zero: the edge of the bulk, the shoulder, the count."""
+    n, d = sizes.shape
+    ordered, counts = np.sort(sizes, axis=0), np.maximum(np.count_nonzero(sizes, axis=0), 1)
+    edge, shoulder = (
+        ordered[n - counts + (share * (counts - 1)).astype(np.int64), np.arange(d)]
+        for share in (BULK, SHOULDER)
+    )
+    return np.where(edge > 0, edge, 1.0), np.where(edge > 0, shoulder, 1.0), counts
+
+
+def _fences(sizes: Floats, rows: int, lightest: float) -> Floats:
+    """For each column, what none of `rows` should exceed if its tail went on as a lognormal one."""
+    edge, shoulder, counts = _tails(sizes)
+    start = _normal_quantile(BULK)
+    slopes = np.log(edge / shoulder) / (start - _normal_quantile(SHOULDER))
+    slopes = np.maximum(slopes, lightest) * (1 + TAIL_DOUBT / np.sqrt(counts))
+    growth = slopes * (-_normal_quantile(FALSE_OUTLIERS / rows) - start)
+    fences: Floats = edge * np.maximum(np.exp(np.minimum(growth, 100)), LEAST_FAR)
+    return fences
