@@ -14,7 +14,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from clustervet.clustering.kmeans import kmeans
 from clustervet.selection.choice import choose_k
-from clustervet.types import Floats, Ints, Seed
+from clustervet.types import (
+    Floats,
+    Ints,
+    MatrixLike,
+    Seed,
+)
 from clustervet.validation import as_count
 
 
@@ -38,7 +43,7 @@ class AutoKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         self.n_init = n_init
         self.random_state = random_state
 
-    def fit(self, X: Any, y: object = None) -> Self:
+    def fit(self, X: MatrixLike, y: object = None) -> Self:
         """Choose k and cluster the rows. `y` is ignored."""
         n_init = as_count(self.n_init, "n_init")
         X = validate_data(self, X, dtype=np.float64, order="C")
@@ -50,16 +55,16 @@ class AutoKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         self.n_clusters_ = self._n_features_out = len(self.cluster_centers_)
         return self
 
-    def predict(self, X: Any) -> Ints:
+    def predict(self, X: MatrixLike) -> Ints:
         """The nearest centre of each row."""
         rows = self._new_rows(X)
         return np.asarray(self._model.predict(rows))
 
-    def transform(self, X: Any) -> Floats:
+    def transform(self, X: MatrixLike) -> Floats:
         """Each row's distance to every centre."""
         return np.asarray(cdist(self._new_rows(X), self.cluster_centers_))
 
-    def score(self, X: Any, y: object = None) -> float:
+    def score(self, X: MatrixLike, y: object = None) -> float:
         """Minus the sum of squared distances to the nearest centres, as for `KMeans`."""
         squared = cdist(self._new_rows(X), self.cluster_centers_, "sqeuclidean")
         return -float(squared.min(axis=1).sum())

@@ -11,16 +11,24 @@ the true labels come first, and information is in nats. Formulas are in `Agreeme
 import math
 from collections.abc import Callable
 from numbers import Real
-from typing import Any
+from typing import Any, Literal, cast, overload
 
 import numpy as np
+import pandas as pd
+from numpy.typing import DTypeLike
 
 from clustervet.errors import InputError
 from clustervet.measures.agreement import Agreement
 from clustervet.measures.centroids import Scatter, scatter
 from clustervet.measures.contingency import cross_tabulate
 from clustervet.measures.silhouette import silhouette
-from clustervet.types import Array, LabelsLike, MatrixLike
+from clustervet.types import (
+    Array,
+    LabelsLike,
+    MatrixLike,
+    Metric,
+    Sparse,
+)
 from clustervet.validation import (
     Labels,
     as_count,
@@ -66,7 +74,9 @@ _SHARED_METRICS = (
 )
 
 
-def silhouette_samples(X: Any, labels: Any, *, metric: Any = "euclidean", **kwds: Any) -> Array:
+def silhouette_samples(
+    X: MatrixLike, labels: LabelsLike, *, metric: Metric = "euclidean", **kwds: object
+) -> Array:
     """Each row's silhouette. Distances with options or of its own are left to scikit-learn."""
     options = kwds.keys() - {"n_jobs", "working_memory"}
     if metric in _SHARED_METRICS and not options:
@@ -78,7 +88,7 @@ def silhouette_samples(X: Any, labels: Any, *, metric: Any = "euclidean", **kwds
             if metric == "euclidean":
                 raise
         else:
-            dtypes = X.dtypes if hasattr(X, "dtypes") else [getattr(X, "dtype", None)]
+            dtypes = X.dtypes if isinstance(X, pd.DataFrame) else [getattr(X, "dtype", None)]
             single = all(dtype == np.dtype(np.float32) for dtype in dtypes)
             return np.asarray(values, np.float32 if single else np.float64)
     from sklearn import metrics
@@ -87,45 +97,53 @@ def silhouette_samples(X: Any, labels: Any, *, metric: Any = "euclidean", **kwds
 
 
 def silhouette_score(
-    X: Any,
-    labels: Any,
+    X: MatrixLike,
+    labels: LabelsLike,
     *,
-    metric: Any = "euclidean",
+    metric: Metric = "euclidean",
     sample_size: int | None = None,
-    random_state: Any = None,
-    **kwds: Any,
+    random_state: int | np.random.RandomState | None = None,
+    **kwds: object,
 ) -> float:
     """The mean silhouette, of the very sample that scikit-learn draws if `sample_size` is given."""
     if sample_size is not None:
         from sklearn.utils import check_random_state
 
-        size, labels = as_count(sample_size, "sample_size"), _counting_none(labels)
-        X = X.tocsr() if is_sparse(X) else np.asarray(X)
-        check_aligned(X=X, labels=labels)
-        rows = check_random_state(random_state).permutation(len(labels))[:size]
-        X, labels = X[np.ix_(rows, rows)] if metric == "precomputed" else X[rows], labels[rows]
+        size, codes = as_count(sample_size, "sample_size"), _counting_none(labels)
+        table = X.tocsr() if is_sparse(X) else np.asarray(X)
+        check_aligned(X=table, labels=codes)
+        rows = check_random_state(random_state).permutation(len(codes))[:size]
+        X, labels = table[np.ix_(rows, rows) if metric == "precomputed" else rows], codes[rows]
     return float(silhouette_samples(X, labels, metric=metric, **kwds).mean(dtype=np.float64))
 
 
-def calinski_harabasz_score(X: Any, labels: Any) -> float:
+def calinski_harabasz_score(X: MatrixLike, labels: LabelsLike) -> float:
     """Variance between clusters over variance within them; 1 if there is none within."""
     spread = _scatter(X, labels)
     return spread.calinski_harabasz() if spread.within else 1.0
 
 
-def davies_bouldin_score(X: Any, labels: Any) -> float:
+def davies_bouldin_score(X: MatrixLike, labels: LabelsLike) -> float:
     """Mean overlap of each cluster with its closest rival. Rivals on its centre are ignored."""
     return _scatter(X, labels).davies_bouldin(shared_centre=0.0)
 
 
+# fmt: off
+@overload
+def contingency_matrix(labels_true: LabelsLike, labels_pred: LabelsLike, *, eps: float | None = ...,
+                       sparse: Literal[False] = ..., dtype: DTypeLike = ...) -> Array: ...
+@overload
+def contingency_matrix(labels_true: LabelsLike, labels_pred: LabelsLike, *, eps: None = ...,
+                       sparse: bool, dtype: DTypeLike = ...) -> Array | Sparse: ...
+# fmt: on
 def contingency_matrix(
-    labels_true: Any,
-    labels_pred: Any,
+    labels_true: LabelsLike,
+    labels_pred: LabelsLike,
     *,
     eps: float | None = None,
     sparse: bool = False,
-    dtype: Any = np.int64,
-) -> Any:
+    dtype: DTypeLike = np.int64,
+) -> Array | Sparse:
     """Counts with a row per class and a column per cluster, plus `eps`."""
     if eps is not None and sparse:
         raise InputError("Cannot set 'eps' when sparse=True. Drop one of them.")
@@ -135,35 +153,35 @@ def contingency_matrix(
     if sparse:
         from scipy.sparse import csr_matrix
 
-        return csr_matrix((counts, (columns, rows)), shape, dtype)
+        return cast(Sparse, csr_matrix((counts, (columns, rows)), shape, dtype))
     matrix = np.zeros(shape, dtype)
     matrix[columns, rows] = counts
     return matrix if eps is None else matrix + eps
 
 
-def pair_confusion_matrix(labels_true: Any, labels_pred: Any) -> Array:
+def pair_confusion_matrix(labels_true: LabelsLike, labels_pred: LabelsLike) -> Array:
     """Ordered pairs of rows: [[f00, f01], [f10, f11]], each doubled."""
     f11, f10, f01, f00 = _agreement(labels_true, labels_pred).pairs
     return np.array([[2 * f00, 2 * f01], [2 * f10, 2 * f11]], np.int64)
 
 
-def rand_score(labels_true: Any, labels_pred: Any) -> float:
+def rand_score(labels_true: LabelsLike, labels_pred: LabelsLike) -> float:
     """The share of pairs of rows on which the two labelings agree."""
     return _agreement(labels_true, labels_pred).rand
 
 
-def adjusted_rand_score(labels_true: Any, labels_pred: Any) -> float:
+def adjusted_rand_score(labels_true: LabelsLike, labels_pred: LabelsLike) -> float:
     """Rand with chance taken out: 0 for random labels, 1 for identical ones."""
     return _agreement(labels_true, labels_pred).adjusted_rand
 
 
-def fowlkes_mallows_score(labels_true: Any, labels_pred: Any) -> float:
+def fowlkes_mallows_score(labels_true: LabelsLike, labels_pred: LabelsLike) -> float:
     """The geometric mean of precision and recall over pairs of rows."""
     return _agreement(labels_true, labels_pred).fowlkes_mallows
 
 
 def homogeneity_completeness_v_measure(
-    labels_true: Any, labels_pred: Any, *, beta: float = 1.0
+    labels_true: LabelsLike, labels_pred: LabelsLike, *, beta: float = 1.0
 ) -> tuple[float, float, float]:
     """h, c and (1 + β)·h·c / (β·h + c)."""
     if not isinstance(beta, Real) or not 0 <= beta < math.inf:
@@ -173,22 +191,29 @@ def homogeneity_completeness_v_measure(
     return h, c, float((1 + beta) * h * c / (beta * h + c)) if h * c else 0.0
 
 
-def homogeneity_score(labels_true: Any, labels_pred: Any) -> float:
+def homogeneity_score(labels_true: LabelsLike, labels_pred: LabelsLike) -> float:
     """1 when no cluster mixes classes."""
     return homogeneity_completeness_v_measure(labels_true, labels_pred)[0]
 
 
-def completeness_score(labels_true: Any, labels_pred: Any) -> float:
+def completeness_score(labels_true: LabelsLike, labels_pred: LabelsLike) -> float:
     """1 when no class is split between clusters."""
     return homogeneity_completeness_v_measure(labels_true, labels_pred)[1]
 
 
-def v_measure_score(labels_true: Any, labels_pred: Any, *, beta: float = 1.0) -> float:
+def v_measure_score(
+    labels_true: LabelsLike, labels_pred: LabelsLike, *, beta: float = 1.0
+) -> float:
     """The harmonic mean of homogeneity and completeness; `beta` above 1 favours completeness."""
     return homogeneity_completeness_v_measure(labels_true, labels_pred, beta=beta)[2]
 
 
-def mutual_info_score(labels_true: Any, labels_pred: Any, *, contingency: Any = None) -> float:
+def mutual_info_score(
+    labels_true: LabelsLike | None,
+    labels_pred: LabelsLike | None,
+    *,
+    contingency: MatrixLike | None = None,
+) -> float:
     """Mutual information in nats, of the labels or of a table of counts, weights or shares."""
     if contingency is not None:
         return _information_in(contingency)
@@ -197,7 +222,7 @@ def mutual_info_score(labels_true: Any, labels_pred: Any, *, contingency: Any = 
 
 
 def normalized_mutual_info_score(
-    labels_true: Any, labels_pred: Any, *, average_method: str = "arithmetic"
+    labels_true: LabelsLike, labels_pred: LabelsLike, *, average_method: str = "arithmetic"
 ) -> float:
     """Mutual information over an average of the two entropies."""
     return _normalized(
@@ -209,7 +234,7 @@ def normalized_mutual_info_score(
 
 
 def adjusted_mutual_info_score(
-    labels_true: Any, labels_pred: Any, *, average_method: str = "arithmetic"
+    labels_true: LabelsLike, labels_pred: LabelsLike, *, average_method: str = "arithmetic"
 ) -> float:
     """Normalised mutual information with chance taken out."""
     return _normalized(labels_true, labels_pred, average_method, Agreement.adjusted_information)

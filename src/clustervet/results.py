@@ -4,13 +4,20 @@ import html
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from clustervet.types import (
+    Axes,
+    Json,
+)
+
+
+@runtime_checkable
+class _Record(Protocol):
+    def _asdict(self) -> dict[str, object]: ...
 
 
 class Result(ABC):
@@ -21,14 +28,14 @@ class Result(ABC):
         """The result as a table."""
 
     @abstractmethod
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Json]:
         """The summary as strict JSON data, keyed by attribute name. Per-row values stay out."""
 
     @abstractmethod
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the result on `ax`, or on a new figure."""
 
-    def _attributes(self, *names: str) -> dict[str, Any]:
+    def _attributes(self, *names: str) -> dict[str, Json]:
         return {name: plain(getattr(self, name)) for name in names}
 
     def _summary_frame(self) -> pd.DataFrame:
@@ -44,7 +51,7 @@ class Result(ABC):
         )
 
 
-def plain(value: Any) -> Any:
+def plain(value: Any) -> Json:
     """`value` as strict JSON data. NaN and infinity become None, a DataFrame a list of rows."""
     if isinstance(value, Result):
         return value.to_dict()
@@ -55,10 +62,10 @@ def plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "mM":
-        return value.astype(str).tolist()
+        return plain(value.astype(str).tolist())
     if isinstance(value, np.ndarray | np.generic | pd.Series | pd.Index):
         return plain(value.tolist())
-    if hasattr(value, "_asdict"):
+    if isinstance(value, tuple) and isinstance(value, _Record):
         return plain(value._asdict())
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,7 @@ def _is_from(value: object, library: str, *classes: str) -> bool:
     return isinstance(value, tuple(known[name] for name in classes if name in known))
 
 
-def is_sparse(X: object) -> bool:
+def is_sparse(X: object) -> TypeGuard[Any]:
     return _is_from(X, "scipy.sparse", "sparray", "spmatrix")
 
 
@@ -83,7 +83,7 @@ def as_matrix(X: Any, *, name: str = "X", allow_empty: bool = False) -> Floats:
     if not finite.all():
         row, column = np.unravel_index(np.argmin(finite), finite.shape)
         kind = "a missing value (NaN)" if np.isnan(matrix[row, column]) else "infinity"
-        where = repr(X.columns[column]) if hasattr(X, "columns") else column
+        where = repr(names[column]) if (names := column_names(X)) else column
         raise InputError(
             f"{name} holds {kind} at row {row}, column {where}. Drop or fill such cells, "
             "or call analyze(), which fills missing ones."
@@ -292,8 +292,11 @@ def row_index(X: object) -> Any:
     return X.index if isinstance(X, pd.DataFrame | pd.Series) else None
 
 
-def column_names(X: object) -> list[str] | None:
-    return [str(name) for name in X.columns] if hasattr(X, "columns") else None
+def column_names(X: Any) -> list[str] | None:
+    if is_arrow(X):
+        return list(X.column_names)
+    is_frame = isinstance(X, pd.DataFrame) or is_polars(X) or (is_dask_frame(X) and X.ndim == 2)
+    return [str(name) for name in X.columns] if is_frame else None
 
 
 def as_count(value: object, name: str, *, minimum: int = 1) -> int:

@@ -95,7 +95,7 @@ def test_the_only_accent_is_far_down(read, encoding):
 def test_a_named_encoding_is_used_and_checked(read):
     content = "город,x\nОмск,1\nТула,2\n".encode("cp1251")
     assert read(content, encoding="cp1251")["город"].tolist() == ["Омск", "Тула"]
-    with pytest.raises(InputError, match=r"not utf-8 text.*--encoding"):
+    with pytest.raises(InputError, match=r"not utf-8 text.*encoding="):
         read(content, encoding="utf-8")
     with pytest.raises(InputError, match="Unknown encoding"):
         read(content, encoding="klingon")

@@ -29,7 +29,7 @@ def over_input_rows(keep: Keep, clusters: Array) -> Array:
     return labels
 
 
-def input_labels(data: Prepared, clusters: Any) -> Any:
+def input_labels(data: Prepared, clusters: Array) -> Array:
     if data.rows_used == data.rows:
         return clusters
     blocks = data.keep.map(over_input_rows, data.in_blocks(clusters))

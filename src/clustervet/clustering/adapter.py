@@ -2,7 +2,7 @@
 
 import inspect
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from clustervet.clustering.clusterer import Clusterer, Fitted
 from clustervet.clustering.methods import METHODS
 from clustervet.distances.space import metric_name
 from clustervet.errors import InputError
-from clustervet.types import Ints
+from clustervet.types import Estimator, Floats, Ints
 from clustervet.validation import as_count, as_labels, check_choice
 
 __all__ = ["METHODS", "Clusterer", "as_clusterer"]
@@ -40,7 +40,7 @@ def as_clusterer(
         adapted = METHODS[name](name, metric, n_init)
     elif isinstance(clusterer, type):
         raise InputError(f"Pass an estimator, not its class: write {clusterer.__name__}().")
-    elif hasattr(clusterer, "get_params") and hasattr(clusterer, "fit"):
+    elif isinstance(clusterer, Estimator):
         adapted = _Estimator(type(clusterer).__name__, metric, n_init, clusterer)
     elif callable(clusterer):
         adapted = _Function(getattr(clusterer, "__name__", "function"), metric, n_init, clusterer)
@@ -57,16 +57,34 @@ def as_clusterer(
     return adapted
 
 
+@runtime_checkable
+class _Labelling(Protocol):
+    def fit_predict(self, X: Floats) -> object: ...
+
+
+@runtime_checkable
+class _Predicting(Protocol):
+    def predict(self, X: Floats) -> object: ...
+
+
+def _last_step(estimator: Any) -> tuple[Any, str]:
+    """The estimator that clusters, and the prefix of its parameters in any pipelines around it."""
+    from sklearn.pipeline import Pipeline
+
+    prefix = ""
+    while isinstance(estimator, Pipeline):
+        name, estimator = estimator.steps[-1]
+        prefix += f"{name}__"
+    return estimator, prefix
+
+
 @dataclass(frozen=True, eq=False)
 class _Estimator(Clusterer):
     estimator: Any = None
 
     def _k_parameter(self) -> str | None:
         # In a pipeline only the last step counts: PCA has n_components too.
-        final, prefix = self.estimator, ""
-        while hasattr(final, "steps"):
-            name, final = final.steps[-1]
-            prefix += f"{name}__"
+        final, prefix = _last_step(self.estimator)
         known = final.get_params(deep=False)
         return next((prefix + name for name in _K_PARAMETERS if name in known), None)
 
@@ -90,14 +108,14 @@ class _Estimator(Clusterer):
         if k is not None and (parameter := self._k_parameter()):
             settings[parameter] = k
         model.set_params(**settings)
+        final, _ = _last_step(model)
         # A copy, since some estimators work in place.
-        if hasattr(model, "fit_predict"):
+        if isinstance(final, _Labelling):
             found = model.fit_predict(data.copy())
-        elif hasattr(model.fit(data.copy()), "labels_"):
-            found = model.labels_
-        else:
+        elif (found := getattr(model.fit(data.copy()), "labels_", None)) is None:
             raise InputError(f"{self.name} gives no labels. Pass an estimator that clusters.")
-        return Fitted(_as_codes(found, len(data), self.name), getattr(model, "predict", None))
+        predict = model.predict if isinstance(final, _Predicting) else None
+        return Fitted(_as_codes(found, len(data), self.name), predict)
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,16 @@ from clustervet.clustering.fitting import KMeansFit, draw_chances, fit_partition
 from clustervet.clustering.numbering import largest_first, sizes_in_brief
 from clustervet.compute.blocks import as_blocks
 from clustervet.results import Result
-from clustervet.types import Array, Floats, Ints, Seed
+from clustervet.types import (
+    Array,
+    Axes,
+    Floats,
+    Ints,
+    Json,
+    MatrixLike,
+    PerRow,
+    Seed,
+)
 from clustervet.validation import (
     as_count,
     as_generator,
@@ -21,9 +30,6 @@ from clustervet.validation import (
     column_names,
     is_dask,
 )
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 # With fewer values, a float64 copy costs less than compiling kernels for float32 rows.
 _WORTH_FLOAT32 = 1_000_000
@@ -58,7 +64,7 @@ class KMeansResult(Result):
         """The number of clusters: fewer than asked for only if there are fewer distinct rows."""
         return len(self.centers)
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: MatrixLike) -> PerRow:
         """The cluster of the nearest centre, for each row of `X`. Dask in, Dask out."""
         if not is_dask(X):
             return _predict(X, self.columns, self.centers)
@@ -73,10 +79,10 @@ class KMeansResult(Result):
         frame.insert(0, "size", self.sizes, allow_duplicates=True)
         return frame
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Json]:
         return self._attributes("k", "wss", "sizes", "centers")
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         from clustervet import plots
 
         if self._rows is None:
@@ -100,7 +106,7 @@ def _predict(X: Any, columns: list[str] | None, centers: Floats) -> Ints:
     return nearest_centers(as_new_rows(X, columns, centers.shape[1]), centers)
 
 
-def kmeans(X: Any, k: int, *, n_init: int = 10, rng: Seed = 0) -> KMeansResult:
+def kmeans(X: MatrixLike, k: int, *, n_init: int = 10, rng: Seed = 0) -> KMeansResult:
     """Split the rows into k clusters with the least WSS, Σ‖row − its centre‖², that can be found.
 
     Each of the `n_init` starts runs Lloyd's algorithm from greedy k-means++ seeds (Arthur and
@@ -116,7 +122,7 @@ def kmeans(X: Any, k: int, *, n_init: int = 10, rng: Seed = 0) -> KMeansResult:
 
 
 def kmeans_sweep(
-    X: Any, ks: Iterable[int], *, n_init: int = 10, rng: Seed = 0
+    X: MatrixLike, ks: Iterable[int], *, n_init: int = 10, rng: Seed = 0
 ) -> list[KMeansResult]:
     """`kmeans` for each of `ks`, quicker than one by one, with a WSS that never rises with k."""
     asked = [as_count(k, "k") for k in ks]

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -17,11 +16,16 @@ from clustervet.compute.simd import aligned_zeros
 from clustervet.distances.points import Points
 from clustervet.distances.space import Space, as_space
 from clustervet.results import Result
-from clustervet.types import Floats, Ints, Seed
+from clustervet.types import (
+    Axes,
+    Floats,
+    Ints,
+    Json,
+    MatrixLike,
+    Metric,
+    Seed,
+)
 from clustervet.validation import as_count, as_generator
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 MAX_ROWS = 50_000
 # Up to this k·n², every step weighs all rows, which is the original PAM.
@@ -59,10 +63,10 @@ class PamResult(Result):
         """Each cluster's size and medoid."""
         return pd.DataFrame({"size": self.sizes, "medoid": self.medoids}).rename_axis("cluster")
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Json]:
         return self._attributes("k", "cost", "sizes", "medoids")
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         from clustervet import plots
 
         if self._space.metric in ("gower", "precomputed"):
@@ -75,7 +79,7 @@ class PamResult(Result):
         return f"PamResult(k={self.k}, cost={self.cost:.6g}, sizes={sizes_in_brief(self.sizes)})"
 
 
-def pam(X: Any, k: int, *, metric: Any = "euclidean", rng: Seed = 0) -> PamResult:
+def pam(X: MatrixLike, k: int, *, metric: Metric = "euclidean", rng: Seed = 0) -> PamResult:
     """Choose k rows, the medoids, with the least mean distance from every row to its nearest.
 
     No swap of a medoid for another row lowers the cost of the result. Small tables follow Kaufman

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from numpy.typing import DTypeLike
 
 from clustervet.compute.parallel import current_client, run_alone
 from clustervet.errors import InputError
-from clustervet.types import RowFrame
+from clustervet.types import PerRow, RowFrame
 from clustervet.validation import is_dask, is_dask_array, is_dask_frame, row_index
 
 Outcome = TypeVar("Outcome")
@@ -72,19 +72,20 @@ class Blocks:
 
         return Blocks(list(dask.persist(*self.parts, scheduler=current_client())), True)
 
-    def to_array(self, lengths: Sequence[int], dtype: DTypeLike, width: int | None = None) -> Any:
+    def to_array(
+        self, lengths: Sequence[int], dtype: DTypeLike, width: int | None = None
+    ) -> PerRow:
         """Parts of these lengths as one array, flat or `width` wide, on Dask if they are there."""
         if not self.distributed:
-            return self.parts[0] if len(self.parts) == 1 else np.concatenate(self.parts)
+            return np.asarray(self.parts[0]) if len(self.parts) == 1 else np.concatenate(self.parts)
         import dask.array
 
         columns = () if width is None else (width,)
-        return dask.array.concatenate(
-            [
-                dask.array.from_delayed(part, (length, *columns), dtype=dtype)
-                for part, length in zip(self.parts, lengths, strict=True)
-            ]
-        )
+        pieces = [
+            dask.array.from_delayed(part, (length, *columns), dtype=dtype)
+            for part, length in zip(self.parts, lengths, strict=True)
+        ]
+        return cast(PerRow, dask.array.concatenate(pieces))
 
     def to_frame(self, meta: pd.DataFrame) -> RowFrame:
         """Parts with the columns of the empty `meta` as one frame, on Dask if they are there."""

@@ -18,6 +18,7 @@ from typing import Any, TypeVar
 from threadpoolctl import ThreadpoolController
 
 from clustervet.compute.progress import track
+from clustervet.types import DaskClient
 from clustervet.validation import as_count, is_dask_client
 
 Item = TypeVar("Item")
@@ -31,7 +32,7 @@ _abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default
 
 
 @contextmanager
-def use_workers(workers: Any) -> Iterator[None]:
+def use_workers(workers: int | DaskClient | None) -> Iterator[None]:
     """Run the calls in this block on a number of threads, or on a Dask `Client`.
 
     The default is one thread per available core. Results do not depend on the choice.
@@ -162,7 +163,7 @@ def _pool(threads: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads, thread_name_prefix="clustervet")
 
 
-if hasattr(os, "register_at_fork"):
+if sys.platform != "win32":
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 

@@ -10,7 +10,7 @@ from clustervet.compute.compiled import kernel
 from clustervet.distances.base import Space
 from clustervet.errors import InputError
 from clustervet.types import Floats
-from clustervet.validation import is_sparse
+from clustervet.validation import is_polars, is_sparse
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,7 @@ class Gower(Space):
 def _as_frame(X: Any) -> pd.DataFrame:
     if is_sparse(X):
         raise InputError("Gower's distance takes a table, not a sparse matrix. Use .toarray().")
-    if type(X).__module__.startswith("polars") and hasattr(X, "columns"):
+    if is_polars(X):
         X = X.to_dict(as_series=False)
     try:
         return pd.DataFrame(X).infer_objects()
@@ -52,7 +52,7 @@ def _as_frame(X: Any) -> pd.DataFrame:
 
 def _encode(column: pd.Series) -> Floats:
     kind = column.dtype.kind
-    if getattr(column.dtype, "ordered", False):
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered:
         values = column.cat.codes.to_numpy(float)
     elif kind in "mM":
         values = (column - column.min()).dt.total_seconds().to_numpy(float)

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from clustervet.compute.parallel import each
 from clustervet.distances.base import Space
@@ -14,7 +15,7 @@ from clustervet.distances.groups import Groups
 from clustervet.distances.precomputed_kernels import add_triangle, gather, survey_band
 from clustervet.errors import InputError
 from clustervet.types import Array, Floats, Ints
-from clustervet.validation import is_sparse, row_index
+from clustervet.validation import is_sparse
 
 # Relative to the largest distance. Distances computed in float32 are this far from symmetric.
 _ROUNDING = 1e-5
@@ -82,9 +83,8 @@ def _as_distances(X: Any) -> Array:
             "A sparse matrix, such as a neighbour graph, lacks most distances, and they would "
             "count as 0. Pass the rows themselves, or the full distance matrix."
         )
-    index, columns = row_index(X), getattr(X, "columns", None)
-    if index is not None and columns is not None and set(index) == set(columns):
-        X = X if index.equals(columns) else X[index]
+    if isinstance(X, pd.DataFrame) and set(X.index) == set(X.columns):
+        X = X if X.index.equals(X.columns) else X[X.index]
     try:
         stored = np.asarray(X)
         return stored if stored.dtype == np.float32 else stored.astype(np.float64, copy=False)

@@ -106,16 +106,7 @@ class Prepared:
 
     def _encoded(self, columns: list[Column]) -> PerRow:
         blocks = self.parts.map(encode, self.keep, columns)
-        if not self.distributed:
-            return blocks.parts[0]
-        import dask.array
-
-        return dask.array.concatenate(
-            [
-                dask.array.from_delayed(part, (length, len(self.features)), dtype=np.float64)
-                for part, length in zip(blocks.parts, self.lengths, strict=True)
-            ]
-        )
+        return blocks.to_array(self.lengths, np.float64, len(self.features))
 
     def in_blocks(self, per_row: PerRow) -> Blocks:
         """An array with one entry per row of `X`, cut to match `parts`."""

@@ -19,6 +19,7 @@ from clustervet.files.loaded import Loaded, held, with_style
 from clustervet.files.source import Source
 from clustervet.files.text_body import Body, ragged
 from clustervet.types import Array
+from clustervet.wording import option
 
 # Up to this many bytes, every cell goes through our own, slower, reading of numbers.
 SMALL_FILE = 200_000
@@ -106,7 +107,8 @@ def _refuse_split_decimals(layout: Layout, head: Grid) -> None:
     if fits and not any("." in cell for cell in first):
         raise InputError(
             f"Row {layout.start} has {len(names)} names but the rows have {len(first)} fields. If "
-            "numbers have decimal commas, save with semicolons; if it is a title, add --no-header."
+            "numbers have decimal commas, save with semicolons; if it is a title, add "
+            f"{option('header', False)}."
         )
 
 

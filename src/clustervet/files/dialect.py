@@ -12,6 +12,7 @@ from clustervet.errors import InputError
 from clustervet.files.cells import as_number
 from clustervet.files.limits import MAX_LINE, check_columns
 from clustervet.files.source import Source
+from clustervet.wording import option
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "bar": "|"}
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
@@ -49,7 +50,7 @@ def find_encoding(source: Source, given: str | None) -> str:
     if found is None:
         raise InputError(
             f"{source.name} is not a table in a known format. Save it as CSV, xlsx or Parquet; "
-            "or, if it is text, name its --encoding."
+            f"or, if it is text, name its {option('encoding')}."
         )
     return codecs.lookup(found).name
 

@@ -76,7 +76,7 @@ def assemble(
         raw, typed, proven = typed_rows(kept)
     if len(totals := inner_totals(typed)):
         where = listed(kept[totals] + layout.start + 1)
-        notes.append(f"Skipped the totals in row{'s' * (len(totals) > 1)} {where}.")
+        notes.append(f"Skipped the totals in row{'s' if len(totals) > 1 else ''} {where}.")
         kept = np.delete(kept, totals)
         raw, typed, proven = typed_rows(kept)
     typed |= {names[used.index(c)]: TypedColumn(text_column(_take(body[c], kept))) for c in nominal}

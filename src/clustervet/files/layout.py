@@ -9,6 +9,7 @@ from statistics import median_high
 from typing import Any, TypeAlias
 
 from clustervet.files.cells import as_number, cell_text, is_missing_number
+from clustervet.wording import option
 
 Grid: TypeAlias = Sequence[Sequence[Any]]
 
@@ -109,7 +110,8 @@ def find_layout(grid: Grid, header: bool | None = None) -> Layout:
         return Layout(None, start, _title_notes(head, start) + notes * (header is None))
     start, notes = names + 1, _title_notes(head, names)
     if header is None and names == first and head.numbers(names):
-        notes.append(f"Row {start} is taken as the header; --no-header makes it a row of data.")
+        remedy = option("header", False)
+        notes.append(f"Row {start} is taken as the header; {remedy} makes it a row of data.")
     cells = list(grid[names])
     if start < first and _continues_names(head, start):
         cells = _joined_names(cells, grid[start])

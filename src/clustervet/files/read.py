@@ -14,6 +14,7 @@ from clustervet.files.dialect import find_encoding
 from clustervet.files.loaded import Loaded
 from clustervet.files.source import FileLike, Source, open_source
 from clustervet.files.workbook import load_workbook
+from clustervet.wording import option
 
 _DECIMAL_MARKS = {".": ".", ",": ",", "point": ".", "comma": ",", None: None}
 
@@ -93,7 +94,9 @@ def _load(
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return load_workbook(source, sheet, header, decimal)
     if sheet is not None:
-        raise InputError(f"{source.name} is not a workbook, so it has no sheets. Drop --sheet.")
+        raise InputError(
+            f"{source.name} is not a workbook, so it has no sheets. Drop {option('sheet')}."
+        )
     if start.startswith(b"PAR1") and not start[4:].decode("latin-1").isprintable():
         return load_parquet(source)
     if start.startswith(b"\x93NUMPY"):
@@ -110,6 +113,6 @@ def _load_text(
         return load_delimited(source, encoding, separator, decimal, header)
     except UnicodeError:
         raise InputError(
-            f"{source.name} is not {encoding} text throughout. Name its --encoding, "
+            f"{source.name} is not {encoding} text throughout. Name its {option('encoding')}, "
             "such as cp1252, or save it as UTF-8."
         ) from None

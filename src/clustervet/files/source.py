@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
-from typing import IO, Any, TypeAlias, cast
+from typing import IO, Any, Protocol, TypeAlias, cast, runtime_checkable
 
 from clustervet.errors import InputError
 from clustervet.files.limits import check_unpacked
 
-FileLike: TypeAlias = str | os.PathLike[str] | IO[Any]
+FileLike: TypeAlias = str | os.PathLike[str] | IO[str] | IO[bytes]
 _BLOCK = 1 << 18
 
 
@@ -46,12 +46,17 @@ class Source:
                 yield block
 
 
+@runtime_checkable
+class _Readable(Protocol):
+    def read(self, size: int, /) -> bytes | str: ...
+
+
 def open_source(file: FileLike) -> Source:
     """`file` is a path, "-" for standard input, or an open file."""
     if isinstance(file, str | os.PathLike):
         piped = os.fspath(file) == "-"
         source = _gathered("standard input", sys.stdin.buffer) if piped else _on_disk(Path(file))
-    elif hasattr(file, "read"):
+    elif isinstance(file, _Readable):
         source = _gathered(str(getattr(file, "name", "the file")), file)
     else:
         raise InputError(f"Give a path or an open file to read, not a {type(file).__name__}.")

@@ -16,6 +16,7 @@ from clustervet.files.cells import MISSING, as_number
 from clustervet.files.dialect import Dialect, lines_of, open_text
 from clustervet.files.source import Source
 from clustervet.types import Array, Ints
+from clustervet.wording import option
 
 _CHUNK_CELLS = 500_000
 _MARKERS = sorted(MISSING | {f" {marker}" for marker in MISSING})
@@ -24,7 +25,7 @@ _MARKERS = sorted(MISSING | {f" {marker}" for marker in MISSING})
 def ragged(row: object, found: object, expected: object) -> InputError:
     return InputError(
         f"Row {row} has {found} fields where the table has {expected}. Put quotes around text "
-        "that holds the separator and NA in empty cells, or name the right --separator."
+        f"that holds the separator and NA in empty cells, or name the right {option('separator')}."
     )
 
 

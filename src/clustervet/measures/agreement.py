@@ -1,19 +1,18 @@
 """How well clusters agree with known classes."""
 
-from typing import Any
-
 import numpy as np
 
 from clustervet.compute.blocks import as_blocks
 from clustervet.errors import InputError
 from clustervet.measures.agreement_result import Agreement
 from clustervet.measures.contingency import Contingency, cross_tabulate, merge, sum_by
+from clustervet.types import LabelsLike
 from clustervet.validation import is_dask, noise_position
 
 __all__ = ["Agreement", "agreement"]
 
 
-def agreement(labels: Any, *, truth: Any, noise: object = "auto") -> Agreement:
+def agreement(labels: LabelsLike, *, truth: LabelsLike, noise: object = "auto") -> Agreement:
     """Compare cluster `labels` with the known classes in `truth`, by every external measure.
 
     A cluster's entropy is −Σ p log₂ p over its class shares and its purity the largest share;
@@ -53,7 +52,7 @@ def _without_noise(table: Contingency, position: int | None) -> Agreement:
     clustered = table._replace(
         clusters=table.clusters[kept], rows=rows, columns=columns, counts=counts
     )
-    if not is_noise.any():
+    if position is None or not is_noise.any():
         return Agreement(clustered)
     noise_counts = sum_by(table.columns[is_noise], table.counts[is_noise], len(table.classes))
     return Agreement(clustered, noise_counts, table.clusters[position])

@@ -1,9 +1,10 @@
 """Every external measure, from the one table of counts."""
 
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,10 +16,12 @@ from clustervet.measures.chance import expected_mutual_information, expected_pur
 from clustervet.measures.contingency import Contingency, sum_by
 from clustervet.measures.matching import matched_rows
 from clustervet.results import Result, plain
-from clustervet.types import Floats, Ints
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from clustervet.types import (
+    Axes,
+    Floats,
+    Ints,
+    Json,
+)
 
 _MOST_TABLE_CELLS = 100_000_000
 _MOST_JSON_CELLS = 100_000
@@ -51,7 +54,7 @@ class Agreement(Result):
 
     table: Contingency
     noise_counts: Ints | None = None
-    noise_label: Any = None
+    noise_label: Hashable = None
 
     @cached_property
     def cluster_sizes(self) -> Ints:
@@ -285,7 +288,7 @@ class Agreement(Result):
         }
         return pd.DataFrame(columns, index=pd.Index(EXTERNAL, name="measure"))
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Json]:
         details = "n", "unclassified", "coverage", "pairs", "chance", "by_cluster"
         summary = self._attributes(*EXTERNAL, "p_value", "contrast", *details) | {
             "contingency": None
@@ -296,7 +299,7 @@ class Agreement(Result):
             summary["contingency"] = plain(parts)
         return summary
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """The cluster × class table, with each cluster's entropy and purity."""
         from scipy.sparse import csr_array
 

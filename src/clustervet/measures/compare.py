@@ -4,7 +4,7 @@ import math
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,13 +14,14 @@ from clustervet.errors import InputError
 from clustervet.measures.agreement import Agreement, agreement
 from clustervet.measures.catalogue import MEASURES
 from clustervet.measures.centroids import coordinates, scatter
+from clustervet.measures.estimate import SilhouetteEstimate
 from clustervet.measures.silhouette import Silhouette, silhouettes
 from clustervet.measures.sizes import only_peels
 from clustervet.results import Result
+from clustervet.types import Axes, Json, LabelsLike, MatrixLike, Metric
 from clustervet.validation import Labels, as_labels, check_aligned, check_choice, row_index
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+Name = TypeVar("Name", bound=Hashable)
 
 _EXTERNAL = ("adjusted_rand", "ami", "purity", "entropy")
 _RANKINGS = ("silhouette", "adjusted_rand", "ami")
@@ -37,7 +38,7 @@ class Comparison(Result):
 
     by: str
     figures: dict[Hashable, dict[str, float]]
-    silhouettes: dict[Hashable, Silhouette]
+    silhouettes: dict[Hashable, Silhouette | SilhouetteEstimate]
     agreements: dict[Hashable, Agreement]
 
     @property
@@ -58,10 +59,10 @@ class Comparison(Result):
     def to_frame(self) -> pd.DataFrame:
         return self.table.copy()
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Json]:
         return self._attributes("by", "best", "table")
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """One bar per clustering, best first."""
         from clustervet import plots
 
@@ -77,12 +78,12 @@ class Comparison(Result):
 
 
 def compare(
-    X: Any,
-    labelings: Mapping[Any, Any] | pd.DataFrame,
+    X: MatrixLike,
+    labelings: Mapping[Name, LabelsLike] | pd.DataFrame,
     *,
-    truth: Any = None,
+    truth: LabelsLike | None = None,
     by: str | None = None,
-    metric: Any = "euclidean",
+    metric: Metric = "euclidean",
     noise: object = "auto",
 ) -> Comparison:
     """Rank clusterings of the same rows, given as {name: labels} or as columns of a table.
@@ -121,11 +122,11 @@ def compare(
 
 
 def rank(
-    widths: Mapping[Any, Any],
-    agreements: Mapping[Any, Agreement],
+    widths: Mapping[Name, Silhouette | SilhouetteEstimate],
+    agreements: Mapping[Name, Agreement],
     by: str | None = None,
     *,
-    details: Mapping[Any, Mapping[str, float]] | None = None,
+    details: Mapping[Name, Mapping[str, float]] | None = None,
 ) -> Comparison:
     """Rank clusterings whose silhouettes, exact or estimated, are known already.
 
@@ -151,7 +152,7 @@ def rank(
     names = list(figures)
     order = np.argsort([-round(row["score"], _DIGITS) for row in figures.values()], kind="stable")
     ranked = {names[at]: figures[names[at]] for at in order}
-    return Comparison(by, ranked, dict(widths), dict(agreements))
+    return Comparison(by, ranked, dict(widths.items()), dict(agreements.items()))
 
 
 def _ranking_measure(by: str | None, has_truth: bool) -> str:

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,11 +19,19 @@ from clustervet.measures.silhouette_dask import DistributedRows, LabelledBlock
 from clustervet.measures.silhouette_result import plot_silhouette
 from clustervet.measures.widths import Widths
 from clustervet.results import Result
-from clustervet.types import Array, Floats, Ints, Seed
+from clustervet.types import (
+    Array,
+    Axes,
+    Floats,
+    Ints,
+    Json,
+    LabelsLike,
+    MatrixLike,
+    Metric,
+    PerRow,
+    Seed,
+)
 from clustervet.validation import as_generator, is_dask
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,20 +47,20 @@ class SilhouetteEstimate(Result):
     by_cluster: pd.DataFrame
     coverage: float
     metric: str
-    rows: Any
-    labels: Any
-    values: Any
-    a: Any
-    b: Any
-    neighbor: Any
+    rows: PerRow
+    labels: PerRow
+    values: PerRow
+    a: PerRow
+    b: PerRow
+    neighbor: PerRow
 
     def to_frame(self) -> pd.DataFrame:
         return self.by_cluster
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Json]:
         return self._attributes("mean", "interval", "coverage", "metric", "by_cluster")
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         return plot_silhouette(self, ax)
 
     def __repr__(self) -> str:
@@ -65,10 +73,10 @@ class SilhouetteEstimate(Result):
 
 
 def estimate_silhouette(
-    X: Any,
-    labels: Any,
+    X: MatrixLike,
+    labels: LabelsLike,
     *,
-    metric: Any = "euclidean",
+    metric: Metric = "euclidean",
     tolerance: float = 0.005,
     noise: object = "auto",
     rng: Seed = 0,

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from numbers import Real
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -12,11 +11,15 @@ from clustervet.distances.space import as_space
 from clustervet.errors import InputError
 from clustervet.measures.catalogue import MEASURES
 from clustervet.results import Result
-from clustervet.types import Floats, Ints, Seed
+from clustervet.types import (
+    Axes,
+    Floats,
+    Ints,
+    Json,
+    MatrixLike,
+    Seed,
+)
 from clustervet.validation import as_count, as_generator, as_matrix
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _SAMPLE = 500
 
@@ -38,10 +41,10 @@ class Hopkins(Result):
         """One row: `statistic` and `sample_size`."""
         return pd.DataFrame([self.to_dict()], index=["hopkins"])
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Json]:
         return self._attributes("statistic", "sample_size")
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """The statistic on its scale, with a mark at 0.5."""
         from clustervet import plots
 
@@ -53,7 +56,7 @@ class Hopkins(Result):
 
 
 def hopkins(
-    X: Any, *, sample_size: int | None = None, power: float = 1.0, rng: Seed = 0
+    X: MatrixLike, *, sample_size: int | None = None, power: float = 1.0, rng: Seed = 0
 ) -> Hopkins:
     """The Hopkins statistic Σuᵖ / (Σuᵖ + Σwᵖ), from 0 to 1 (Hopkins and Skellam 1954).
 

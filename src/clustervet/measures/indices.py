@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -15,11 +14,15 @@ from clustervet.measures.catalogue import MEASURES
 from clustervet.measures.centroids import Scatter, coordinates, scatter
 from clustervet.measures.silhouette import PairSummary, silhouette_and_pairs
 from clustervet.results import Result
-from clustervet.types import Ints
+from clustervet.types import (
+    Axes,
+    Ints,
+    Json,
+    LabelsLike,
+    MatrixLike,
+    Metric,
+)
 from clustervet.validation import as_labels, check_aligned, row_index
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _LINEAR = ("calinski_harabasz", "davies_bouldin")
 _FROM_PAIRS = ("dunn", "hubert_gamma")
@@ -86,10 +89,10 @@ class Indices(Result):
         index = pd.Index(self.names, name="measure")
         return pd.DataFrame(rows, index, ["value", "range", "better"])
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Json]:
         return self._attributes(*self.names, "k", "coverage")
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """One bar per index, each on its own scale."""
         from clustervet import plots
 
@@ -110,10 +113,10 @@ class Indices(Result):
 
 
 def indices(
-    X: Any,
-    labels: Any,
+    X: MatrixLike,
+    labels: LabelsLike,
     *,
-    metric: Any = "euclidean",
+    metric: Metric = "euclidean",
     noise: object = "auto",
     pairs: PairSummary | None = None,
     linear_only: bool = False,

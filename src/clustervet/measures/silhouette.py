@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from clustervet.distances.space import as_space, metric_name
 from clustervet.distances.sums import cluster_sums
@@ -16,18 +17,23 @@ from clustervet.measures import widths as scoring
 from clustervet.measures.silhouette_dask import DistributedRows
 from clustervet.measures.silhouette_result import Silhouette
 from clustervet.measures.widths import CodedPartition, Scorer, Widths
-from clustervet.types import Ints
+from clustervet.types import (
+    Ints,
+    LabelsLike,
+    MatrixLike,
+    Metric,
+)
 from clustervet.validation import as_labels, check_aligned, is_dask, row_index
 
 __all__ = ["Silhouette", "silhouette", "silhouette_and_pairs", "silhouettes"]
 
 
 def silhouette(
-    X: Any,
-    labels: Any,
+    X: MatrixLike,
+    labels: LabelsLike,
     *,
-    metric: Any = "euclidean",
-    sample_weight: Any = None,
+    metric: Metric = "euclidean",
+    sample_weight: ArrayLike | None = None,
     noise: object = "auto",
 ) -> Silhouette:
     """How much nearer each row is to its own cluster than to the next: −1 to 1, higher is better.
@@ -55,7 +61,11 @@ def silhouette(
 
 
 def silhouettes(
-    X: Any, partitions: Sequence[Any], *, metric: Any = "euclidean", noise: object = "auto"
+    X: MatrixLike,
+    partitions: Sequence[LabelsLike],
+    *,
+    metric: Metric = "euclidean",
+    noise: object = "auto",
 ) -> list[Silhouette]:
     """The silhouettes of several partitions of the same rows, from one pass over the distances."""
     if is_dask(X):
@@ -72,7 +82,7 @@ class PairSummary:
 
 
 def silhouette_and_pairs(
-    X: Any, labels: Any, *, metric: Any = "euclidean", noise: object = "auto"
+    X: MatrixLike, labels: LabelsLike, *, metric: Metric = "euclidean", noise: object = "auto"
 ) -> tuple[Silhouette, PairSummary]:
     """The silhouette, Dunn's index and Hubert's Γ, from one pass over the distances."""
     rows = LabelledRows(X, [labels], metric, noise)
@@ -104,7 +114,12 @@ class LabelledRows:
     """Validated input. `space` and `groups` hold the `kept` rows: those in some cluster."""
 
     def __init__(
-        self, X: Any, labelings: Sequence[Any], metric: Any, noise: object, weights: Any = None
+        self,
+        X: Any,
+        labelings: Sequence[LabelsLike],
+        metric: Any,
+        noise: object,
+        weights: Any = None,
     ) -> None:
         self.partitions = [CodedPartition.of(as_labels(labels), noise) for labels in labelings]
         named = {f"labels {number + 1}": labels for number, labels in enumerate(labelings)}

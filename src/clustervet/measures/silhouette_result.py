@@ -3,18 +3,21 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from clustervet.compute.blocks import Blocks
+from clustervet.compute.blocks import Blocks, as_blocks
 from clustervet.results import Result
-from clustervet.types import Array
+from clustervet.types import (
+    Array,
+    Axes,
+    Json,
+    PerRow,
+    RowFrame,
+)
 from clustervet.validation import is_dask
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 class SpreadIndex(NamedTuple):
@@ -35,39 +38,38 @@ class Silhouette(Result):
     coverage: the share of rows that are not noise.
     """
 
-    values: Any
-    a: Any
-    b: Any
-    neighbor: Any
-    labels: Any
+    values: PerRow
+    a: PerRow
+    b: PerRow
+    neighbor: PerRow
+    labels: PerRow
     mean: float
     coverage: float
     metric: str
     k: int
     _by_cluster: Callable[[], pd.DataFrame]
-    _index: "pd.Index | SpreadIndex | None" = None
+    _index: pd.Index | SpreadIndex | None = None
 
     @cached_property
     def by_cluster(self) -> pd.DataFrame:
         """`size`, `mean`, the share of `negative` rows, and the commonest `neighbor`."""
         return self._by_cluster()
 
-    def to_frame(self) -> Any:
+    def to_frame(self) -> RowFrame:
         """One row per input row; a Dask DataFrame for Dask input."""
         columns = {"cluster": self.labels, "silhouette": self.values}
         columns |= {"a": self.a, "b": self.b, "neighbor": self.neighbor}
         if not isinstance(self._index, SpreadIndex):
             return pd.DataFrame(columns, index=self._index)
-        # `from_dask_array` would let go of the computed parts that the workers hold.
-        arrays = [Blocks(list(array.to_delayed(False)), True) for array in columns.values()]
+        arrays = [as_blocks(column=array)[0] for array in columns.values()]
         empty = [np.zeros(0, array.dtype) for array in columns.values()]
         meta = _frame(self._index.empty, list(columns), *empty)
         return self._index.parts.map(_frame, list(columns), *arrays).to_frame(meta)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Json]:
         return self._attributes("mean", "coverage", "metric", "by_cluster")
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         return plot_silhouette(self, ax)
 
     def _summary_frame(self) -> pd.DataFrame:
@@ -82,7 +84,7 @@ def _frame(index: pd.Index, names: list[str], *columns: Array) -> pd.DataFrame:
     return pd.DataFrame(dict(zip(names, columns, strict=True)), index)
 
 
-def plot_silhouette(result: Any, ax: "Axes | None") -> "Axes":
+def plot_silhouette(result: Any, ax: Axes | None) -> Axes:
     """Rows sorted within clusters. Dask rows stay where they are, so only means are drawn."""
     from clustervet import plots
 

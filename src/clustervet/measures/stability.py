@@ -2,17 +2,27 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from clustervet.clustering.adapter import as_clusterer
+from clustervet.clustering.adapter import Clusterer, as_clusterer
 from clustervet.errors import InputError
 from clustervet.marks import DISSOLVED_JACCARD, STABLE_JACCARD
 from clustervet.measures.resampling import Resampler
 from clustervet.results import Result
-from clustervet.types import Array, Floats, Ints, Seed
+from clustervet.types import (
+    Array,
+    Axes,
+    Floats,
+    Ints,
+    Json,
+    LabelsLike,
+    MatrixLike,
+    Method,
+    Metric,
+    Seed,
+)
 from clustervet.validation import (
     as_count,
     as_generator,
@@ -21,9 +31,6 @@ from clustervet.validation import (
     check_aligned,
     row_index,
 )
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,7 +50,7 @@ class Stability(Result):
     resample_jaccard: Floats
     confidence: Floats
     _resampler: Resampler
-    _index: Any
+    _index: pd.Index | None
 
     @property
     def k(self) -> int:
@@ -82,10 +89,10 @@ class Stability(Result):
     def _summary_frame(self) -> pd.DataFrame:
         return self.by_cluster
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Json]:
         return self._attributes("k", "mean", "prediction_strength", "by_cluster")
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         from clustervet import plots
 
         return plots.stability(self.jaccard, self.clusters, ax=ax)
@@ -95,12 +102,12 @@ class Stability(Result):
 
 
 def stability(
-    X: Any,
+    X: MatrixLike,
     k: int | None = None,
     *,
-    labels: Any = None,
-    clusterer: Any = None,
-    metric: Any = "euclidean",
+    labels: LabelsLike | None = None,
+    clusterer: Method | Clusterer | None = None,
+    metric: Metric = "euclidean",
     n_resamples: int = 100,
     n_init: int = 10,
     noise: object = "auto",

@@ -1,19 +1,23 @@
 """One bar per cluster, clustering or measure."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+from numpy.typing import ArrayLike
 
 from clustervet.marks import DISSOLVED_JACCARD, STABLE_JACCARD
 from clustervet.plots import canvas
 from clustervet.plots.colors import FAINT, MUTED, NEUTRAL, cluster_colors
+from clustervet.types import (
+    LabelsLike,
+)
 from clustervet.wording import count_text, figure_text, short_names
 
 
-def stability(jaccard: Any, clusters: Any, *, ax: Axes | None = None) -> Axes:
+def stability(jaccard: ArrayLike, clusters: LabelsLike, *, ax: Axes | None = None) -> Axes:
     """How much of each cluster comes back when the rows are resampled."""
     jaccard = np.asarray(jaccard, dtype=float)
     shown = canvas.largest(-jaccard)
@@ -33,7 +37,7 @@ def stability(jaccard: Any, clusters: Any, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def sizes(sizes: Any, clusters: Any, *, ax: Axes | None = None) -> Axes:
+def sizes(sizes: ArrayLike, clusters: LabelsLike, *, ax: Axes | None = None) -> Axes:
     """The number of rows in each cluster."""
     sizes = np.asarray(sizes)
     shown = canvas.largest(sizes)
@@ -45,7 +49,9 @@ def sizes(sizes: Any, clusters: Any, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def ranking(names: Any, values: Any, *, measure: str, ax: Axes | None = None) -> Axes:
+def ranking(
+    names: Iterable[object], values: ArrayLike, *, measure: str, ax: Axes | None = None
+) -> Axes:
     """Several clusterings on one measure, in the order given."""
     values = np.asarray(values, dtype=float)
     texts = [figure_text(value, 3) for value in values]
@@ -56,7 +62,7 @@ def ranking(names: Any, values: Any, *, measure: str, ax: Axes | None = None) ->
 
 def measures(
     names: Sequence[str],
-    values: Any,
+    values: ArrayLike,
     *,
     ranges: Sequence[tuple[float, float]] | None = None,
     higher_is_better: Sequence[bool | None] | None = None,
@@ -81,9 +87,9 @@ def measures(
         ax.plot([tick, tick], [row - 0.27, row + 0.27], color="black", lw=1.5)
         direction = {True: "higher is better", False: "lower is better", None: ""}[directions[row]]
         for x, side, text in (
-            (0, "left", "← " * np.isinf(span[0]).item() + f"{low:g}".replace("-", "−")),
+            (0, "left", f"{'← ' if np.isinf(span[0]) else ''}{low:g}".replace("-", "−")),
             (0.5, "center", direction),
-            (1, "right", f"{high:g}" + " →" * np.isinf(span[1]).item()),
+            (1, "right", f"{high:g}{' →' if np.isinf(span[1]) else ''}"),
         ):
             canvas.write(ax, text, (x, row + 0.27), ha=side, va="top", size=7, color=MUTED)
     ax.set(xlim=(0, 1), ylim=(count - 0.35, -0.4), xticks=[], frame_on=False)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -121,6 +122,6 @@ def joined(*notes: str) -> str:
 
 def picked(names: Any, positions: Ints) -> list[Any]:
     """The names at these positions, whatever kind of sequence holds them."""
-    if hasattr(names, "take"):
+    if isinstance(names, pd.Series | np.ndarray):
         return list(names.take(positions))
-    return [names[position] for position in positions]
+    return [names[position] for position in positions.tolist()]

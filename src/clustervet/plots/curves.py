@@ -7,17 +7,18 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
 
 from clustervet.plots import canvas
 from clustervet.plots.colors import FAINT, MUTED, NEUTRAL
 
 
 def curve(
-    ks: Any,
-    values: Any,
+    ks: ArrayLike,
+    values: ArrayLike,
     *,
     name: str,
-    errors: Any = None,
+    errors: ArrayLike | None = None,
     k: int | None = None,
     alternatives: Iterable[int] = (),
     threshold: float | None = None,
@@ -59,7 +60,7 @@ def curve(
     return ax
 
 
-def elbow(wss: Any, *, k: int | None = None, ax: Axes | None = None) -> Axes:
+def elbow(wss: ArrayLike, *, k: int | None = None, ax: Axes | None = None) -> Axes:
     """The within-cluster sum of squares from k = 1, where it is the total."""
     name = "within-cluster sum of squares"
     ax = curve(_ks(wss), wss, name=name, k=k, title="Elbow curve", ax=ax)
@@ -68,21 +69,21 @@ def elbow(wss: Any, *, k: int | None = None, ax: Axes | None = None) -> Axes:
 
 
 def gap(
-    gap: Any,
-    sd: Any,
+    gap: ArrayLike,
+    sd: ArrayLike,
     *,
     k: int | None = None,
     reference: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """The gap curve with error bars of ± `sd`. `k=None` says that it gives no clear k."""
-    title = "Gap statistic" + f", {reference} reference" * bool(reference)
-    title += ": no clear k" * (k is None)
+    title = f"Gap statistic, {reference} reference" if reference else "Gap statistic"
+    title += ": no clear k" if k is None else ""
     return curve(_ks(gap), gap, name="gap ± sd", errors=sd, k=k, title=title, ax=ax)
 
 
 def log_wss(
-    wss: Any, expected_log_wss: Any, *, k: int | None = None, ax: Axes | None = None
+    wss: ArrayLike, expected_log_wss: ArrayLike, *, k: int | None = None, ax: Axes | None = None
 ) -> Axes:
     """Observed ln WSS against that of reference data with no groups. Between them is the gap."""
     with np.errstate(divide="ignore"):

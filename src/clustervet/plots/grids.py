@@ -7,10 +7,16 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_rgba
 from matplotlib.patches import Patch
+from numpy.typing import ArrayLike
 
 from clustervet.plots import canvas
 from clustervet.plots.colors import FAINT, NEUTRAL, cluster_colors, ink_on
-from clustervet.types import Floats, Ints
+from clustervet.types import (
+    Floats,
+    Ints,
+    LabelsLike,
+    MatrixLike,
+)
 from clustervet.validation import is_sparse
 from clustervet.wording import count_text, cut_short, figure_text, short_names
 
@@ -25,23 +31,23 @@ _ONE_GROUP = "#f6d4a8"
 
 
 def contingency(
-    counts: Any,
-    clusters: Any,
-    classes: Any,
+    counts: MatrixLike,
+    clusters: LabelsLike,
+    classes: LabelsLike,
     *,
-    entropy: Any = None,
-    purity: Any = None,
+    entropy: ArrayLike | None = None,
+    purity: ArrayLike | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """The cluster × class table, shaded by each class's share of its cluster.
 
     `counts` may be sparse. Only the largest clusters, and their commonest classes, are drawn.
     """
-    counts = counts.tocsr() if is_sparse(counts) else np.asarray(counts)
-    totals = np.asarray(counts.sum(axis=1)).ravel()
+    table = counts.tocsr() if is_sparse(counts) else np.asarray(counts)
+    totals = np.asarray(table.sum(axis=1)).ravel()
     rows = canvas.largest(totals)
-    columns = canvas.largest(np.asarray(counts[rows].sum(axis=0)).ravel())
-    cells = counts[rows][:, columns]
+    columns = canvas.largest(np.asarray(table[rows].sum(axis=0)).ravel())
+    cells = table[rows][:, columns]
     cells = cells.toarray() if is_sparse(cells) else cells
     if len(columns) > _FEW_CLASSES:
         # In the order of their main clusters, matching classes form a diagonal.
@@ -66,14 +72,16 @@ def contingency(
     }
     canvas.side_columns(ax, range(len(rows)), figures)
     note = canvas.joined(
-        canvas.left_out(len(rows), counts.shape[0], "clusters"),
-        canvas.left_out(len(columns), counts.shape[1], "classes"),
+        canvas.left_out(len(rows), table.shape[0], "clusters"),
+        canvas.left_out(len(columns), table.shape[1], "classes"),
     )
     canvas.describe(ax, "Clusters and classes", x="class", y="cluster", note=note)
     return ax
 
 
-def profiles(effects: Any, clusters: Any, features: Any, *, ax: Axes | None = None) -> Axes:
+def profiles(
+    effects: ArrayLike, clusters: LabelsLike, features: LabelsLike, *, ax: Axes | None = None
+) -> Axes:
     """How far each cluster's mean lies from the overall mean, in standard deviations.
 
     `effects` is clusters × features. The features that differ most come first.
@@ -88,11 +96,11 @@ def profiles(effects: Any, clusters: Any, features: Any, *, ax: Axes | None = No
         _BELOW_ABOVE(0.5 + cells / (2 * _FULL_EFFECT)),
         short_names(canvas.picked(features, telling), 30),
         short_names(canvas.picked(clusters, shown), 20),
-        lambda i, j: "+" * bool(cells[i, j] >= 0.05) + figure_text(cells[i, j], 1),
+        lambda i, j: ("+" if cells[i, j] >= 0.05 else "") + figure_text(cells[i, j], 1),
     )
     _color_strip(ax, clusters, shown, len(telling))
     note = canvas.joined(
-        f"purple −{_FULL_EFFECT:g}, brown +{_FULL_EFFECT:g}" * (len(shown) > 10),
+        f"purple −{_FULL_EFFECT:g}, brown +{_FULL_EFFECT:g}" if len(shown) > 10 else "",
         canvas.left_out(len(shown), len(effects), "clusters"),
         canvas.left_out(len(telling), effects.shape[1], "features"),
     )
@@ -101,7 +109,12 @@ def profiles(effects: Any, clusters: Any, features: Any, *, ax: Axes | None = No
 
 
 def separation(
-    strength: Any, separated: Any, clusters: Any, *, name: str = "", ax: Axes | None = None
+    strength: ArrayLike,
+    separated: ArrayLike,
+    clusters: LabelsLike,
+    *,
+    name: str = "",
+    ax: Axes | None = None,
 ) -> Axes:
     """For each pair of clusters, whether a valley lies between them.
 

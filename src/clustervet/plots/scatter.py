@@ -1,19 +1,24 @@
 """Rows as points."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation
+from numpy.typing import ArrayLike
 
 from clustervet.plots import canvas
 from clustervet.plots.colors import MUTED, NEUTRAL, color_of, ink_on
 from clustervet.plots.rows import Plane, as_drawable, coded, plane_of, rows_to_draw
-from clustervet.types import Floats, Ints
+from clustervet.types import (
+    Floats,
+    Ints,
+    LabelsLike,
+    MatrixLike,
+)
 from clustervet.validation import Labels, as_matrix, check_aligned, column_names
-from clustervet.wording import short_name, short_names
+from clustervet.wording import counted, short_name, short_names
 
 # Shape backs up colour, in grey print too. The number is the area that looks as large as a disc.
 _MARKERS = (("o", 1.0), ("^", 1.15), ("s", 0.8), ("D", 0.65), ("v", 1.15), ("P", 1.2), ("X", 1.2))
@@ -21,11 +26,11 @@ _MOST_IN_LEGEND = 12
 
 
 def clusters(
-    X: Any,
-    labels: Any = None,
+    X: MatrixLike,
+    labels: LabelsLike | None = None,
     *,
-    columns: Sequence[Any] | None = None,
-    centers: Any = None,
+    columns: Sequence[Hashable] | None = None,
+    centers: ArrayLike | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """The rows coloured by cluster, on two columns or the first two principal components.
@@ -68,7 +73,7 @@ def placed_clusters(
         _sample_note(len(rows), len(groups.codes)),
         canvas.left_out(len(named), groups.k, "clusters in colour"),
     )
-    _frame(ax, plane, f"{groups.k:,} cluster{'s' * (groups.k != 1)}", note)
+    _frame(ax, plane, counted(groups.k, "cluster"), note)
     if crowded:
         _name_in_place(ax, points, codes, named, short_names(groups.values[named], 12))
     else:
@@ -77,7 +82,11 @@ def placed_clusters(
 
 
 def shuffled(
-    X: Any, X_shuffled: Any, *, columns: Sequence[Any] | None = None, ax: Axes | None = None
+    X: MatrixLike,
+    X_shuffled: MatrixLike,
+    *,
+    columns: Sequence[Hashable] | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """The data beside a copy with each column shuffled, on the same axes.
 

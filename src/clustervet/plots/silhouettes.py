@@ -1,13 +1,15 @@
 """The silhouette plot."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
 
 from clustervet.plots import canvas
 from clustervet.plots.colors import MUTED, cluster_colors
-from clustervet.types import Floats
+from clustervet.types import (
+    Floats,
+    LabelsLike,
+)
 from clustervet.validation import as_labels
 from clustervet.wording import count_text, figure_text, short_names
 
@@ -17,11 +19,11 @@ _STEPS_PER_INCH = 150
 
 
 def silhouette(
-    values: Any,
-    labels: Any,
+    values: ArrayLike,
+    labels: LabelsLike,
     *,
-    sizes: Any = None,
-    means: Any = None,
+    sizes: ArrayLike | None = None,
+    means: ArrayLike | None = None,
     mean: float | None = None,
     ax: Axes | None = None,
 ) -> Axes:
@@ -71,7 +73,7 @@ def silhouette(
         },
     )
     note = canvas.joined(
-        f"{len(values):,} scored rows stand for {total:,}" * (len(values) < total),
+        f"{len(values):,} scored rows stand for {total:,}" if len(values) < total else "",
         canvas.left_out(len(shown), len(present), "clusters, the largest"),
     )
     title = f"Silhouette, mean {figure_text(mean)}"

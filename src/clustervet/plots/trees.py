@@ -8,11 +8,16 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PathCollection, PolyCollection
 from matplotlib.path import Path
+from numpy.typing import ArrayLike
 
 from clustervet.plots import canvas
 from clustervet.plots.colors import MUTED, NEUTRAL, color_of
 from clustervet.plots.rows import coded, rows_to_draw
-from clustervet.types import Floats, Ints
+from clustervet.types import (
+    Floats,
+    Ints,
+    LabelsLike,
+)
 
 _MOST_LEVELS, _MOST_LEAVES = 12, 80
 _NODE_WIDTH = 0.09
@@ -21,7 +26,9 @@ _SPACING = 0.22
 _RIBBON = [Path.MOVETO, *[Path.CURVE4] * 3, Path.LINETO, *[Path.CURVE4] * 3, Path.CLOSEPOLY]
 
 
-def splits(labelings: Sequence[Any], *, k: int | None = None, ax: Axes | None = None) -> Axes:
+def splits(
+    labelings: Sequence[LabelsLike], *, k: int | None = None, ax: Axes | None = None
+) -> Axes:
     """How rows flow from one partition to the next as k grows.
 
     Rows keep the colour of their cluster in the partition with `k` clusters, or in the last.
@@ -111,7 +118,9 @@ def _ribbon(x: int, leaves: float, arrives: float, size: float) -> Path:
     return Path(outline, _RIBBON)
 
 
-def dendrogram(linkage: Any, *, labels: Any = None, ax: Axes | None = None) -> Axes:
+def dendrogram(
+    linkage: ArrayLike, *, labels: LabelsLike | None = None, ax: Axes | None = None
+) -> Axes:
     """The top of a tree, from a SciPy linkage matrix, coloured by the `labels` of its leaves."""
     from scipy.cluster import hierarchy
 
@@ -145,6 +154,6 @@ def dendrogram(linkage: Any, *, labels: Any = None, ax: Axes | None = None) -> A
     if 1 < groups.k < n and mixed.sum() == groups.k - 1:
         cut = linkage[[n - groups.k - 1, n - groups.k], 2].mean()
         ax.axhline(cut, color=MUTED, lw=1, ls=(0, (4, 3)))
-    note = f"the last {len(tips) - 1} merges of {n:,} rows" * (len(tips) < n)
+    note = f"the last {len(tips) - 1} merges of {n:,} rows" if len(tips) < n else ""
     canvas.describe(ax, "Dendrogram", y="height of merge", note=note)
     return ax

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -15,12 +15,10 @@ from clustervet.results import Result
 from clustervet.selection.gap.curves import MemoryCurves
 from clustervet.selection.gap.references import REFERENCES
 from clustervet.selection.gap.rules import RULES, still_climbing
-from clustervet.types import Floats, Ints, Seed
+from clustervet.types import Axes, Floats, Ints, Json, MatrixLike, Method, Seed
 from clustervet.validation import as_count, as_generator, as_matrix, check_choice, is_dask
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
     from clustervet.selection.gap.dask_curves import DaskCurves
 
 
@@ -118,10 +116,10 @@ class Gap(Result):
         curves = {name: getattr(self, name) for name in _CURVES}
         return pd.DataFrame(curves, index=pd.RangeIndex(1, self.k_max + 1, name="k"))
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Json]:
         return self._attributes("k", "clear", "reference", "rule", *_CURVES, "reference_wss")
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         from clustervet import plots
 
         return plots.gap(self.gap, self.sd, k=self.k, reference=self.reference, ax=ax)
@@ -135,14 +133,14 @@ _CURVES = ("wss", "expected_log_wss", "gap", "sd", "se")
 
 
 def gap_statistic(
-    X: Any,
+    X: MatrixLike,
     *,
     k_max: int = 10,
     n_refs: int = 25,
     n_init: int = 10,
     reference: str = "pca",
     rule: str = "global_se",
-    clusterer: Any = None,
+    clusterer: Method | None = None,
     rng: Seed = 0,
 ) -> Gap:
     """Gap(k) = mean of ln WSS*(k) over reference sets − ln WSS(k), and the k that it points to.
@@ -177,14 +175,14 @@ def gap_statistic(
 
 
 def gap_statistics(
-    X: Any,
+    X: MatrixLike,
     references: Sequence[str] = ("permutation", "pca"),
     *,
     k_max: int = 10,
     n_refs: int = 25,
     n_init: int = 10,
     rule: str = "global_se",
-    clusterer: Any = None,
+    clusterer: Method | None = None,
     rng: Seed = 0,
 ) -> dict[str, Gap]:
     """`gap_statistic` for each of several references, with the data clustered only once."""
@@ -213,7 +211,7 @@ def gap_statistics(
     return gaps
 
 
-def _curves_for(X: Any, method: Clusterer) -> "MemoryCurves | DaskCurves":
+def _curves_for(X: MatrixLike, method: Clusterer) -> "MemoryCurves | DaskCurves":
     if not is_dask(X):
         rows = as_matrix(X)
         return MemoryCurves(rows, len(rows), method)

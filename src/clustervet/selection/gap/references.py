@@ -1,14 +1,19 @@
 """Reference sets for the gap statistic: tables like the data, but with no groups."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import overload
 
 import numpy as np
 import pandas as pd
 
 from clustervet.compute.blocks import Blocks
 from clustervet.errors import InputError
-from clustervet.types import Floats, Seed
+from clustervet.types import (
+    Array,
+    Floats,
+    MatrixLike,
+    Seed,
+)
 from clustervet.validation import as_generator, is_sparse, refuse_dask
 
 REFERENCES = ("permutation", "pca", "uniform")
@@ -20,7 +25,11 @@ def reference_stream(entropy: int, reference: str, *numbers: int) -> np.random.G
     return np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=key))
 
 
-def shuffle_columns(X: Any, *, rng: Seed = 0) -> Any:
+@overload
+def shuffle_columns(X: pd.DataFrame, *, rng: Seed = 0) -> pd.DataFrame: ...
+@overload
+def shuffle_columns(X: MatrixLike, *, rng: Seed = 0) -> Array: ...  # type: ignore[overload-cannot-match]
+def shuffle_columns(X: MatrixLike, *, rng: Seed = 0) -> Array | pd.DataFrame:
     """A copy of `X` with each column shuffled on its own.
 
     Each column keeps its values, and loses its link to the others. A DataFrame, of any column
