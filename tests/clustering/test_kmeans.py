@@ -15,8 +15,8 @@ from sklearn.cluster import KMeans
 
 import clustervet as cv
 from clustervet.clustering import tiled
-from clustervet.clustering.frame import Frame
 from clustervet.clustering.kmeans import kmeans_sweep
+from clustervet.clustering.rescaling import Rescaling
 
 
 @pytest.mark.parametrize(
@@ -125,10 +125,10 @@ def test_an_emptied_cluster_is_refilled(columns, monkeypatch):
     # From these seeds the middle cluster takes 2 and 6, then loses both to its neighbours.
     X = np.outer([-1, 0.4, 0.4, 0.4, 2, 6, 7, 7, 7, 11], np.ones(columns))
     monkeypatch.setattr(tiled.Tiled, "seed", lambda *_: np.array([[0, 4, 9]]))
-    laid_out = tiled.Tiled(X, Frame.of(X), 3)
-    cost = laid_out.run([3], None, keep_all=False)[0].item() / laid_out.frame.scale**2
+    laid_out = tiled.Tiled(X, Rescaling.of(X), 3)
+    cost = laid_out.run([3], None, keep_all=False)[0].item() / laid_out.rescaling.scale**2
     assert cost < 0.9 * wss(X, X[:, 0] > 4)
-    stranded = laid_out.frame.inward(np.outer([0, 7, 1000], np.ones(columns)))
+    stranded = laid_out.rescaling.inward(np.outer([0, 7, 1000], np.ones(columns)))
     assert laid_out.settle([3], stranded, 1)[0].sizes.all()
 
 

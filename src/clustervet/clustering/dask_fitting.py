@@ -9,7 +9,7 @@ import numpy as np
 from clustervet.clustering.dask_rows import DaskRows, TableMaker, Tally, as_given
 from clustervet.clustering.fit_kernels import MAX_ITERATIONS, start_tolerance
 from clustervet.clustering.fitting import draw_chances, nearest_centers
-from clustervet.clustering.frame import Frame
+from clustervet.clustering.rescaling import Rescaling
 from clustervet.clustering.tiled import Tiled
 from clustervet.compute.blocks import Blocks
 from clustervet.types import Floats, Ints
@@ -42,7 +42,7 @@ class _Cells:
 
     def __init__(self, means: Floats, sizes: Floats) -> None:
         self.means, self.sizes = means, sizes
-        self.tiled = Tiled(means, Frame.exact(means.shape[1]), 1)
+        self.tiled = Tiled(means, Rescaling.exact(means.shape[1]), 1)
 
     def _costs(self, centers: Floats) -> Floats:
         return np.asarray(self.tiled.assign(centers)[1] * self.sizes)

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from clustervet.clustering.fitting import measure
-from clustervet.clustering.frame import Frame, check_magnitude
+from clustervet.clustering.fitting import fit_of_labels
+from clustervet.clustering.rescaling import Rescaling, check_magnitude
 from clustervet.clustering.tiled import Tiled
 from clustervet.compute.blocks import Blocks, as_blocks
 from clustervet.compute.parallel import current_client
@@ -120,8 +120,8 @@ def _cut_into_cells(
     chances = rng.random((1, count, 2))
     for table in tables:
         rows = table(part, position)
-        tiled = Tiled(rows, Frame.exact(rows.shape[1]), 1)
-        cells = measure(rows, tiled.assign(rows[tiled.seed(chances)[0]])[0], count)
+        tiled = Tiled(rows, Rescaling.exact(rows.shape[1]), 1)
+        cells = fit_of_labels(rows, tiled.assign(rows[tiled.seed(chances)[0]])[0], count)
         found.append((cells.centers[cells.sizes > 0], cells.sizes[cells.sizes > 0]))
     return found
 
@@ -142,8 +142,8 @@ def _tally_rows(rows: Floats, sets: list[Floats]) -> list[Tally]:
     step = max(_CACHED_VALUES // rows.shape[1], 1024)
     for start in range(0, len(rows), step):
         some = rows[start : start + step]
-        tiled = Tiled(some, Frame.exact(rows.shape[1]), 1)
-        fits = (measure(some, tiled.assign(centers)[0], len(centers)) for centers in sets)
+        tiled = Tiled(some, Rescaling.exact(rows.shape[1]), 1)
+        fits = (fit_of_labels(some, tiled.assign(centers)[0], len(centers)) for centers in sets)
         more = [Tally(fit.sizes, fit.centers, fit.wss) for fit in fits]
         tallies = list(map(Tally.merge, tallies, more)) if tallies else more
     return tallies

@@ -10,13 +10,13 @@ import numpy as np
 
 from clustervet.clustering.center_kernels import measure_clusters
 from clustervet.clustering.fit_kernels import MAX_PASSES
-from clustervet.clustering.frame import Frame, padded
+from clustervet.clustering.rescaling import Rescaling, padded
 from clustervet.clustering.tiled import LONG_PASS, KMeansFit, Tiled
 from clustervet.compute.parallel import each, thread_count
 from clustervet.compute.progress import track
 from clustervet.types import Array, Floats, Ints
 
-__all__ = ["KMeansFit", "draw_chances", "fit_partitions", "measure", "nearest_centers"]
+__all__ = ["KMeansFit", "draw_chances", "fit_of_labels", "fit_partitions", "nearest_centers"]
 
 # With fewer multiply-adds in an iteration, threads cost more than they save.
 _WORTH_THREADS = 2_000_000
@@ -51,11 +51,13 @@ def fit_partitions(
     thin = len(X) < _THIN_ROWS * ks[-1] * min(X.shape[1], 8)
     small = will_predict and X.size <= _SMALL_TABLE
     patience = 1 if not will_predict else MAX_PASSES if X.size <= _MEDIUM_TABLE else 6
-    effort, frame = _Effort(thin or small, patience), Frame.of(X)
-    partitions = _fit(Tiled(X, frame, ks[-1]), ks, chances, effort)
+    effort, rescaling = _Effort(thin or small, patience), Rescaling.of(X)
+    partitions = _fit(Tiled(X, rescaling, ks[-1]), ks, chances, effort)
     finest = next((fit for fit in reversed(partitions) if fit.wss > 0), None)
-    if finest is not None and not frame.resolves(finest.wss, len(X), finest.sizes, finest.centers):
-        partitions = _fit(Tiled(X, Frame.exact(X.shape[1]), ks[-1]), ks, chances, effort)
+    if finest is not None and not rescaling.resolves(
+        finest.wss, len(X), finest.sizes, finest.centers
+    ):
+        partitions = _fit(Tiled(X, Rescaling.exact(X.shape[1]), ks[-1]), ks, chances, effort)
     if will_predict:
         return [fit if fit.settled else _relabelled(X, fit.centers) for fit in partitions]
     return partitions
@@ -63,7 +65,7 @@ def fit_partitions(
 
 def _fit(tiled: Tiled, ks: Sequence[int], chances: Floats, effort: _Effort) -> list[KMeansFit]:
     X, several = tiled.X, [k for k in ks if k > 1]
-    partitions = [measure(X, np.zeros(len(X), np.float32), 1)] if ks[0] == 1 else []
+    partitions = [fit_of_labels(X, np.zeros(len(X), np.float32), 1)] if ks[0] == 1 else []
     if several:
         every_start = effort.every_start and tiled.work(several) < LONG_PASS
         finish = _settle_all if every_start else _settle_best
@@ -78,7 +80,7 @@ def _fit(tiled: Tiled, ks: Sequence[int], chances: Floats, effort: _Effort) -> l
 
 
 def _relabelled(X: Array, centers: Floats) -> KMeansFit:
-    fit = measure(X, nearest_centers(X, centers), len(centers))
+    fit = fit_of_labels(X, nearest_centers(X, centers), len(centers))
     off_center = fit.sizes @ np.square(fit.centers - centers).sum(axis=1)
     return KMeansFit(fit.members, centers, fit.sizes, fit.wss + float(off_center))
 
@@ -130,10 +132,10 @@ def _with_more_centers(tiled: Tiled, partition: KMeansFit, k: int) -> Array:
     centers = partition.centers[partition.sizes > 0]
     while len(centers) < k:
         centers = np.vstack([centers, tiled.X[tiled.assign(centers)[1].argmax()]])
-    return tiled.frame.inward(centers)
+    return tiled.rescaling.inward(centers)
 
 
-def measure(X: Array, labels: Array, k: int) -> KMeansFit:
+def fit_of_labels(X: Array, labels: Array, k: int) -> KMeansFit:
     """Any labels in 0…k−1 as a partition."""
     members = np.ascontiguousarray(labels, np.float32)
     means, sizes = np.zeros((k, padded(X.shape[1]))), np.zeros(k)
@@ -144,9 +146,9 @@ def measure(X: Array, labels: Array, k: int) -> KMeansFit:
 def nearest_centers(X: Array, centers: Floats) -> Ints:
     """Each row's nearest centre, by float64 distances."""
     labels = np.zeros(len(X), np.int64)
-    frame, step = Frame.exact(centers.shape[1]), 1 + 2**19 // centers.shape[1]
+    rescaling, step = Rescaling.exact(centers.shape[1]), 1 + 2**19 // centers.shape[1]
     for start in range(0, len(X), step):
         rows = X[start : start + step]
-        labels[start : start + step] = Tiled(rows, frame, 1).assign(centers)[0]
+        labels[start : start + step] = Tiled(rows, rescaling, 1).assign(centers)[0]
     # A row so far off that its squares overflow is as near to one centre as to another.
     return np.maximum(labels, 0, out=labels)

@@ -7,7 +7,7 @@ import numpy as np
 
 from clustervet.clustering import fit_kernels
 from clustervet.clustering.compiling import Split
-from clustervet.clustering.frame import Frame
+from clustervet.clustering.rescaling import Rescaling
 from clustervet.clustering.seed_kernels import choose_seeds
 from clustervet.clustering.tile_kernels import fill_tiles
 from clustervet.compute.simd import WIDE_BYTES, aligned_zeros
@@ -42,14 +42,14 @@ class KMeansFit(NamedTuple):
 class Tiled:
     """Threads may share it: each call takes working arrays that no other is using."""
 
-    def __init__(self, X: Array, frame: Frame, most_clusters: int) -> None:
-        self.X, self.frame, self.origin = X, frame, frame.origin()
+    def __init__(self, X: Array, rescaling: Rescaling, most_clusters: int) -> None:
+        self.X, self.rescaling, self.origin = X, rescaling, rescaling.origin()
         self.most_clusters = most_clusters
-        width = WIDE_BYTES // np.dtype(frame.dtype).itemsize
+        width = WIDE_BYTES // np.dtype(rescaling.dtype).itemsize
         count = -(-len(X) // width)
-        self.tiles = aligned_zeros((count, X.shape[1], width), frame.dtype)
-        _fill(X, self.origin, frame.scale, self.tiles, 0, count)
-        self.ceiling: Array = np.zeros(2 * width, frame.dtype)
+        self.tiles = aligned_zeros((count, X.shape[1], width), rescaling.dtype)
+        _fill(X, self.origin, rescaling.scale, self.tiles, 0, count)
+        self.ceiling: Array = np.zeros(2 * width, rescaling.dtype)
         self.ceiling[: len(X) - (count - 2) * width] = np.inf
         self._idle: list[tuple[Array, ...]] = []
 
@@ -62,7 +62,7 @@ class Tiled:
         try:
             return self._idle.pop()
         except IndexError:
-            (count, columns, width), dtype = self.tiles.shape, self.frame.dtype
+            (count, columns, width), dtype = self.tiles.shape, self.rescaling.dtype
         by_row = aligned_zeros((4, count * width), dtype)
         return (
             np.zeros((self.most_clusters, columns), dtype),
@@ -76,7 +76,7 @@ class Tiled:
 
     def _drive(self, driver: Any, ks: Sequence[int], *arguments: Any) -> None:
         driver = _driver(driver, self.work(ks))
-        driver(self.X, self.origin, self.frame.scale, self.tiles, self.ceiling, *arguments)
+        driver(self.X, self.origin, self.rescaling.scale, self.tiles, self.ceiling, *arguments)
 
     def seed(self, chances: Floats) -> Ints:
         """The rows that each start begins from."""
@@ -85,9 +85,9 @@ class Tiled:
         room = max(columns // 2, _SMALL_SCRATCH // (count * width))
         together = min(starts, max(1, room // (trials + 1)))
         scratch = (
-            np.zeros((together * trials, columns), self.frame.dtype),
-            aligned_zeros((together * (trials + 1), count * width), self.frame.dtype),
-            np.zeros((together * (trials + 1), count), self.frame.dtype),
+            np.zeros((together * trials, columns), self.rescaling.dtype),
+            aligned_zeros((together * (trials + 1), count * width), self.rescaling.dtype),
+            np.zeros((together * (trials + 1), count), self.rescaling.dtype),
             np.zeros((3, together * trials), np.int64),
         )
         driver = _driver(choose_seeds, self.work([k * together]))
@@ -99,19 +99,19 @@ class Tiled:
 
     def run(self, ks: Sequence[int], chances: Floats, *, keep_all: bool) -> tuple[Floats, Array]:
         """Lloyd's algorithm for each k from some starts. Returns the costs and the stacked centres
-        (in the frame) of the best start for each k, or of all."""
+        (rescaled) of the best start for each k, or of all."""
         seeds = self.seed(chances)
         kept, arrays = len(seeds) if keep_all else 1, self._working_arrays()
         costs = np.full((kept, len(ks)), np.inf)
-        best: Array = np.zeros((kept * sum(ks), self.X.shape[1]), self.frame.dtype)
+        best: Array = np.zeros((kept * sum(ks), self.X.shape[1]), self.rescaling.dtype)
         job = np.array(ks), seeds, fit_kernels.start_tolerance(self.X.size)
         self._drive(fit_kernels.run_starts, ks, *arrays, *job, costs, best)
         self._idle.append(arrays)
         return costs, best
 
     def settle(self, ks: Sequence[int], starts: Array, patience: int) -> list[KMeansFit]:
-        """The partitions that Hartigan's transfers reach from stacked centres in the frame."""
-        (n, columns), dtype, arrays = self.X.shape, self.frame.dtype, self._working_arrays()
+        """The partitions that Hartigan's transfers reach from stacked, rescaled centres."""
+        (n, columns), dtype, arrays = self.X.shape, self.rescaling.dtype, self._working_arrays()
         found: Array = np.zeros((len(ks), len(arrays[-1])), dtype)
         wss, settled = np.zeros(len(ks)), np.zeros(len(ks), np.int64)
         means, counts = np.zeros((len(starts), len(self.origin))), np.zeros(len(starts))
@@ -131,13 +131,13 @@ class Tiled:
         return partitions
 
     def assign(self, centers: Floats) -> tuple[Array, Array]:
-        """Each row's nearest centre, and its squared distance in the frame.
+        """Each row's nearest centre, and its rescaled squared distance.
 
         Both are views that the next call overwrites.
         """
         arrays = _, labels, distances, totals, *_ = self._working_arrays()
         fit_kernels.nearest(
-            *(self.tiles, self.frame.inward(centers), len(centers), self.ceiling),
+            *(self.tiles, self.rescaling.inward(centers), len(centers), self.ceiling),
             *(labels, distances, totals, 0, len(self.tiles)),
         )
         self._idle.append(arrays)

@@ -12,7 +12,7 @@ import pandas as pd
 from clustervet.compute.parallel import each
 from clustervet.distances.base import Space
 from clustervet.distances.groups import Groups
-from clustervet.distances.precomputed_kernels import add_triangle, gather, survey_band
+from clustervet.distances.precomputed_kernels import add_triangle, copy_tile, survey_band
 from clustervet.errors import InputError
 from clustervet.types import Array, Floats, Ints
 from clustervet.validation import is_sparse
@@ -54,7 +54,7 @@ class Precomputed(Space):
 
     def distances(self, targets: Self) -> Floats:
         matrix = np.empty((self.n, targets.n))
-        gather(self.values, self.starts, self.is_square, self.data, targets.data, matrix)
+        copy_tile(self.values, self.starts, self.is_square, self.data, targets.data, matrix)
         return matrix
 
     @property

@@ -24,7 +24,7 @@ def survey_band(matrix: Array, first: int, last: int) -> tuple[float, float, flo
 
 
 @kernel
-def gather(
+def copy_tile(
     values: Array, starts: Ints, is_square: bool, sources: Ints, targets: Ints, out: Floats
 ) -> None:
     # A square is read along the rows of the shorter list, so that each cache line is used whole.

@@ -5,7 +5,7 @@ import numpy as np
 from clustervet.compute.blocks import as_blocks
 from clustervet.errors import InputError
 from clustervet.measures.agreement_result import Agreement
-from clustervet.measures.contingency import Contingency, cross_tabulate, merge, sum_by
+from clustervet.measures.contingency import Contingency, cross_tabulate, merge_tables, sum_by
 from clustervet.types import LabelsLike
 from clustervet.validation import is_dask, noise_position
 
@@ -32,7 +32,7 @@ def agreement(labels: LabelsLike, *, truth: LabelsLike, noise: object = "auto") 
     """
     if is_dask(labels) or is_dask(truth):
         label_blocks, truth_blocks = as_blocks(labels=labels, truth=truth)
-        table = merge(label_blocks.collect(cross_tabulate, truth_blocks))
+        table = merge_tables(label_blocks.collect(cross_tabulate, truth_blocks))
     else:
         table = cross_tabulate(labels, truth)
     if len(table.counts) == 0:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from clustervet.compute.parallel import each, thread_count
-from clustervet.measures.contingency_kernels import extent, list_cells, tally
+from clustervet.measures.contingency_kernels import count_cells, extent, list_cells
 from clustervet.types import Array, Ints
 from clustervet.validation import as_label_array, as_labels, check_aligned, is_integer_array
 
@@ -53,7 +53,7 @@ def cross_tabulate(labels: Any, truth: Any) -> Contingency:
     return Contingency(clusters.values, classes.values, *cells, int(counts[~known].sum()))
 
 
-def merge(tables: Sequence[Contingency]) -> Contingency:
+def merge_tables(tables: Sequence[Contingency]) -> Contingency:
     """The table of all the rows, from the tables of their parts."""
     tables = [table for table in tables if len(table.clusters)] or tables[:1]
     if len(tables) == 1:
@@ -95,7 +95,7 @@ def _count_dense(first: Array, second: Array) -> Contingency | None:
         shape = first_high - first_low + 1, second_high - second_low + 1
         if shape[0] * shape[1] > min(4 * n + 1024, _MOST_DENSE_CELLS):
             return None
-        if (table := _tally(first, second, first_low, second_low, shape)) is not None:
+        if (table := _count_in_blocks(first, second, first_low, second_low, shape)) is not None:
             cells = np.empty((3, min(n, table.size) + 1), np.int64)
             used = np.zeros((3, max(shape)), np.int64)
             length, height, width = list_cells(table, cells, used)
@@ -115,7 +115,7 @@ def _widened(values: Array) -> Ints:
     return values.astype(np.int64, copy=not values.flags.carray)
 
 
-def _tally(
+def _count_in_blocks(
     first: Array, second: Array, first_low: int, second_low: int, shape: tuple[int, int]
 ) -> Ints | None:
     def count(starts: range) -> Ints | None:
@@ -123,7 +123,7 @@ def _tally(
         for start in starts:
             block = slice(start, start + _BLOCK)
             pair = _widened(first[block]), _widened(second[block])
-            if not tally(*pair, first_low, second_low, table):
+            if not count_cells(*pair, first_low, second_low, table):
                 return None
         return table
 

@@ -16,7 +16,7 @@ def extent(values: Ints) -> tuple[int, int]:
 
 
 @kernel
-def tally(first: Ints, second: Ints, first_low: int, second_low: int, table: Ints) -> bool:
+def count_cells(first: Ints, second: Ints, first_low: int, second_low: int, table: Ints) -> bool:
     """Add each pair to the table, whose corner is at the two lows. False if one falls outside."""
     height, width = np.uint64(table.shape[0]), np.uint64(table.shape[1])
     for i in range(len(first)):

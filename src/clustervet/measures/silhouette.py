@@ -175,5 +175,5 @@ class LabelledRows:
 def _by_cluster(
     partition: CodedPartition, values: Any, neighbor: Ints, weights: Any
 ) -> pd.DataFrame:
-    tallies = scoring.tally(partition.codes, values, neighbor, weights)
+    tallies = scoring.sum_by_neighbor(partition.codes, values, neighbor, weights)
     return scoring.cluster_table(tallies, partition.names)

@@ -260,7 +260,7 @@ def _score_sums(targets: Sources, sums: Floats, sizes: Floats) -> _Scored:
 
 def _tally(scored: _Scored, is_weighted: bool) -> pd.DataFrame:
     weights = scored.weights if is_weighted else None
-    return scoring.tally(scored.codes, scored.values, scored.neighbor, weights)
+    return scoring.sum_by_neighbor(scored.codes, scored.values, scored.neighbor, weights)
 
 
 def _add_tallies(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:

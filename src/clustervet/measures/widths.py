@@ -134,7 +134,9 @@ def as_weights(sample_weight: Any, rows: int) -> Floats:
     return weights
 
 
-def tally(codes: Ints, values: Floats, neighbor: Ints, weights: Floats | None) -> pd.DataFrame:
+def sum_by_neighbor(
+    codes: Ints, values: Floats, neighbor: Ints, weights: Floats | None
+) -> pd.DataFrame:
     """Sums for each pair of cluster and neighbour. Blocks' tallies can be concatenated."""
     kept = codes >= 0
     base = neighbor.max(initial=0) + 1

@@ -27,7 +27,7 @@ def stability(jaccard: ArrayLike, clusters: LabelsLike, *, ax: Axes | None = Non
     ax.set_xlim(0, 1)
     ticks = np.linspace(0, 1, 5)
     ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
-    canvas.describe(
+    canvas.caption(
         ax,
         "Stability",
         x=f"bootstrap Jaccard (stable from {STABLE_JACCARD})",
@@ -45,7 +45,7 @@ def sizes(sizes: ArrayLike, clusters: LabelsLike, *, ax: Axes | None = None) -> 
     ax.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     note = canvas.left_out(len(shown), len(sizes), "clusters, the largest")
-    canvas.describe(ax, "Cluster sizes", x="rows", y="cluster", note=note)
+    canvas.caption(ax, "Cluster sizes", x="rows", y="cluster", note=note)
     return ax
 
 
@@ -56,7 +56,7 @@ def ranking(
     values = np.asarray(values, dtype=float)
     texts = [figure_text(value, 3) for value in values]
     ax = _bars(ax, values, short_names(names), texts, NEUTRAL)
-    canvas.describe(ax, "Clusterings compared", x=measure)
+    canvas.caption(ax, "Clusterings compared", x=measure)
     return ax
 
 
@@ -94,8 +94,8 @@ def measures(
             canvas.write(ax, text, (x, row + 0.27), ha=side, va="top", size=7, color=MUTED)
     ax.set(xlim=(0, 1), ylim=(count - 0.35, -0.4), xticks=[], frame_on=False)
     canvas.name_ticks(ax, "y", range(count), short_names(names, 28))
-    canvas.side_columns(ax, range(count), {"": [figure_text(v, 3) for v in values]})
-    canvas.describe(ax, title or "Measures")
+    canvas.figures_beside(ax, range(count), {"": [figure_text(v, 3) for v in values]})
+    canvas.caption(ax, title or "Measures")
     return ax
 
 
@@ -121,5 +121,5 @@ def _bars(ax: Axes | None, values: Any, names: list[str], texts: list[str], colo
     ax.set_ylim(len(rows) - 0.4, -0.6)
     ax.locator_params(axis="x", nbins=6)
     canvas.name_ticks(ax, "y", rows, names)
-    canvas.side_columns(ax, rows, {"": texts})
+    canvas.figures_beside(ax, rows, {"": texts})
     return ax

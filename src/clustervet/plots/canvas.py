@@ -43,7 +43,7 @@ def framed(ax: Axes) -> Axes:
     return ax
 
 
-def describe(ax: Axes, title: str, *, x: str = "", y: str = "", note: str = "") -> None:
+def caption(ax: Axes, title: str, *, x: str = "", y: str = "", note: str = "") -> None:
     """Set the title, the axis labels, and a note under the title on what was left out."""
     # A given y spares matplotlib a costly search for the title's place.
     ax.set_title(title, loc="left", y=1, pad=19 if note else 8, size=11, weight="bold", **LITERAL)
@@ -87,7 +87,7 @@ def name_ticks(
     axis.set_ticks(positions[::step], names[::step], **style, **LITERAL)
 
 
-def side_columns(ax: Axes, positions: Any, columns: dict[str, list[str]]) -> None:
+def figures_beside(ax: Axes, positions: Any, columns: dict[str, list[str]]) -> None:
     """Print columns of figures to the right of the plot, level with these y positions."""
     _, size, step = _fitted(ax, "y", positions)
     edge = 2.0

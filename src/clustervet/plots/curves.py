@@ -56,7 +56,7 @@ def curve(
     ax.locator_params(axis="y", nbins=6)
     ax.grid(axis="y", color=FAINT, lw=0.6)
     ax.set_axisbelow(True)
-    canvas.describe(ax, title or "How many clusters?", x="number of clusters, k", y=name)
+    canvas.caption(ax, title or "How many clusters?", x="number of clusters, k", y=name)
     return ax
 
 

@@ -70,12 +70,12 @@ def contingency(
         for heading, values in (("entropy", entropy), ("purity", purity))
         if values is not None
     }
-    canvas.side_columns(ax, range(len(rows)), figures)
+    canvas.figures_beside(ax, range(len(rows)), figures)
     note = canvas.joined(
         canvas.left_out(len(rows), table.shape[0], "clusters"),
         canvas.left_out(len(columns), table.shape[1], "classes"),
     )
-    canvas.describe(ax, "Clusters and classes", x="class", y="cluster", note=note)
+    canvas.caption(ax, "Clusters and classes", x="class", y="cluster", note=note)
     return ax
 
 
@@ -104,7 +104,7 @@ def profiles(
         canvas.left_out(len(shown), len(effects), "clusters"),
         canvas.left_out(len(telling), effects.shape[1], "features"),
     )
-    canvas.describe(ax, "Profiles, in sd from the mean", x="cluster", note=note)
+    canvas.caption(ax, "Profiles, in sd from the mean", x="cluster", note=note)
     return ax
 
 
@@ -148,7 +148,7 @@ def separation(
     corner = "upper left" if beside else "upper right"
     canvas.add_legend(ax, handles, entries, loc=corner, bbox_to_anchor=(1, 1), handlelength=1)
     note = canvas.joined(name, canvas.left_out(len(shown), len(strength), "clusters"))
-    canvas.describe(ax, "Separation between pairs", x="cluster", y="cluster", note=note)
+    canvas.caption(ax, "Separation between pairs", x="cluster", y="cluster", note=note)
     return ax
 
 

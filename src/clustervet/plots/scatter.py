@@ -107,7 +107,7 @@ def shuffled(
         x, y = (short_name(plane.names[0], 26), plane.names[1])
         if panel is right:
             x, y = x if plane.directions is None else "the data's PC1", ""
-        canvas.describe(panel, title, x=x, y=y, note=note)
+        canvas.caption(panel, title, x=x, y=y, note=note)
     return ax
 
 
@@ -125,7 +125,7 @@ def _dots(ax: Axes, points: Floats, crowd: int, color: str, code: int = 0) -> No
 
 def _frame(ax: Axes, plane: Plane, title: str, note: str) -> None:
     ax.locator_params(nbins=7, steps=[1, 2, 5, 10])
-    canvas.describe(ax, title, x=plane.names[0], y=plane.names[1], note=note)
+    canvas.caption(ax, title, x=plane.names[0], y=plane.names[1], note=note)
 
 
 def _name_in_legend(ax: Axes, groups: Labels, *, with_noise: bool) -> None:

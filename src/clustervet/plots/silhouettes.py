@@ -64,7 +64,7 @@ def silhouette(
     ax.spines["left"].set_visible(False)
     ax.locator_params(axis="x", nbins=7)
     canvas.name_ticks(ax, "y", middles, names)
-    canvas.side_columns(
+    canvas.figures_beside(
         ax,
         middles,
         {
@@ -77,7 +77,7 @@ def silhouette(
         canvas.left_out(len(shown), len(present), "clusters, the largest"),
     )
     title = f"Silhouette, mean {figure_text(mean)}"
-    canvas.describe(ax, title, x="silhouette of each row (dashed: mean)", y="cluster", note=note)
+    canvas.caption(ax, title, x="silhouette of each row (dashed: mean)", y="cluster", note=note)
     return ax
 
 

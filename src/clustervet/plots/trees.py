@@ -75,7 +75,7 @@ def splits(
         f"coloured by the clusters at k = {levels[marked].k}",
         canvas.left_out(len(rows), n, "rows, sampled"),
     )
-    canvas.describe(ax, "How clusters split", x="number of clusters, k", note=note)
+    canvas.caption(ax, "How clusters split", x="number of clusters, k", note=note)
     return ax
 
 
@@ -155,5 +155,5 @@ def dendrogram(
         cut = linkage[[n - groups.k - 1, n - groups.k], 2].mean()
         ax.axhline(cut, color=MUTED, lw=1, ls=(0, (4, 3)))
     note = f"the last {len(tips) - 1} merges of {n:,} rows" if len(tips) < n else ""
-    canvas.describe(ax, "Dendrogram", y="height of merge", note=note)
+    canvas.caption(ax, "Dendrogram", y="height of merge", note=note)
     return ax

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from clustervet.clustering.clusterer import Clusterer
-from clustervet.clustering.fitting import KMeansFit, draw_chances, fit_partitions, measure
+from clustervet.clustering.fitting import KMeansFit, draw_chances, fit_of_labels, fit_partitions
 from clustervet.clustering.methods import KMeans
 from clustervet.clustering.numbering import largest_first
 from clustervet.compute.blocks import Blocks
@@ -34,7 +34,7 @@ class MemoryCurves:
             return fit_partitions(X, range(1, k_max + 1), chances)
         found = self.method.sweep(self.method.data(X), range(2, k_max + 1), rng)
         labelings = [np.zeros(len(X), np.int64), *(np.where(f < 0, f.max() + 1, f) for f in found)]
-        return [measure(X, labels, int(labels.max()) + 1) for labels in labelings]
+        return [fit_of_labels(X, labels, int(labels.max()) + 1) for labels in labelings]
 
     def observed(
         self, k_max: int, rng: np.random.Generator

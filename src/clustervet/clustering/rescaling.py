@@ -29,7 +29,7 @@ def check_magnitude(magnitude: float) -> None:
         )
 
 
-class Frame(NamedTuple):
+class Rescaling(NamedTuple):
     """Tiles hold (row − middle) × scale, which keeps float32's few digits for the differences."""
 
     middle: Floats
@@ -37,7 +37,7 @@ class Frame(NamedTuple):
     dtype: type
 
     @classmethod
-    def of(cls, X: Array) -> "Frame":
+    def of(cls, X: Array) -> "Rescaling":
         some, magnitude = X[:: 1 + len(X) // 32], float(max(X.max(), -X.min()))
         check_magnitude(magnitude)
         return cls(
@@ -45,8 +45,8 @@ class Frame(NamedTuple):
         )
 
     @classmethod
-    def exact(cls, columns: int) -> "Frame":
-        """The frame that loses no digit, at twice the cost."""
+    def exact(cls, columns: int) -> "Rescaling":
+        """The one that loses no digit, at twice the cost."""
         return cls(np.zeros(columns), 1.0, np.float64)
 
     def origin(self) -> Floats:
