@@ -1,3 +1,4 @@
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
@@ -44,3 +45,23 @@ def test_no_groups_is_one_cluster():
 
 def test_k_max_bounds_the_search():
     assert cv.AutoKMeans(k_max=2).fit(X).n_clusters_ <= 2
+
+
+@pytest.mark.filterwarnings("ignore:.*feature names")
+@pytest.mark.parametrize("names", [["a", "b"], [10, 20]])
+@pytest.mark.parametrize("lazy", [False, True])
+def test_predict_never_ignores_column_names(names, lazy):
+    table = pd.DataFrame(X, columns=names)
+    given = dd.from_pandas(table, 2) if lazy else table
+    renamed = given.rename(columns={names[0]: names[0] * 3})
+    fit, model = cv.kmeans(table, 3), cv.AutoKMeans().fit(table)
+    np.testing.assert_array_equal(fit.predict(given[names[::-1]]), fit.labels)
+    for predict in (fit.predict, model.predict):
+        with pytest.raises(ValueError, match=r"same columns|feature names"):
+            predict(renamed)
+    try:
+        found = model.predict(given[names[::-1]])
+    except ValueError:
+        assert names == ["a", "b"], "scikit-learn itself refuses text names in another order"
+    else:
+        np.testing.assert_array_equal(found, model.labels_)

@@ -1,6 +1,6 @@
 """k-means that chooses its own k, as a scikit-learn estimator."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -20,7 +20,7 @@ from clustervet.types import (
     MatrixLike,
     Seed,
 )
-from clustervet.validation import as_count
+from clustervet.validation import as_count, column_names, column_order
 
 
 class AutoKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
@@ -46,6 +46,7 @@ class AutoKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
     def fit(self, X: MatrixLike, y: object = None) -> Self:
         """Choose k and cluster the rows. `y` is ignored."""
         n_init = as_count(self.n_init, "n_init")
+        self._columns = column_names(X)
         X = validate_data(self, X, dtype=np.float64, order="C")
         self.choice_ = choose_k(X, k_max=self.k_max, rng=self.random_state)
         self._model = kmeans(X, self.choice_.k, n_init=n_init, rng=self.random_state)
@@ -69,6 +70,8 @@ class AutoKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         squared = cdist(self._new_rows(X), self.cluster_centers_, "sqeuclidean")
         return -float(squared.min(axis=1).sum())
 
-    def _new_rows(self, X: Any) -> Any:
+    def _new_rows(self, X: MatrixLike) -> Floats:
         check_is_fitted(self)
-        return validate_data(self, X, dtype=np.float64, order="C", reset=False)
+        rows = validate_data(self, X, dtype=np.float64, order="C", reset=False)
+        # scikit-learn checks only names that are text, and none on Dask.
+        return np.ascontiguousarray(rows[:, column_order(X, self._columns)])

@@ -91,18 +91,23 @@ def as_matrix(X: Any, *, name: str = "X", allow_empty: bool = False) -> Floats:
     return matrix
 
 
-def as_new_rows(X: MatrixLike, columns: list[str] | None, width: int) -> Floats:
-    """Rows to place among clusters made in these `columns`, matched by name if both have names."""
+def column_order(X: MatrixLike, columns: list[str] | None) -> list[int] | slice:
+    """Where in `X` the `columns` that clusters were made in are, by name if both have names."""
     names = column_names(X)
-    order: list[int] | slice = slice(None)
-    if names and columns and names != columns:
-        if sorted(names) != sorted(set(columns)):
-            raise InputError(
-                f"X has the columns {listed(map(repr, names))}, but the clusters were made in "
-                f"{listed(map(repr, columns))}. Give the same columns."
-            )
-        places = {name: place for place, name in enumerate(names)}
-        order = [places[name] for name in columns]
+    if not names or not columns or names == columns:
+        return slice(None)
+    if sorted(names) != sorted(set(columns)):
+        raise InputError(
+            f"X has the columns {listed(map(repr, names))}, but the clusters were made in "
+            f"{listed(map(repr, columns))}. Give the same columns."
+        )
+    places = {name: place for place, name in enumerate(names)}
+    return [places[name] for name in columns]
+
+
+def as_new_rows(X: MatrixLike, columns: list[str] | None, width: int) -> Floats:
+    """Rows to place among clusters that were made in these `columns`."""
+    order = column_order(X, columns)
     rows = as_matrix(X, allow_empty=True)
     if len(rows) and rows.shape[1] != width:
         raise InputError(

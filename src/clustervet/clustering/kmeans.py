@@ -28,6 +28,7 @@ from clustervet.validation import (
     as_matrix,
     as_new_rows,
     column_names,
+    column_order,
     is_dask,
 )
 
@@ -68,6 +69,8 @@ class KMeansResult(Result):
         """The cluster of the nearest centre, for each row of `X`. Dask in, Dask out."""
         if not is_dask(X):
             return _predict(X, self.columns, self.centers)
+        # Refused now, and not when the labels are first computed.
+        column_order(X, self.columns)
         (parts,) = as_blocks(X=X)
         return parts.map(_predict, self.columns, self.centers).to_array(
             parts.collect(len), np.int64
