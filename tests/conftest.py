@@ -7,6 +7,14 @@ import pytest
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Whatever starts worker processes or a browser is slow, without saying so."""
+    for item in items:
+        if {"cluster", "browser"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(autouse=True)
 def close_figures():
     """`plot()` opens a figure that is its caller's to close."""

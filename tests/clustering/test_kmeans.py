@@ -47,6 +47,7 @@ def test_as_good_as_scikit_learn(draw, shape):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize(("rows", "off_the_means"), [(100_000, 1e-11), (200_000, 2e-5)])
+@pytest.mark.slow
 def test_a_large_table_without_groups_is_labelled_by_its_centres(dtype, rows, off_the_means):
     """Up to two million values the centres are the means; past that, within the stopping rule."""
     X = np.random.default_rng(0).normal(size=(rows, 11)).astype(dtype)
@@ -82,6 +83,7 @@ def test_rotating_and_reordering_change_nothing():
 
 
 @pytest.mark.parametrize("columns", [2, 20])
+@pytest.mark.slow
 def test_tight_clusters_too_far_apart_for_float32(columns):
     X, truth = groups(400, columns, 4)
     X = X * 1e-3 + 1e9 * (truth // 2)[:, None]
@@ -147,6 +149,7 @@ def test_a_sweep_answers_in_the_order_asked():
 @pytest.mark.parametrize(
     ("rows", "columns", "k", "n_init"), [(20_000, 6, 8, 10), (120_000, 40, 9, 5), (600, 50, 30, 9)]
 )
+@pytest.mark.slow
 def test_threads_change_nothing(rows, columns, k, n_init):
     X = groups(rows, columns, k, apart=3)[0]
     fits = []
@@ -207,6 +210,7 @@ def test_bad_input_is_refused(X, k, options, message):
 
 
 @pytest.mark.parametrize(("cpu", "features"), [("generic", ""), ("haswell", "+avx,+avx2,+fma")])
+@pytest.mark.slow
 def test_narrower_processors(cpu, features):
     if features and not binding.get_host_cpu_features().get("avx2"):
         pytest.skip("needs AVX2")

@@ -63,6 +63,7 @@ def test_fewer_distinct_rows_than_k():
     assert (fit.wss, fit.sizes.tolist()) == (0, [50, 30, 20])
 
 
+@pytest.mark.slow
 def test_wss_never_rises_with_k():
     X = np.random.default_rng(0).standard_t(1.5, size=(60, 2))
     for seed in range(4):

@@ -76,6 +76,7 @@ def test_undefined_distances_are_refused(X, metric, message):
         cv.silhouette(X, [0, 0, 1], metric=metric)
 
 
+@pytest.mark.slow
 def test_precomputed_in_every_form():
     X, labels = groups(600, 3, 4)
     labels -= 1
@@ -88,6 +89,7 @@ def test_precomputed_in_every_form():
         assert_allclose(values[kept], expected, atol=1e-7)
 
 
+@pytest.mark.slow
 def test_precomputed_in_several_bands_with_weights():
     X, labels = groups(2500, 3, 5)
     weights = np.arange(len(X)) % 3

@@ -153,6 +153,7 @@ def test_parquet_decimals_are_numbers(tmp_path):
     pd.testing.assert_frame_equal(table, pd.DataFrame({"price": [1.5, np.nan]}, index=["a", "b"]))
 
 
+@pytest.mark.slow
 def test_without_pyarrow(heart, tmp_path):
     heart.to_csv(tmp_path / "heart.csv", index=False, sep=";", decimal=",")
     heart.to_parquet(tmp_path / "heart.parquet")

@@ -59,6 +59,7 @@ def as_grid(table, rng, spell, markers):
 
 @pytest.mark.parametrize("small_file", [0, 10**9])
 @pytest.mark.parametrize("batch", range(4))
+@pytest.mark.slow
 def test_text_files(batch, small_file, tmp_path, monkeypatch):
     monkeypatch.setattr(delimited, "SMALL_FILE", small_file)
     for seed in range(40 * batch, 40 * batch + 40):
@@ -86,6 +87,7 @@ def random_file(rng):
     return text.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"])), expected
 
 
+@pytest.mark.slow
 def test_sheets():
     for seed in range(200):
         rng = random.Random(seed)
@@ -98,6 +100,7 @@ def test_sheets():
 JUNK = ["", "", " ", "1", "2.5", "1,234", "a", "NA", "Total", "(cm)", "007", "-", "1e999", "5 %"]
 
 
+@pytest.mark.slow
 def test_any_grid_gives_a_sound_table_or_a_message():
     tables = 0
     for seed in range(1500):
@@ -115,6 +118,7 @@ def test_any_grid_gives_a_sound_table_or_a_message():
 
 
 @pytest.mark.parametrize("small_file", [0, 10**9])
+@pytest.mark.slow
 def test_any_text_gives_a_table_or_a_message(small_file, monkeypatch):
     monkeypatch.setattr(delimited, "SMALL_FILE", small_file)
     pieces = [*JUNK, ",", ",", ";", "\t", " ", "\n", "\n", "\n", "\r", '"', "é"]

@@ -109,5 +109,6 @@ def outcomes(tmp_path_factory):
         ("genes.csv", "(5, 20000)"),
     ],
 )
+@pytest.mark.slow
 def test_under_a_memory_cap(outcomes, name, outcome):
     assert outcome in outcomes[name]

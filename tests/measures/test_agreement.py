@@ -98,6 +98,7 @@ def test_chance_is_the_mean_over_all_shuffles(labels):
     assert chance.jaccard == pytest.approx(f11 / (f11 + f10 + f01))
 
 
+@pytest.mark.slow
 def test_chance_purity_of_many_sizes_matches_the_two_class_formula():
     sizes = np.arange(1, 200)
     n, first = sizes.sum(), 9000
@@ -181,6 +182,7 @@ def test_rare_extreme_labels_among_many_rows(threads):
     np.testing.assert_array_equal(result.contingency, expected)
 
 
+@pytest.mark.slow
 def test_a_million_distinct_labels():
     rows = np.arange(2_000_000)
     result = cv.agreement(rows // 2, truth=(rows + 1) // 2)

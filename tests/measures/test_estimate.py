@@ -36,6 +36,7 @@ def population(kind, rng):
 
 
 @pytest.mark.parametrize("kind", ["spread", "a few misplaced rows", "many skewed clusters"])
+@pytest.mark.slow
 def test_the_interval_covers_the_mean(kind):
     rng, runs = np.random.default_rng(0), 300
     strata = population(kind, rng)

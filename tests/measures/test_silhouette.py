@@ -217,6 +217,7 @@ def test_dunn_and_gamma_share_the_pass(metric, rows, k):
 
 
 @pytest.mark.parametrize("k", [8, 6000])
+@pytest.mark.slow
 def test_memory_is_not_quadratic(k):
     X, labels = groups(12_000, 4, k)
     cv.silhouette(X[:3000], labels[:3000])
@@ -259,6 +260,7 @@ def test_bad_input_is_named(X, labels, options, message):
         cv.silhouette(X, labels, **options)
 
 
+@pytest.mark.slow
 def test_right_on_a_processor_with_narrow_vectors(tmp_path):
     X, labels = groups(1200, 70, 3)
     np.savez(tmp_path / "in.npz", X=X, labels=labels)

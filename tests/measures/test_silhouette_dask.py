@@ -86,6 +86,7 @@ def test_linear_metrics_read_each_partition_twice(client, rows, tmp_path):
     assert dask.is_dask_collection(estimate.values)
 
 
+@pytest.mark.slow
 def test_many_small_partitions_make_a_small_graph():
     X, labels = groups(20_000, 2, 3)
     counts = []

@@ -77,6 +77,7 @@ def drawn_texts(figure, monkeypatch):
     [(2, 30, LONG), (12, 300, LONG), (50, 1_000_000, "%d"), (50, 5000, LONG)],
     ids=["2 long names", "12 long names", "a million rows", "50 long names"],
 )
+@pytest.mark.slow
 def test_text_can_be_read(name, k, n, pattern, monkeypatch):
     settings = dict(matplotlib.rcParams.copy())
     file, ax = render(drawings(k, n, pattern)[name], "svg")
@@ -97,6 +98,7 @@ def test_text_can_be_read(name, k, n, pattern, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["silhouette", "contingency", "stability", "sizes"])
+@pytest.mark.slow
 def test_fifty_long_names_stay_distinct(name):
     _, ax = render(drawings(50, 5000, LONG)[name], "svg")
     assert len({label.get_text() for label in ax.get_yticklabels()}) == 50

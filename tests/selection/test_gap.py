@@ -13,6 +13,7 @@ from clustervet.selection.gap.rules import RULES
 REFERENCES = ["pca", "uniform", "permutation"]
 
 
+@pytest.mark.slow
 def test_the_synthetic_stand_in_matches_the_published_permutation_gap():
     # Rakotomalala's table, for a workbook that these three Gaussian groups imitate.
     published = [0, 0.3278, 0.5969, 0.2395, 0.2176, 0.2643, 0.2926, 0.2983, 0.3235, 0.3256]
