@@ -11,11 +11,10 @@ the true labels come first, and information is in nats. Formulas are in `Agreeme
 import math
 from collections.abc import Callable
 from numbers import Real
-from typing import Any, Literal, cast, overload
+from typing import Any, Literal, TypeAlias, cast, overload
 
 import numpy as np
 import pandas as pd
-from numpy.typing import DTypeLike
 
 from clustervet.errors import InputError
 from clustervet.measures.agreement import Agreement
@@ -60,6 +59,7 @@ __all__ = [
     "v_measure_score",
 ]
 
+_DType: TypeAlias = type | np.dtype[np.generic] | str
 _AVERAGES: dict[str, Callable[[float, float], float]] = {
     "arithmetic": lambda a, b: (a + b) / 2,
     "geometric": lambda a, b: math.sqrt(a * b),
@@ -131,10 +131,10 @@ def davies_bouldin_score(X: MatrixLike, labels: LabelsLike) -> float:
 # fmt: off
 @overload
 def contingency_matrix(labels_true: LabelsLike, labels_pred: LabelsLike, *, eps: float | None = ...,
-                       sparse: Literal[False] = ..., dtype: DTypeLike = ...) -> Array: ...
+                       sparse: Literal[False] = ..., dtype: _DType = ...) -> Array: ...
 @overload
 def contingency_matrix(labels_true: LabelsLike, labels_pred: LabelsLike, *, eps: None = ...,
-                       sparse: bool, dtype: DTypeLike = ...) -> Array | Sparse: ...
+                       sparse: bool, dtype: _DType = ...) -> Array | Sparse: ...
 # fmt: on
 def contingency_matrix(
     labels_true: LabelsLike,
@@ -142,7 +142,7 @@ def contingency_matrix(
     *,
     eps: float | None = None,
     sparse: bool = False,
-    dtype: DTypeLike = np.int64,
+    dtype: _DType = np.int64,
 ) -> Array | Sparse:
     """Counts with a row per class and a column per cluster, plus `eps`."""
     if eps is not None and sparse:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -20,11 +20,8 @@ from clustervet.features.prepare import prepare
 from clustervet.presentation.occasion import Occasion
 from clustervet.render.blocks import Description
 from clustervet.selection.gap import gap_statistics
-from clustervet.types import Json, Seed, TableLike
+from clustervet.types import Axes, Json, Seed, TableLike
 from clustervet.validation import refuse_dask
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -46,7 +43,7 @@ class GapAnalysis(GapEvidence, RunResult):
         names = "k gap deciding seed silhouette findings estimated"
         return self._summary(self.verdict, *names.split())
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         return self.gap[self.deciding].plot(ax)
 
     def __repr__(self) -> str:

@@ -4,7 +4,6 @@ import os
 from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -21,10 +20,7 @@ from clustervet.presentation.scene import Scene
 from clustervet.render.blocks import Description
 from clustervet.results import Result
 from clustervet.selection.gap import Gap, gap_statistic
-from clustervet.types import Array, Json, PerRow, RowFrame, TableLike
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from clustervet.types import Array, Axes, Json, PerRow, RowFrame, TableLike
 
 _GAP_ROWS = 5_000
 _GAP_CELLS = 100_000
@@ -120,7 +116,7 @@ class Analysis(Evidence, RunResult):
         )
         return self._summary(self.verdict, *names.split())
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """The clusters as a scatter plot, or their silhouettes where the rows are distributed."""
         if self.data.distributed and self.silhouette is not None:
             return self.silhouette.plot(ax)

@@ -116,6 +116,13 @@ def constant(value: object) -> Any:
     return dask.delayed(value, traverse=False)
 
 
+def frame_of_array(rows: PerRow, columns: list[str]) -> RowFrame:
+    """A Dask array as a Dask DataFrame."""
+    import dask.dataframe
+
+    return dask.dataframe.from_dask_array(rows, columns=columns)
+
+
 def as_blocks(**inputs: Any) -> list[Blocks]:
     """The inputs, which describe the same rows, cut at the same places. None stays None in each.
 

@@ -3,7 +3,6 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,11 +10,8 @@ import pandas as pd
 from clustervet.features.prepared import Prepared
 from clustervet.features.recipe import Column, Keep
 from clustervet.results import Result
-from clustervet.types import Array, Floats, Ints, Json, PerRow
+from clustervet.types import Array, Axes, Floats, Ints, Json, PerRow
 from clustervet.wording import figure
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 UNMARKED = "near the average in every column"
 _TRAITS = 3
@@ -126,7 +122,7 @@ class Profiles(Result):
     def _summary_frame(self) -> pd.DataFrame:
         return self.by_cluster
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         from clustervet import plots
 
         # Of two levels, the first only mirrors the second.

@@ -8,10 +8,11 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 import pandas as pd
 
+from clustervet.compute.blocks import frame_of_array
 from clustervet.errors import InputError, unknown_name
 from clustervet.files.spelling import fold
 from clustervet.types import Array, ColumnNames, RowFrame, TableLike
-from clustervet.validation import column_names, is_dask, is_sparse
+from clustervet.validation import column_names, is_dask, is_dask_frame, is_sparse
 
 
 @runtime_checkable
@@ -33,12 +34,10 @@ def as_table(table: TableLike) -> RowFrame:
 
 
 def _as_dask_frame(table: Any) -> RowFrame:
-    import dask.dataframe
-
-    if isinstance(table, dask.dataframe.DataFrame | dask.dataframe.Series):
+    if is_dask_frame(table):
         return table if table.ndim == 2 else table.to_frame()
     rows = table[:, None] if table.ndim == 1 else table
-    return dask.dataframe.from_dask_array(rows, columns=_numbered(rows.shape[1]))
+    return frame_of_array(rows, _numbered(rows.shape[1]))
 
 
 def _as_frame(table: Any) -> pd.DataFrame:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ from clustervet.results import Result
 from clustervet.selection.alternatives import partitions_by_k
 from clustervet.selection.groups import sample_of, search_groups, with_far_groups
 from clustervet.selection.segments import segment
-from clustervet.types import Array, Floats, Ints, Json, MatrixLike, Seed
+from clustervet.types import Array, Axes, Floats, Ints, Json, MatrixLike, Seed
 from clustervet.validation import (
     Labels,
     as_count,
@@ -28,9 +27,6 @@ from clustervet.valleys.outliers import far_rows
 from clustervet.valleys.separation import Separation, separation_in
 from clustervet.valleys.thresholds import BELIEVED, CLEAR, FEWEST_TO_BE_SURE, FEWEST_TO_TELL
 from clustervet.wording import listed
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _MOST_ALTERNATIVES = 3
 
@@ -116,7 +112,7 @@ class Choice(Result):
     def to_dict(self) -> dict[str, Json]:
         return self._attributes("k", "alternatives", "verdict", "thin", "rows_examined", "evidence")
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         from clustervet import plots
 
         return plots.curve(

@@ -4,7 +4,6 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from clustervet.compute.progress import track
 from clustervet.distances.neighbors import nearest_neighbors
 from clustervet.errors import InputError
 from clustervet.results import Result, plain
-from clustervet.types import Array, Floats, Ints, Json, LabelsLike, MatrixLike, Seed
+from clustervet.types import Array, Axes, Floats, Ints, Json, LabelsLike, MatrixLike, Seed
 from clustervet.validation import Labels, as_generator, as_labels, as_matrix, check_aligned
 from clustervet.valleys.lines import Valley
 from clustervet.valleys.merging import Judge, merge, open_valley, rows_by_label
@@ -30,9 +29,6 @@ from clustervet.valleys.thresholds import (
     VOTERS,
 )
 from clustervet.valleys.views import leading_axes, rows_to_examine, smoothed_components
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 MAX_CLUSTERS = 200
 _FEWEST_SAMPLED = 50
@@ -95,7 +91,7 @@ class Separation(Result):
             "pairs": plain(self.to_frame())
         }
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         from clustervet import plots
 
         return plots.separation(
