@@ -95,6 +95,9 @@ def test_what_was_taken_out_in_an_order_of_its_own_is_refused(halves, method):
         for X in (merged[COLUMNS], merged[COLUMNS].values):
             with pytest.raises(cv.InputError, match="persist"):
                 cv.silhouette(X, labels)
+    planned = merged.optimize(fuse=False)
+    with pytest.raises(cv.InputError, match="persist"):
+        cv.silhouette(planned[COLUMNS], planned["group"])
     for fixed in (merged.persist(), merged.set_index("id")):
         assert cv.agreement(fixed["group"], truth=fixed["kind"].compute()).adjusted_rand == 1
     both = merged[["group", "kind"]].to_dask_array(lengths=True)

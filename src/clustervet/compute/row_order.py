@@ -50,10 +50,12 @@ def check_same_order(inputs: Mapping[str, Any]) -> None:
     """Refuse inputs that left a shuffle before they got here, when their order was left to luck."""
     if len(inputs) < 2:
         return
-    frames = [value for value in inputs.values() if is_dask_frame(value)]
+    plans = [value.expr for value in inputs.values() if is_dask_frame(value)]
     in_memory = not all(map(is_dask, inputs.values()))
     shuffles = {_racing_tasks(value) for value in inputs.values()}
-    if len(shuffles) > 1 or (in_memory and any(_races(frame.expr) for frame in frames)):
+    # A plan that was optimised by hand has its shuffles chosen already.
+    chosen = any(_has_step(plan, _RACING_STEPS) for plan in plans)
+    if len(shuffles) > 1 or chosen or (in_memory and any(map(_races, plans))):
         raise InputError(
             f"The rows of {' and '.join(inputs)} may not match: after a merge or shuffle, Dask "
             "orders rows differently each time. Pass columns of one Dask DataFrame, or call "
@@ -68,6 +70,10 @@ def _racing_tasks(value: Any) -> frozenset[object]:
 
 def _races(plan: Any) -> bool:
     """Whether Dask, left to itself, shuffles these rows and never sorts them."""
-    if any(type(step).__name__ in _SORTING_STEPS for step in plan.walk()):
+    if _has_step(plan, _SORTING_STEPS):
         return type(plan).__name__ not in _SORTING_STEPS and any(map(_races, plan.dependencies()))
-    return any(type(step).__name__ in _RACING_STEPS for step in plan.lower_completely().walk())
+    return _has_step(plan.lower_completely(), _RACING_STEPS)
+
+
+def _has_step(plan: Any, names: tuple[str, ...]) -> bool:
+    return any(type(step).__name__ in names for step in plan.walk())
