@@ -45,6 +45,7 @@ SAVERS = {
 
 
 @pytest.mark.parametrize("kind", SAVERS)
+@pytest.mark.slow
 def test_the_content_decides_the_format(kind, heart, tmp_path):
     SAVERS[kind](heart, tmp_path / f"heart.{kind}")
     content = (tmp_path / f"heart.{kind}").read_bytes()

@@ -394,6 +394,7 @@ def test_arff(read):
         read("@relation r\n@attribute x real\n@data\n{0 1}\n")
 
 
+@pytest.mark.slow
 def test_a_file_large_enough_for_threads_reads_as_pandas_reads_it(tmp_path):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(80_000, 4)), columns=list("abcd"))
     table["kind"] = ["u", "v"] * 40_000

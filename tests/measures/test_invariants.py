@@ -41,6 +41,7 @@ def test_reordering_rows(case):
 
 
 @pytest.mark.parametrize(("scale", "shift"), [(1, 1e8), (1e-30, 0), (1e30, 0)])
+@pytest.mark.slow
 def test_rotating_scaling_and_shifting(case, scale, shift):
     X, labels, truth, rng = case
     moved = X @ ortho_group.rvs(X.shape[1], random_state=rng) * scale + shift

@@ -31,6 +31,7 @@ def test_every_scikit_learn_metric_is_listed():
 
 
 @pytest.mark.parametrize("name", ["measures.md", "equivalents.md"])
+@pytest.mark.slow
 def test_the_python_runs(name, monkeypatch):
     monkeypatch.chdir(ROOT)
     text, names = page(name), {}

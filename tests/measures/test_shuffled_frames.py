@@ -89,6 +89,7 @@ def test_to_frame_keeps_the_index(table, metric):
     np.testing.assert_allclose(found["silhouette"].compute(), expected, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_what_was_taken_out_in_an_order_of_its_own_is_refused(halves, method):
     merged = PLANS["merge"](*halves, method)
     for labels in (merged["group"].compute(), merged["group"].values):

@@ -96,6 +96,7 @@ def hard_data(kind, rows, columns):
         "one column decides",
     ],
 )
+@pytest.mark.slow
 def test_hard_data(kind, rows, columns, metric):
     assert_matches(*hard_data(kind, rows, columns), metric)
 

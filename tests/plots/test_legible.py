@@ -105,6 +105,7 @@ def test_fifty_long_names_stay_distinct(name):
 
 
 @pytest.mark.parametrize("name", plots.__all__)
+@pytest.mark.slow
 def test_draws_on_the_axes_given_and_leaves_its_figure_alone(name):
     figure = matplotlib.figure.Figure(figsize=(4, 3))
     ax = figure.add_subplot()
