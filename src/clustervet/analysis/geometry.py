@@ -11,7 +11,7 @@ import pandas as pd
 from clustervet.distances.space import Space, as_space, metric_name
 from clustervet.explain.evidence import AnySilhouette
 from clustervet.features.prepared import Prepared
-from clustervet.features.recipe import Column, Keep, encode, unfilled
+from clustervet.features.recipe import Column, Keep, unfilled
 from clustervet.measures.estimate import estimate_silhouette
 from clustervet.measures.silhouette import silhouettes
 from clustervet.types import Floats, Ints, Metric
@@ -82,7 +82,7 @@ class Geometry:
         """A space of the prepared rows, followed by these."""
         own = self._own_rows()
         if self.name != "gower":
-            return as_space(np.vstack([own, encode(table, keep, columns)]), self.metric)
+            return as_space(np.vstack([own, self.data.recipe.encode(table, keep)]), self.metric)
         new = unfilled(table, keep, columns).set_axis(own.columns, axis=1)
         # Clipping keeps Gower's ranges, and takes the same amount off a row's every distance.
         for name in own.select_dtypes("number"):

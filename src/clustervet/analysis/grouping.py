@@ -16,7 +16,6 @@ from clustervet.clustering.numbering import largest_first
 from clustervet.clustering.pam import pam
 from clustervet.distances.neighbors import nearest_neighbors
 from clustervet.errors import InputError
-from clustervet.features.recipe import encode
 from clustervet.selection.choice import Choice
 from clustervet.types import Array, Floats, Ints
 from clustervet.validation import as_generator
@@ -45,7 +44,7 @@ class Grouping:
         recipe = geometry.data.recipe
         frame, columns = recipe.match(table), recipe.columns
         keep = recipe.rows_to_keep(frame)
-        points = geometry.place(encode(frame, keep, columns))
+        points = geometry.place(recipe.encode(frame, keep))
         if not len(points):
             labels = np.empty(0, self.clusters.dtype)
         elif self.assign is not None:

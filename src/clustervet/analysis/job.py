@@ -16,6 +16,7 @@ from clustervet.distances.space import NEED_ALL_ROWS, metric_name
 from clustervet.errors import InputError
 from clustervet.features.columns import as_table
 from clustervet.features.prepare import prepare
+from clustervet.features.readings import MissingCodes
 from clustervet.types import ColumnNames, LabelsLike, Method, Metric, Seed, TableLike
 from clustervet.validation import as_count, is_dask, row_index
 
@@ -33,6 +34,8 @@ def analyze(
     scale: str = "auto",
     log: ColumnNames = None,
     missing: str = "fill",
+    missing_codes: MissingCodes = "auto",
+    censored: str = "half",
     match_case: bool = False,
     method: Method = "auto",
     metric: Metric = "euclidean",
@@ -52,11 +55,14 @@ def analyze(
     columns, ignore: the columns to use, and columns not to.
     categorical: columns of codes to treat as unordered categories.
     categories: "use" them to cluster, only "describe" with them, or "auto": describe where
-        measurements outnumber them.
+        measurements outnumber them, unless several go together.
     scale: "standard", "minmax", "robust", "none", or "auto", which standardises columns in
         different units after taking logs of heavily skewed amounts.
     log: columns to take logs of.
-    missing: "fill" missing cells, "drop" their rows, or raise an "error".
+    missing: "fill" missing cells from the rest of their row, or with the column's "median";
+        "drop" their rows; or raise an "error".
+    missing_codes: numbers that mean "missing", or "none". "auto" finds the likes of −999.
+    censored: read a cell such as <0.5 as "half" its limit, as the "limit", or as "missing".
     match_case: keep apart categories and classes that differ only in letter case.
     method: "kmeans", "pam", "ward", "gmm", "hdbscan", an estimator or `f(X, k)`. "auto" takes
         `choose_k`'s groups, or with `k` runs k-means (PAM if the metric needs it).
@@ -88,6 +94,8 @@ def analyze(
         scale=scale,
         log=log,
         missing=missing,
+        missing_codes=missing_codes,
+        censored=censored,
         match_case=match_case,
         reserved=_reserved(labelings, classes),
         classes_known=classes is not None,

@@ -43,8 +43,12 @@ class Options:
     """How to put columns on one scale."""
     log: Annotated[list[str] | None, several("COL", _COLUMNS)] = None
     """Take logs of these columns first."""
-    missing: Annotated[Literal["fill", "drop", "error"], option("HOW", _COLUMNS)] = "fill"
-    """Fill missing cells, drop their rows, or stop."""
+    missing: Annotated[Literal["fill", "median", "drop", "error"], option("HOW", _COLUMNS)] = "fill"
+    """Fill missing cells from their row or with the median, drop their rows, or stop."""
+    missing_codes: Annotated[list[str] | None, several("CODE", _COLUMNS)] = None
+    """Numbers that mean "missing", or none; by default the likes of -999 are found."""
+    censored: Annotated[Literal["half", "limit", "missing"], option("HOW", _COLUMNS)] = "half"
+    """Read a cell such as <0.5 as half its limit, as the limit, or as missing."""
     match_case: Annotated[bool, option(group=_COLUMNS, show_default=False)] = False
     """Keep apart categories and classes that differ only in letter case."""
 
@@ -87,8 +91,11 @@ class Options:
         return self._pick("sheet", "encoding", "separator", "decimal", "header")
 
     def analysing(self) -> dict[str, Any]:
-        names = "columns ignore categorical categories scale log missing match_case exact"
-        return self._pick(*names.split()) | {"rng": self.seed}
+        names = "columns ignore categorical categories scale log missing censored match_case exact"
+        return self._pick(*names.split()) | {
+            "missing_codes": self.missing_codes or "auto",
+            "rng": self.seed,
+        }
 
     def _pick(self, *names: str) -> dict[str, Any]:
         return {name: getattr(self, name) for name in names}

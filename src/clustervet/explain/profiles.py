@@ -1,7 +1,7 @@
 """What sets each cluster apart, in the table's own columns and units."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -38,10 +38,14 @@ class Profiles(Result):
     spread: Floats
     central: dict[Hashable, list[int]]
     typical: dict[Hashable, list[str]]
+    # By their places, the traits that wrap around, as hours do after 24.
+    periods: dict[int, float] = field(default_factory=dict)
 
     @cached_property
     def _effects(self) -> Floats:
         effects: Floats = np.nan_to_num(self.values - self.overall)
+        for place, period in self.periods.items():
+            effects[:, place] = (effects[:, place] + period / 2) % period - period / 2
         return effects / np.where(self.spread > 0, self.spread, np.inf)
 
     @cached_property
@@ -76,7 +80,9 @@ class Profiles(Result):
             value, overall = self.values[row, trait], self.overall[trait]
             if abs(effects[trait]) < _NOTABLE or len(found) == _TRAITS:
                 break
-            if level is None:
+            if trait in self.periods:
+                found[name] = f"{name} near {figure(value)}", f"{figure(overall)} overall"
+            elif level is None:
                 side = "high" if value > overall else "low"
                 found[name] = f"{side} {name}", _against(value, overall)
             elif value > overall and name not in found:
@@ -158,8 +164,14 @@ def profiles(data: Prepared, labels: PerRow, clusters: Array, sizes: Ints) -> Pr
     central = {label: own.tolist() for label, own in zip(clusters.tolist(), rows, strict=False)}
     typical = {label: data.name_rows(np.array(own)) for label, own in central.items()}
     values, overall, spread = values * unit + shift, overall * unit + shift, spread * unit
+    angles = {place: column for place, (column, _) in enumerate(pairs) if column.period}
+    for place, column in angles.items():
+        values[:, place], overall[[place]] = map(
+            column.as_written, (values[:, place], overall[[place]])
+        )
+    periods = {place: column.period for place, column in angles.items()}
     return Profiles(
-        clusters, sizes, traits, values, overall, np.nan_to_num(spread), central, typical
+        clusters, sizes, traits, values, overall, np.nan_to_num(spread), central, typical, periods
     )
 
 

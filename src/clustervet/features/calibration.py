@@ -1,72 +1,68 @@
-"""The passes over the kept rows that set each column's logs, fill, centre and spread."""
+"""The passes over the kept rows that set each column's fill, centre and spread."""
 
 import math
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from clustervet.compute.blocks import Blocks
 from clustervet.features import scaling
+from clustervet.features.far_cells import Measured
+from clustervet.features.filler import Filler, fit_filler
+from clustervet.features.kinds import HANDFUL
 from clustervet.features.moments import Moments
 from clustervet.features.quantiles import quantiles
-from clustervet.features.recipe import Column, Keep, count_kept
+from clustervet.features.recipe import Column
+from clustervet.features.sample import Rows
 from clustervet.features.survey import Survey
 
 
-def measure(parts: Blocks, keep: Blocks, columns: list[Column]) -> tuple[list[Moments], list[int]]:
-    """Each column's moments over the rows kept, and how many those are in each block."""
-    found = parts.collect(_measure_block, keep, columns)
-    by_column = zip(*(moments for moments, _ in found), strict=True)
-    return [Moments.merged(blocks) for blocks in by_column], [kept for _, kept in found]
-
-
-def _measure_block(
-    part: pd.DataFrame, keep: Keep, columns: list[Column]
-) -> tuple[list[Moments], int]:
-    moments = [Moments.of(column.read_logged(part, keep)) for column in columns]
-    return moments, count_kept(part, keep)
-
-
 def fill_and_scale(
-    parts: Blocks,
-    keep: Blocks,
-    used: list[Column],
-    moments: list[Moments],
+    rows: Rows,
+    measured: list[Measured],
     surveys: Mapping[Hashable, Survey],
     scale: str,
     gappy: Collection[str],
     auto: bool,
 ) -> list[Column]:
-    """The finished columns. Medians cost passes, so complete columns go without where they can."""
+    """The finished columns. Medians cost passes, so only the `gappy` get one unless it scales."""
     robust = scale == "robust"
+    used, moments = [each.column for each in measured], [each.whole for each in measured]
     names = {column.name for column in used if robust or str(column.name) in gappy}
-    marks = _quantiles(parts, keep, used, moments, names, (0.25, 0.5, 0.75) if robust else (0.5,))
+    marks = _quantiles(rows, used, moments, names, (0.25, 0.5, 0.75) if robust else (0.5,))
+    unmeasured = all(column.kind == "category" or column.is_flag for column in used)
     finished = []
-    for column, found in zip(used, moments, strict=True):
+    for column, _, body in measured:
         quartiles = marks.get(column.name, [])
-        if column.kind == "category":
-            commonest = np.argmax(list(surveys[column.name].levels.values()))
-            column = replace(column, fill=float(commonest))
+        if column.kind == "category" or (column.levels and column.is_flag):
+            counts = surveys[column.name].levels
+            column = replace(
+                column, fill=float(np.argmax([counts[each] for each in column.levels]))
+            )
         elif quartiles:
             column = replace(column, fill=quartiles[len(quartiles) // 2])
-        finished.append(scaling.scaled(column, found, scale, quartiles, auto=auto))
+        finished.append(
+            scaling.scaled(column, body, scale, quartiles, auto=auto, unmeasured=unmeasured)
+        )
     return finished
 
 
-def with_every_fill(
-    parts: Blocks, keep: Blocks, used: list[Column], moments: list[Moments]
-) -> list[Column]:
+def with_every_fill(rows: Rows, used: list[Column], moments: list[Moments]) -> list[Column]:
     """The columns, each with a fill: new rows may have gaps where the table had none."""
     names = {column.name for column in used if math.isnan(column.fill)}
-    medians = _quantiles(parts, keep, used, moments, names, (0.5,))
+    medians = _quantiles(rows, used, moments, names, (0.5,))
     return [replace(c, fill=medians[c.name][0]) if c.name in medians else c for c in used]
 
 
+def filler_for(rows: Rows, used: list[Column]) -> Filler:
+    sample = rows.sample(used)
+    X = np.concatenate([c.encode(v, fill=False) for c, v in zip(used, sample.T, strict=True)]).T
+    discrete = [bool(c.levels) or 0 < len(c.steps) <= HANDFUL for c in used for _ in c.features]
+    return fit_filler(np.ascontiguousarray(X), np.array(discrete))
+
+
 def _quantiles(
-    parts: Blocks,
-    keep: Blocks,
+    rows: Rows,
     used: list[Column],
     moments: list[Moments],
     names: Collection[Hashable],
@@ -77,5 +73,5 @@ def _quantiles(
         for column, found in zip(used, moments, strict=True)
         if column.name in names and column.kind != "category"
     }
-    marks = quantiles(parts, keep, list(counts), list(counts.values()), shares)
+    marks = quantiles(rows.parts, rows.keep, list(counts), list(counts.values()), shares)
     return {column.name: own for column, own in zip(counts, marks, strict=True)}

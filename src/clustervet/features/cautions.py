@@ -1,15 +1,20 @@
 """What in the prepared features may mislead: a class among them, a ruling column, wild rows."""
 
-from collections.abc import Container, Hashable, Iterator, Mapping
+from collections.abc import Container, Hashable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from clustervet.features.far_cells import Measured, without_far_cells
+from clustervet.features.logs import in_logs
 from clustervet.features.moments import Moments
-from clustervet.features.names import is_class_name
+from clustervet.features.names import is_amount_name, is_class_name
 from clustervet.features.recipe import Column
+from clustervet.features.sample import Rows
 from clustervet.features.survey import Survey
 from clustervet.wording import listed, option
 
 _MISSING_CODES = {99, 999, 9999, 99999, -9, -99, -999, -9999}
+# A remedy that names more columns than this is not worth typing.
+_MOST_NAMED = 10
 
 
 class Finding(NamedTuple):
@@ -27,7 +32,7 @@ def class_among_features(
     suspects = [name for name in names if is_class_name(name) and _few_levels(surveys[name])]
     # The last answer of a questionnaire is like the one before it, and no class.
     if not suspects and len(used) > 1 and not _one_question_type(used[-3:], surveys):
-        suspects = names[-1:]
+        suspects = [name for name in names[-1:] if not _counts_something(name, surveys[name])]
     for column in used if len(used) > 1 else []:
         if column.name in suspects and _few_levels(surveys[column.name]):
             name, last = str(column.name), "last " if column.name == names[-1] else ""
@@ -43,46 +48,66 @@ def _few_levels(found: Survey) -> bool:
     return found.whole and 1 < len(found.levels) <= min(20, found.present / 3)
 
 
+def _counts_something(name: Hashable, found: Survey) -> bool:
+    """Classes are numbered with none left out."""
+    span = found.moments.high - found.moments.low + 1
+    return is_amount_name(name) or (found.storage == "number" and 3 < len(found.levels) < span)
+
+
 def _one_question_type(columns: list[Column], surveys: Mapping[Hashable, Survey]) -> bool:
     *before, last = (set(surveys[column.name].levels) for column in columns)
     return all(2 * len(last & levels) > len(last | levels) for levels in before)
 
 
-def many_filled(filled: Mapping[str, int], rows: int) -> Iterator[Finding]:
-    if thin := [f"{name!r} ({n / rows:.0%})" for name, n in filled.items() if 4 * n > rows]:
+def many_filled(filled: Mapping[str, int], rows: int, columns: int) -> Iterator[Finding]:
+    if thin := [name for name, count in filled.items() if 4 * count > rows]:
+        shares = listed(f"{name!r} ({filled[name] / rows:.0%})" for name in thin)
+        if len(thin) < min(columns - 1, _MOST_NAMED):
+            remedy = f"Leave such columns out with {option('ignore', thin)}."
+        else:
+            remedy = f"Compare with {option('metric', 'gower')}, which skips gaps."
         yield Finding(
             "many_filled",
-            f"Many cells are filled in, which makes their rows look alike: {listed(thin)}.",
-            f"Leave such columns out with {option('ignore')}, or use {option('metric', 'gower')}, "
-            "which skips gaps.",
+            f"Many cells are filled in, which makes their rows look alike: {shares}.",
+            remedy,
         )
 
 
 def on_features(
-    columns: list[Column],
-    moments: list[Moments],
+    rows: Rows,
+    measured: list[Measured],
     surveys: Mapping[Hashable, Survey],
     scale: str,
     *,
     alike: bool,
+    coded: bool,
 ) -> Iterator[Finding]:
-    """Among columns that are `alike` in scale, a wide spread is the data's own shape."""
-    variances = [
-        _variance(column, found, surveys[column.name])
-        for column, found in zip(columns, moments, strict=True)
-    ]
+    """Among columns that are `alike` in scale, a wide spread is the data's own shape.
+
+    A table may be `coded` unless the user has said which numbers mean "missing".
+    """
+    columns = [each.column for each in measured]
+    variances = [_variance(c, whole, surveys[c.name]) for c, whole, _ in measured]
     if not alike and scale != "standard":
         yield from _ruling_column(columns, variances)
-    coded = {c.name: code for c in columns if (code := _missing_code(surveys[c.name].moments))}
-    if coded:
-        where = listed(f"{code:g} in {str(name)!r}" for name, code in coded.items())
+    kept = {
+        c.name: code for c in columns if coded and (code := _missing_code(surveys[c.name].moments))
+    }
+    if kept:
+        where = listed(f"{code:g} in {str(name)!r}" for name, code in kept.items())
         yield Finding(
             "missing_code",
-            f"What looks like a code for a missing cell is used as a number, and decides the "
+            f"What may be a code for a missing cell is used as a number, and decides the "
             f"distances: {where}.",
-            "If it is one, blank those cells.",
+            f"If it is one, say so with {_blanking(columns, kept.values())}.",
         )
-    yield from _extreme_rows(columns, moments, variances, coded)
+    yield from _extreme_rows(rows, measured, variances, kept)
+
+
+def _blanking(columns: list[Column], values: Iterable[float]) -> str:
+    """The setting that reads these values as missing, and still the codes that were found."""
+    codes = sorted({*values, *(code for column in columns for code in column.reading.codes)})
+    return option("missing_codes", [int(code) if code == int(code) else code for code in codes])
 
 
 def _missing_code(found: Moments) -> float | None:
@@ -117,26 +142,52 @@ def _ruling_column(columns: list[Column], variances: list[float]) -> Iterator[Fi
 
 
 def _extreme_rows(
-    columns: list[Column], moments: list[Moments], variances: list[float], told: Container[Hashable]
+    rows: Rows, measured: list[Measured], variances: list[float], told: Container[Hashable]
 ) -> Iterator[Finding]:
-    """count / kurtosis is about the number of rows that hold a column's variance."""
     total = sum(variances)
     wild = [
-        (found.reach, column.name)
-        for column, found, variance in zip(columns, moments, variances, strict=True)
-        if column.kind == "measurement"
-        and column.name not in told
-        and found.kurtosis > 15
-        and found.count / found.kurtosis <= max(5, found.count / 100)
+        each
+        for each, variance in zip(measured, variances, strict=True)
+        if each.column.kind == "measurement"
+        and each.column.name not in told
+        and _held_by_few(each.whole)
         and variance >= total / len(variances) / 2
         # Among hundreds of sparse columns, each is held by a few rows and none decides much.
-        and (variance >= total / 50 or found.reach**2 > 0.9 * found.count)
+        and (variance >= total / 50 or each.whole.reach**2 > 0.9 * each.whole.count)
     ]
     if wild:
-        wild.sort(key=lambda pair: -pair[0])
+        wild.sort(key=lambda each: -each.whole.reach)
+        names = listed(repr(str(each.column.name)) for each in wild)
         yield Finding(
             "extreme_rows",
-            f"A few extreme rows decide the distances in {listed(repr(str(n)) for _, n in wild)}: "
-            f"the furthest lies {wild[0][0]:.0f} standard deviations from the mean.",
-            f"Check them for errors and remove them, or take logs with {option('log')}.",
+            f"A few extreme rows decide the distances in {names}: the furthest lies "
+            f"{wild[0].whole.reach:.0f} standard deviations from the mean.",
+            f"Check them for errors, and correct or remove them{_cure(rows, wild, measured)}.",
         )
+
+
+def _held_by_few(found: Moments) -> bool:
+    """count / kurtosis is about the number of rows that hold a column's variance."""
+    return found.kurtosis > 15 and found.count / found.kurtosis <= max(5, found.count / 100)
+
+
+def _cure(rows: Rows, wild: list[Measured], measured: list[Measured]) -> str:
+    """The end of the remedy: a setting that is known to tame these columns, if there is one."""
+    columns = [each.column for each in wild]
+    if len(wild) > _MOST_NAMED or any(c.log_offset is not None or c.period for c in columns):
+        return ""
+    amounts = [each._replace(body=each.whole) for each in wild if each.whole.low >= 0]
+    if len(amounts) == len(wild) and not any(_held_by_few(e.whole) for e in in_logs(rows, amounts)):
+        return f", or take logs with {option('log', [str(column.name) for column in columns])}"
+    # The far cells can be named if they are the ends of their columns, and in no other's range.
+    bodies = without_far_cells(rows, columns, [each.whole for each in wild])
+    far: list[float] = []
+    for each, body in zip(wild, bodies, strict=True):
+        ends = {each.whole.low, each.whole.high} - {body.low, body.high}
+        if not ends or len(ends) < each.whole.count - body.count:
+            return ""
+        far += ends
+    others = [each.whole for each in measured if each not in wild]
+    if any(other.low <= value <= other.high for value in far for other in others + bodies):
+        return ""
+    return f", or read those cells as missing with {_blanking([e.column for e in measured], far)}"

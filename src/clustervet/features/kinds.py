@@ -2,10 +2,11 @@
 
 import math
 import re
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
 
 from clustervet.features import names
+from clustervet.features.scaling import WIDE
 from clustervet.features.survey import Survey
 from clustervet.files.spelling import fold
 
@@ -22,6 +23,7 @@ _DAY = (
 )
 _DATE = re.compile(rf"({_DAY})([t ,]+{_TIME})?|{_TIME}")
 _WRITTEN_NUMBER = re.compile(r"[-+]?[$€£]? ?\d[\d., ']*( ?[%$€£])?")
+_SYMBOL = re.compile(r"[A-Z][A-Za-z]{1,2}\d+")
 _PADDED_CODE = re.compile(r"0\d+")
 
 # Answers whose order is common knowledge. Those that share a place are separated by a slash.
@@ -59,17 +61,31 @@ class Kind:
         return self.name in ("measurement", "ordinal", "category")
 
 
-def kind_of(name: Hashable, found: Survey, rows: int, *, categorical: bool = False) -> Kind:
+def kinds_of(
+    surveys: Mapping[Hashable, Survey], rows: int, categorical: Collection[Hashable]
+) -> dict[Hashable, Kind]:
+    def telling(name: Hashable) -> Hashable:
+        # Among many numbers, a name such as ID2 is that of a gene.
+        gene = len(surveys) >= WIDE and surveys[name].storage == "number"
+        return "" if gene and _SYMBOL.fullmatch(str(name)) and names.names_a_code(name) else name
+
+    return {n: _kind_of(telling(n), s, rows, n in categorical) for n, s in surveys.items()}
+
+
+def _kind_of(name: Hashable, found: Survey, rows: int, categorical: bool) -> Kind:
     if found.present == 0 or (found.storage == "number" and not found.moments.count):
         return Kind("empty", objection="empty")
     if found.storage == "date":
         return Kind("date", objection="dates")
     if found.storage == "object":
         return Kind("other", objection="holds lists or other objects")
-    if not categorical and _is_numeric(found):
+    if not categorical and is_numeric(found):
         kind = _numeric_kind(name, found)
     else:
         kind = _text_kind(name, found)
+    # No and Yes are 0 and 1.
+    if kind.name == "category" and len(kind.levels) == 2 and not categorical:
+        kind = Kind("ordinal", kind.levels, kind.objection)
     few = 1 < len(found.levels) <= found.present / 3 and found.whole
     if kind.objection is None and few and names.is_clustering_name(name):
         return Kind(kind.name, kind.levels, "an earlier clustering")
@@ -79,10 +95,12 @@ def kind_of(name: Hashable, found: Survey, rows: int, *, categorical: bool = Fal
     return kind
 
 
-def _is_numeric(found: Survey) -> bool:
+def is_numeric(found: Survey) -> bool:
     """Are these numbers, with a few stray words at most?"""
     if found.storage != "text":
         return found.storage == "number"
+    if found.censored:
+        return False
     numbers = found.moments.count
     strays = found.present - numbers
     if _share(_PADDED_CODE, found.examples) > 0.05:
@@ -181,7 +199,7 @@ def _text_objection(name: Hashable, found: Survey, distinct: int) -> str | None:
         return "free text"
     if distinct > HANDFUL and names.is_identifier_name(name):
         return "identifier"
-    if many and _share(_WRITTEN_NUMBER, texts) >= 0.9 and found.moments.count < found.present:
+    if many and _share(_WRITTEN_NUMBER, texts) >= 0.9 and found.strays:
         return f"numbers written as text, such as {found.strays[0][1]!r}: convert them"
     if (distinct == found.present > 2 and found.counts) or (many and names.holds_names(name)):
         return "identifier (names)"

@@ -1,70 +1,123 @@
 """Which columns to take logs of."""
 
 import math
+from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from clustervet.compute.blocks import Blocks
 from clustervet.errors import InputError
-from clustervet.features.calibration import measure
+from clustervet.features.far_cells import Measured, split, without_far_cells
 from clustervet.features.moments import Moments
-from clustervet.features.names import is_coordinate
+from clustervet.features.names import is_coordinate, series_of
 from clustervet.features.recipe import Column, Keep
-from clustervet.features.scaling import is_panel, share_a_scale
+from clustervet.features.sample import Rows
+from clustervet.features.scaling import is_panel, logs_share_a_scale, overlap, share_a_scale
 from clustervet.wording import option
 
 _HEAVY_SKEW = 2.0
-# The columns, and their moments after any logs.
-Logged = tuple[list[Column], list[Moments]]
+# One negative amount in this many is a slip or a refund, and does not forbid logs.
+_STRAY_NEGATIVES = 1000
+_SHORTEST_SERIES = 3
+# These stems number the columns of any table, and do not make them a series.
+_GENERIC = {"v", "x", "f", "var", "col", "column", "feature", "feat", "attr", "att", "attribute"}
 
 
-def take_logs(
-    parts: Blocks,
-    keep: Blocks,
-    used: list[Column],
-    moments: list[Moments],
-    asked: list[Hashable],
-    auto: bool,
-) -> Logged:
+def take_logs(rows: Rows, raw: list[Measured], asked: list[Hashable], auto: bool) -> list[Measured]:
     """The columns with logs where they are asked for or help."""
-    state = {column.name: (column, found) for column, found in zip(used, moments, strict=True)}
+    state = {each.column.name: each for each in raw}
     for name in asked:
-        if name not in state:
-            raise InputError(
-                f"{option('log')} names {str(name)!r}, which is not a feature. Add it to "
-                f"{option('columns')}, or leave it out of {option('log')}."
-            )
-    if auto and is_panel(used):
-        if logged := _panel_in_logs(parts, keep, used, moments):
+        _check_loggable(name, state.get(name))
+    columns, bodies = [each.column for each in raw], [each.body for each in raw]
+    if auto and is_panel(columns):
+        if logged := _panel_in_logs(rows, raw):
             return logged
-        auto = not share_a_scale(used, moments)
-    skewed = [name for name, pair in state.items() if auto and _is_skewed_amount(*pair)]
-    if names := list(dict.fromkeys(asked + skewed)):
-        before = [state[name][1] for name in names]
-        tried, after = _in_logs(parts, keep, [state[name][0] for name in names], before)
-        for column, raw, found in zip(tried, before, after, strict=True):
-            if column.name in asked or _logs_help(raw, found):
-                state[column.name] = column, found
-    return [column for column, _ in state.values()], [found for _, found in state.values()]
+        auto = not share_a_scale(columns, bodies)
+    if auto:
+        series = _series(raw)
+        in_series = {each.column.name for members in series for each in members}
+        alone = [each for each in raw if each.column.name not in in_series]
+        skewed = [each for each in _without_stray_negatives(rows, alone) if _is_skewed_amount(each)]
+        for before, after in zip(skewed, in_logs(rows, skewed), strict=True):
+            if _logs_help(before.body, after.body):
+                state[after.column.name] = after
+        for members in series:
+            state |= {each.column.name: each for each in _series_in_logs(rows, members)}
+    wanted = [state[name] for name in asked if state[name].column.log_offset is None]
+    wanted = [each._replace(body=each.whole) for each in wanted]
+    state |= {each.column.name: each for each in in_logs(rows, wanted)}
+    return list(state.values())
 
 
-def _panel_in_logs(
-    parts: Blocks, keep: Blocks, columns: list[Column], moments: list[Moments]
-) -> Logged | None:
+def _check_loggable(name: Hashable, found: Measured | None) -> None:
+    if found is None:
+        raise InputError(
+            f"{option('log')} names {str(name)!r}, which is not a feature. Add it to "
+            f"{option('columns')}, or leave it out of {option('log')}."
+        )
+    if found.column.levels or found.whole.low < 0:
+        low = found.whole.low
+        cause = "categories" if found.column.levels else f"negative values, down to {low:g}"
+        raise InputError(
+            f"Cannot take logs of {str(name)!r}: it holds {cause}. Leave it out of {option('log')}."
+        )
+
+
+def _panel_in_logs(rows: Rows, raw: list[Measured]) -> list[Measured]:
     """A panel is judged by all its cells together, so that its columns stay comparable."""
-    cells = Moments.merged(moments)
-    if not _is_skewed_amount(columns[0], cells):
-        return None
-    logged, after = _in_logs(parts, keep, columns, moments, together=True)
-    return (logged, after) if _logs_help(cells, Moments.merged(after)) else None
+    cells = Moments.merged([each.body for each in raw])
+    if not _is_skewed_amount(raw[0]._replace(body=cells)):
+        return []
+    logged = in_logs(rows, raw, together=True)
+    after = [each.body for each in logged]
+    return logged if _logs_help(cells, Moments.merged(after)) and logs_share_a_scale(after) else []
 
 
-def _is_skewed_amount(column: Column, found: Moments) -> bool:
-    measured = column.kind == "measurement" and not is_coordinate(column.name)
-    return measured and found.low >= 0 and found.skew > _HEAVY_SKEW
+def _series(raw: list[Measured]) -> list[list[Measured]]:
+    """Sets of columns that measure one thing, such as the sales of each month."""
+    if is_panel([each.column for each in raw]) and overlap([each.body for each in raw]):
+        return [raw]
+    by_stem = defaultdict(list)
+    for each in raw:
+        stem = series_of(each.column.name)
+        numbered = stem or any(map(str.isdigit, str(each.column.name)))
+        if (
+            each.column.kind == "measurement"
+            and stem is not None
+            and stem not in _GENERIC
+            and numbered
+        ):
+            by_stem[stem].append(each)
+    long = [members for members in by_stem.values() if len(members) >= _SHORTEST_SERIES]
+    return [members for members in long if overlap([each.body for each in members])]
+
+
+def _series_in_logs(rows: Rows, raw: list[Measured]) -> list[Measured]:
+    """Logs of all, if they help most of the columns; otherwise of none."""
+    if min(each.body.low for each in raw) < 0 or 2 * sum(map(_is_skewed_amount, raw)) < len(raw):
+        return []
+    logged = in_logs(rows, raw, together=True)
+    helped = sum(_logs_help(a.body, b.body) for a, b in zip(raw, logged, strict=True))
+    return logged if 2 * helped >= len(raw) else []
+
+
+def _without_stray_negatives(rows: Rows, raw: list[Measured]) -> list[Measured]:
+    signed = [e for e in raw if e.body.low < 0 and e.body.skew > _HEAVY_SKEW]
+    splits = split(rows, [each.column for each in signed], [(0, e.body.high) for e in signed])
+    amounts = {
+        each.column.name: each._replace(body=inside)
+        for each, (negative, inside, _) in zip(signed, splits, strict=True)
+        if negative.count <= max(1, inside.count / _STRAY_NEGATIVES)
+    }
+    return [amounts.get(each.column.name, each) for each in raw]
+
+
+def _is_skewed_amount(found: Measured) -> bool:
+    column = found.column
+    skewed = column.kind == "measurement" and found.body.low >= 0 and found.body.skew > _HEAVY_SKEW
+    return skewed and not column.period and not is_coordinate(column.name)
 
 
 def _logs_help(before: Moments, after: Moments) -> bool:
@@ -72,22 +125,11 @@ def _logs_help(before: Moments, after: Moments) -> bool:
     return after.skew < min(before.skew / 2, _HEAVY_SKEW) and after.sd > 0.4
 
 
-def _in_logs(
-    parts: Blocks,
-    keep: Blocks,
-    columns: list[Column],
-    moments: list[Moments],
-    *,
-    together: bool = False,
-) -> Logged:
-    for column, found in zip(columns, moments, strict=True):
-        if column.levels or found.low < 0:
-            cause = "categories" if column.levels else f"negative values, down to {found.low:g}"
-            raise InputError(
-                f"Cannot take logs of {str(column.name)!r}: it holds {cause}. "
-                f"Leave it out of {option('log')}."
-            )
-    smallest = np.min(parts.collect(_smallest_positive, keep, columns), axis=0).tolist()
+def in_logs(rows: Rows, raw: list[Measured], *, together: bool = False) -> list[Measured]:
+    if not raw:
+        return []
+    columns, moments = [each.column for each in raw], [each.body for each in raw]
+    smallest = np.min(rows.parts.collect(_smallest_positive, rows.keep, columns), axis=0).tolist()
     if together:
         offsets = [_offset(Moments.merged(moments), min(smallest))] * len(columns)
     else:
@@ -96,7 +138,8 @@ def _in_logs(
         replace(column, log_offset=offset, least=found.low)
         for column, offset, found in zip(columns, offsets, moments, strict=True)
     ]
-    return logged, measure(parts, keep, logged)[0]
+    after = rows.moments(logged)
+    return list(map(Measured, logged, after, without_far_cells(rows, logged, after)))
 
 
 def _offset(found: Moments, smallest: float) -> float:

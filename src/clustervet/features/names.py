@@ -21,6 +21,133 @@ _CLASS_WORDS |= {"labels", "clusters", "group", "segment"}
 _CLUSTERING_WORDS = {"cluster", "kmeans", "dbscan", "hdbscan", "gmm", "leiden", "louvain"}
 _AXES = {"x", "y", "z", "lat", "latitude", "lon", "lng", "long", "longitude", "easting", "northing"}
 _COMPONENTS = {"pc", "pca", "umap", "tsne", "sne", "dim", "emb", "embed", "embedding", "component"}
+_AMOUNT_WORDS = {
+    "n",
+    "num",
+    "count",
+    "counts",
+    "qty",
+    "quantity",
+    "amount",
+    "total",
+    "rating",
+    "score",
+}
+_AMOUNT_WORDS |= {
+    "children",
+    "kids",
+    "rooms",
+    "bedrooms",
+    "visits",
+    "years",
+    "days",
+    "times",
+    "g",
+    "mg",
+}
+_CATEGORY_WORDS = {"type", "kind", "category", "cat", "status", "code", "region", "channel", "site"}
+_CATEGORY_WORDS |= {
+    "sex",
+    "gender",
+    "race",
+    "ethnicity",
+    "religion",
+    "marital",
+    "occupation",
+    "job",
+}
+_CATEGORY_WORDS |= {
+    "country",
+    "state",
+    "city",
+    "district",
+    "area",
+    "zone",
+    "store",
+    "shop",
+    "branch",
+}
+_CATEGORY_WORDS |= {
+    "department",
+    "dept",
+    "team",
+    "brand",
+    "colour",
+    "color",
+    "origin",
+    "source",
+    "arm",
+}
+_CATEGORY_WORDS |= {
+    "batch",
+    "plate",
+    "block",
+    "plot",
+    "treatment",
+    "condition",
+    "cohort",
+    "wave",
+    "fold",
+}
+_CATEGORY_WORDS |= {
+    "year",
+    "season",
+    "quarter",
+    "month",
+    "day",
+    "weekday",
+    "dow",
+    "diagnosis",
+    "variety",
+}
+_RESULT_WORDS = {"total", "sum", "subtotal", "overall", "bmi", "revenue"}
+_ANGLE_WORDS = {
+    "direction",
+    "dir",
+    "bearing",
+    "heading",
+    "azimuth",
+    "angle",
+    "aspect",
+    "course",
+    "hue",
+}
+_ANGLE_WORDS |= {
+    "phase",
+    "orientation",
+    "yaw",
+    "deg",
+    "degrees",
+    "rad",
+    "radians",
+    "wd",
+    "wdir",
+    "winddir",
+}
+_HOUR_WORDS = {
+    "hour",
+    "hr",
+    "hourofday",
+    "timeofday",
+    "clock",
+    "bedtime",
+    "heure",
+    "hora",
+    "uhrzeit",
+}
+_MOMENT_WORDS = {
+    "day",
+    "local",
+    "start",
+    "end",
+    "arrival",
+    "departure",
+    "login",
+    "wake",
+    "bed",
+    "onset",
+}
+_DURATION_WORDS = {"per", "worked", "spent", "duration", "total", "elapsed", "count", "rate"}
 
 
 def words_of(name: Hashable) -> list[str]:
@@ -43,6 +170,38 @@ def is_clustering_name(name: Hashable) -> bool:
 
 def _last_word(name: Hashable) -> str:
     return next((word for word in reversed(words_of(name)) if not word.isdigit()), "")
+
+
+def is_amount_name(name: Hashable) -> bool:
+    words = words_of(name)
+    return not _AMOUNT_WORDS.isdisjoint(words) or words[:2] == ["number", "of"]
+
+
+def is_category_name(name: Hashable) -> bool:
+    return _last_word(name) in _CATEGORY_WORDS or is_class_name(name)
+
+
+def is_result_name(name: Hashable) -> bool:
+    return not _RESULT_WORDS.isdisjoint(words_of(name))
+
+
+def circle_of(name: Hashable) -> str | None:
+    """What the column goes round, if its name says so.
+
+    >>> circle_of("pickup_hour"), circle_of("hours worked"), circle_of("Wind direction (deg)")
+    ('hour', None, 'angle')
+    """
+    words = set(words_of(name))
+    timed = words & {"time", "hours"} and words & _MOMENT_WORDS
+    if words & {"lon", "lng", "long", "longitude"}:
+        return "longitude"
+    if words & _ANGLE_WORDS or "°" in str(name):
+        return "angle"
+    if words & _DURATION_WORDS:
+        return None
+    if words & _HOUR_WORDS or timed:
+        return "hour"
+    return "day" if words & {"doy", "yday", "dayofyear"} or words >= {"day", "year"} else None
 
 
 def is_date_name(name: Hashable) -> bool:

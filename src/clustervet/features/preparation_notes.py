@@ -2,8 +2,13 @@
 
 from collections.abc import Hashable, Iterator, Mapping
 
+from clustervet.features.far_cells import Measured
+from clustervet.features.kinds import Kind
+from clustervet.features.moments import Moments
 from clustervet.features.recipe import Column
+from clustervet.features.scaling import has_rare_level
 from clustervet.features.survey import Survey
+from clustervet.features.values import Reading
 from clustervet.wording import counted, listed, option
 
 _SCALINGS = {
@@ -12,6 +17,19 @@ _SCALINGS = {
     "robust": "Numbers are centred on their median and divided by their interquartile range",
     "none": "Numbers are left unscaled",
 }
+_CENSORED = {
+    "half": "half of it if below, and the limit itself if above",
+    "limit": "that limit",
+    "missing": "missing",
+}
+
+
+def on_file(attrs: Mapping[Hashable, object], unread: list[Hashable]) -> list[str]:
+    """What reading the file noted, but not of the `unread` columns, whose cells it may quote."""
+    notes, about = attrs.get("notes"), tuple(f"Column {str(name)!r}" for name in unread)
+    if not isinstance(notes, list):
+        return []
+    return [note for note in notes if isinstance(note, str) and not note.startswith(about)]
 
 
 def on_cells(columns: list[Column], surveys: Mapping[Hashable, Survey]) -> Iterator[str]:
@@ -36,18 +54,70 @@ def on_spellings(name: Hashable, spellings: Mapping[str, str]) -> Iterator[str]:
         yield f"In {str(name)!r}, read {listed(changed, 3)}; {apart} keeps cases apart."
 
 
-def on_features(columns: list[Column], scale: str, why: str, rare: list[Hashable]) -> Iterator[str]:
+def on_readings(
+    surveys: Mapping[Hashable, Survey],
+    readings: Mapping[Hashable, Reading],
+    kinds: Mapping[Hashable, Kind],
+) -> Iterator[str]:
+    """Codes and limits, also in columns that they leave too empty to use."""
+    read = [
+        name
+        for name in readings
+        if not (kinds[name].objection or "").startswith(("identifier", "dates"))
+    ]
+    if coded := [name for name in read if surveys[name].coded]:
+        where = listed(
+            f"{listed(f'{code:.12g}' for code in readings[name].codes)} in {str(name)!r} "
+            f"({counted(surveys[name].coded, 'cell')})"
+            for name in coded
+        )
+        keep = option("missing_codes", "none")
+        yield f"Read as codes for a missing cell: {where}. {keep} keeps them as numbers."
+    if censored := [name for name in read if surveys[name].censored]:
+        where = listed(
+            f"{surveys[name].censored:,} in {str(name)!r}, "
+            f"such as {surveys[name].first_censored!r:.40}"
+            for name in censored
+        )
+        how = _CENSORED[readings[censored[0]].censored]
+        yield f"Cells beyond a limit are read as {how}: {where}. {option('censored')} changes that."
+
+
+def on_angles(columns: list[Column]) -> Iterator[str]:
+    for column in columns:
+        if column.period:
+            end = column.origin + column.period
+            yield (
+                f"Column {str(column.name)!r} wraps around: {end:.3g} lies next to "
+                f"{column.origin:.3g}. Its circle is opened at {column.cut:.3g}, "
+                "where the fewest rows are."
+            )
+
+
+def on_features(
+    measured: list[Measured], raw: list[Moments], scale: str, why: str, auto: bool
+) -> Iterator[str]:
+    columns = [each.column for each in measured]
+    unmeasured = auto and all(column.kind == "category" or column.is_flag for column in columns)
     if any(column.kind == "category" for column in columns):
         yield "Named categories are one-hot coded, so that a mismatch counts √2."
-    if ordered := [column.name for column in columns if column.kind == "ordinal"]:
+    if flags := [column.name for column in columns if column.is_flag and column.levels]:
+        yield f"Columns of two levels are read as 0 and 1: {listed(flags)}."
+    if ordered := [c.name for c in columns if c.kind == "ordinal" and not c.is_flag]:
         drop = option("categorical")
         yield f"Codes and ratings keep their order: {listed(ordered)}. {drop} drops it."
     if logged := [column for column in columns if column.log_offset is not None]:
         names = (f"{c.name} + {c.log_offset:g}" if c.log_offset else c.name for c in logged)
         yield f"Logs are taken of {listed(names)}."
-    if any(column.kind != "category" for column in columns):
+    pairs = zip(columns, raw, strict=True)
+    if signed := [c.name for c, found in pairs if c.log_offset is not None and found.low < 0]:
+        yield f"A stray negative amount has no log, and reads as the smallest in {listed(signed)}."
+    if not unmeasured and any(column.kind != "category" for column in columns):
         yield f"{_SCALINGS[scale]}{why}."
-    if rare:
+    if far := [each.column.name for each in measured if each.body.count < each.whole.count]:
+        yield f"A few far cells have no say in the scale of {listed(far)}, and stay as they are."
+    rare = [each.column.name for each in measured if has_rare_level(each.column, each.body)]
+    if rare and auto and not unmeasured and scale == "standard":
         yield f"To keep a rare level from becoming a cluster, less weight goes to {listed(rare)}."
 
 
@@ -57,8 +127,10 @@ def on_gaps(filled: Mapping[str, int], left_out: int, missing: str) -> Iterator[
         cells = counted(sum(filled.values()), "missing cell")
         if missing == "keep":
             yield f"Gower's distance skips {cells} pair by pair: {where}."
-        else:
+        elif missing == "median":
             yield f"Filled {cells} with the column's median or commonest level: {where}."
+        else:
+            yield f"Filled {cells} from the rest of the row: {where}."
     if left_out:
         cause = "a missing cell" if missing == "drop" else "most features missing"
         yield f"Left out {counted(left_out, 'row')} with {cause}, unlabelled in the output."

@@ -1,7 +1,7 @@
 """From table to features, in one place.
 
-Every decision rests on summaries that add up over blocks of rows, so a table in memory and one
-on Dask go through the same code. A complete table of plain numbers takes one pass.
+Every decision rests on summaries that add up over blocks of rows, or on a fixed sample of rows,
+so a table in memory and one on Dask go through the same code.
 """
 
 from collections.abc import Hashable, Mapping
@@ -12,19 +12,23 @@ import pandas as pd
 from clustervet.compute.blocks import Blocks, as_blocks
 from clustervet.errors import InputError
 from clustervet.features import calibration, cautions, logs, preparation_notes, refusals, scaling
+from clustervet.features.angles import with_angles
 from clustervet.features.columns import as_table, find_columns
-from clustervet.features.kinds import kind_of
+from clustervet.features.far_cells import Measured, without_far_cells
+from clustervet.features.kinds import kinds_of
 from clustervet.features.moments import Moments
 from clustervet.features.prepared import Prepared
+from clustervet.features.readings import CENSORED, MissingCodes, as_codes, find_readings
 from clustervet.features.recipe import ALL, Column, Keep, rows_to_keep
 from clustervet.features.roles import CATEGORIES, assign_roles
-from clustervet.features.survey import Survey, survey
+from clustervet.features.sample import Rows, measure
+from clustervet.features.survey import Survey, as_read, survey
 from clustervet.files.output_columns import earlier_output
 from clustervet.types import ColumnNames, RowFrame, TableLike
 from clustervet.validation import check_choice
 from clustervet.wording import counted, option
 
-MISSING = ("fill", "drop", "error")
+MISSING = ("fill", "median", "drop", "error")
 
 
 def prepare(
@@ -37,6 +41,8 @@ def prepare(
     scale: str = "auto",
     log: ColumnNames = None,
     missing: str = "fill",
+    missing_codes: MissingCodes = "auto",
+    censored: str = "half",
     match_case: bool = False,
     reserved: Mapping[Hashable, str] | None = None,
     classes_known: bool = False,
@@ -58,76 +64,89 @@ def prepare(
     check_choice(categories, "categories", CATEGORIES)
     check_choice(scale, "scale", scaling.SCALES)
     check_choice(missing, "missing", MISSING)
-    table = as_table(table)
+    check_choice(censored, "censored", CENSORED)
+    table, codes = as_table(table), as_codes(missing_codes)
     chosen, categorical = find_columns(table, columns), find_columns(table, categorical)
     unused = _set_aside(table, chosen, find_columns(table, ignore), reserved or {})
+    unread = [name for name in unused if name not in (reserved or {})]
 
     (parts,) = as_blocks(table=table)
     names = [name for name in table.columns if name not in unused]
-    keep = given = labelled or parts.map(_all_rows)
+    everyone = parts.map(_all_rows)
+    keep = given = labelled or everyone
     surveys, lengths, offered = survey(parts, names, categorical, given)
     if match_case:
         surveys = {name: replace(found, match_case=True) for name, found in surveys.items()}
-    rows = sum(lengths)
+    whole, rows = Rows(parts, everyone, lengths), sum(lengths)
     if rows < 2:
         raise InputError(f"The table has {counted(rows, 'row')}: too few to cluster.")
-    kinds = {n: kind_of(n, surveys[n], rows, categorical=n in categorical) for n in names}
+    free = {name: found for name, found in surveys.items() if name not in categorical}
+    readings = find_readings(whole, free, codes, censored)
+    surveys = as_read(parts, surveys, readings)
+    kinds = kinds_of(surveys, rows, categorical)
     roles = assign_roles(
+        whole,
         kinds,
         surveys,
+        readings,
         chosen=bool(chosen),
         categorical=categorical,
         categories="use" if gower and categories == "auto" else categories,
+        judged=list(reserved or ()) if as_given else None,
     )
     unused |= roles.skipped
-    used = roles.used
-    refusals.require_features(used, unused)
-    refusals.require_room(used, max(lengths))
+    refusals.require_features(roles.used, unused)
+    refusals.require_room(roles.used, max(lengths))
+    logged = find_columns(table, log)
+    used = roles.used if as_given else with_angles(whole, roles.used, surveys, logged)
 
     gaps = {name: rows - found.present for name, found in surveys.items()}
     gaps |= {c.name: rows - surveys[c.name].moments.count for c in used if not c.levels}
     gappy = [column for column in used if gaps[column.name]]
     # Gower's distance needs a filled column in common between any two rows.
-    most_gaps = (len(used) - gower) // 2 if missing == "fill" else 0
+    most_gaps = (len(used) - gower) // 2 if missing in ("fill", "median") else 0
     if gappy:
         keep = parts.map(rows_to_keep, given, gappy, most_gaps)
     moments = [surveys[column.name].moments for column in used]
-    if gappy or offered < rows or any(column.levels for column in used):
-        moments, lengths = calibration.measure(parts, keep, used)
+    if gappy or offered < rows or any(column.levels or column.period for column in used):
+        moments, lengths = measure(parts, keep, used)
     if missing == "error" and sum(lengths) < offered:
         raise refusals.missing_error(gappy, gaps)
     refusals.require_rows(used, moments, sum(lengths), rows)
     filled = {str(c.name): sum(lengths) - m.count for c, m in zip(used, moments, strict=True)}
     filled = {name: count for name, count in filled.items() if count}
 
-    auto = scale == "auto" and not as_given and not gower
-    used, logged_moments = logs.take_logs(
-        parts, keep, used, moments, find_columns(table, log), auto
-    )
-    one_scale = _on_one_scale(used, logged_moments, auto)
+    kept, auto = Rows(parts, keep, lengths), scale == "auto" and not as_given and not gower
+    bodies = without_far_cells(kept, used, moments) if auto else moments
+    measured = logs.take_logs(kept, list(map(Measured, used, moments, bodies)), logged, auto)
+    one_scale = _on_one_scale(measured, auto)
     scale, why = _resolve_scale(scale, one_scale, as_given=as_given, gower=gower)
+    by_row = missing == "fill"
     used = calibration.fill_and_scale(
-        parts, keep, used, logged_moments, surveys, scale, filled, auto
+        kept, measured, surveys, scale, () if by_row else filled, auto
     )
+    measured = [each._replace(column=column) for each, column in zip(measured, used, strict=True)]
 
-    pairs = list(zip(used, logged_moments, strict=True))
-    rare = [c.name for c, m in pairs if auto and not one_scale and scaling.has_rare_level(c, m)]
     notes = [
-        *([] if parts.distributed else table.attrs.get("notes", [])),
+        *([] if parts.distributed else preparation_notes.on_file(table.attrs, unread)),
         *preparation_notes.on_cells([*used, *roles.described], surveys),
+        *preparation_notes.on_readings(surveys, readings, kinds),
         *roles.notes,
-        *(() if gower else preparation_notes.on_features(used, scale, why, rare)),
+        *preparation_notes.on_angles(used),
+        *(() if gower else preparation_notes.on_features(measured, moments, scale, why, auto)),
         *preparation_notes.on_gaps(
-            filled, offered - sum(lengths), "keep" if gower and missing == "fill" else missing
+            filled, offered - sum(lengths), "keep" if gower and missing != "drop" else missing
         ),
         *preparation_notes.on_unlabelled(rows - offered),
     ]
     alike = gower or (one_scale and scale == "none")
-    found = list(cautions.on_features(used, logged_moments, surveys, scale, alike=alike))
+    found = list(
+        cautions.on_features(kept, measured, surveys, scale, alike=alike, coded=codes is None)
+    )
     if not classes_known and not chosen:
         found[:0] = cautions.class_among_features(used, surveys, names)
     if not gower:
-        found += cautions.many_filled(filled, sum(lengths))
+        found += cautions.many_filled(filled, sum(lengths), len(used))
     return Prepared(
         table=table,
         parts=parts,
@@ -141,13 +160,14 @@ def prepare(
         kinds={name: kind.name for name, kind in kinds.items()},
         gaps=gaps,
         moments=moments,
-        logged_moments=logged_moments,
+        logged_moments=[each.whole for each in measured],
         scale="none" if gower else scale,
         one_scale=one_scale,
         most_gaps=most_gaps,
         filled={} if gower else filled,
         notes=notes,
         cautions=found,
+        fills_by_row=by_row,
     )
 
 
@@ -173,11 +193,12 @@ def _all_rows(_: pd.DataFrame) -> Keep:
     return ALL
 
 
-def _on_one_scale(used: list[Column], moments: list[Moments], auto: bool) -> bool:
+def _on_one_scale(measured: list[Measured], auto: bool) -> bool:
+    used, bodies = [each.column for each in measured], [each.body for each in measured]
     logged = [column.log_offset is not None for column in used]
     if auto and any(logged):
-        return all(logged) and scaling.is_panel(used)
-    return scaling.share_a_scale(used, moments)
+        return all(logged) and scaling.is_panel(used) and scaling.logs_share_a_scale(bodies)
+    return scaling.share_a_scale(used, bodies)
 
 
 def _resolve_scale(scale: str, one_scale: bool, *, as_given: bool, gower: bool) -> tuple[str, str]:
@@ -208,13 +229,14 @@ def _for_profiles(
 ) -> list[Column]:
     """Flags, and codes that only describe, are shown by level: their means would say little."""
 
-    def by_level(column: Column) -> Column:
-        return Column(column.name, "category", column.levels or tuple(surveys[column.name].levels))
+    def profiled(column: Column, found: Moments, by_level: bool) -> Column:
+        if by_level or column.levels:
+            levels = column.levels or tuple(surveys[column.name].levels)
+            kind = "category" if column.kind == "category" else "ordinal"
+            return Column(column.name, kind, levels, reading=column.reading)
+        return replace(column, log_offset=None, center=found.mean, spread=found.sd or 1.0)
 
-    profiled = [
-        by_level(column)
-        if column.levels or (column.kind == "ordinal" and len(surveys[column.name].levels) == 2)
-        else Column(column.name, column.kind, center=found.mean, spread=found.sd or 1.0)
-        for column, found in zip(used, moments, strict=True)
+    return [
+        *(profiled(c, found, c.is_flag) for c, found in zip(used, moments, strict=True)),
+        *(profiled(c, surveys[c.name].moments, c.kind != "measurement") for c in described),
     ]
-    return profiled + [by_level(column) for column in described]

@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from clustervet.compute.blocks import Blocks, as_blocks, constant
-from clustervet.features.calibration import with_every_fill
+from clustervet.features.calibration import filler_for, with_every_fill
 from clustervet.features.cautions import Finding
+from clustervet.features.filler import Filler
 from clustervet.features.moments import Moments
 from clustervet.features.recipe import Column, Keep, Recipe, encode
 from clustervet.features.row_names import row_names
+from clustervet.features.sample import Rows
 from clustervet.features.scaling import scaled
 from clustervet.features.values import as_text
 from clustervet.results import plain
@@ -54,6 +56,7 @@ class Prepared:
     filled: dict[str, int]
     notes: list[str]
     cautions: list[Finding]
+    fills_by_row: bool = False
 
     @property
     def distributed(self) -> bool:
@@ -86,27 +89,45 @@ class Prepared:
     @cached_property
     def X(self) -> PerRow:
         """One row of features per row used: a Dask array if the table is distributed."""
-        return self._encoded(self.columns)
+        blocks = self.parts.map(
+            encode, self.keep, self.columns, self._filler if self._gappy else None
+        )
+        return blocks.to_array(self.lengths, np.float64, len(self.features))
+
+    @cached_property
+    def _gappy(self) -> list[int]:
+        return [place for place, found in enumerate(self.moments) if found.count < self.rows_used]
+
+    @property
+    def _rows(self) -> Rows:
+        return Rows(self.parts, self.keep, self.lengths)
+
+    @cached_property
+    def _filler(self) -> Filler | None:
+        return filler_for(self._rows, self.columns) if self.fills_by_row else None
 
     @cached_property
     def filled_cells(self) -> Array | None:
         """Which cells of `X` were missing. None if none was, or if the table is distributed."""
-        gappy = [found.count < self.rows_used for found in self.moments]
-        if self.distributed or not any(gappy):
+        if self.distributed or not self._gappy:
             return None
         mask = np.zeros((self.rows_used, len(self.columns)), bool)
-        for place in np.flatnonzero(gappy):
+        for place in self._gappy:
             mask[:, place] = np.isnan(self.columns[place].read(self.table, self.keep.parts[0]))
         return mask.repeat([len(column.features) for column in self.columns], axis=1)
 
     def rescaled(self, scale: str) -> PerRow:
         """The features under another scaling: standard, minmax or none."""
         pairs = zip(self.columns, self.logged_moments, strict=True)
-        return self._encoded([scaled(c, found, scale, auto=False) for c, found in pairs])
-
-    def _encoded(self, columns: list[Column]) -> PerRow:
-        blocks = self.parts.map(encode, self.keep, columns)
-        return blocks.to_array(self.lengths, np.float64, len(self.features))
+        steps = [
+            (old.spread / new.spread, (old.center - new.center) / new.spread)
+            for old, found in pairs
+            for new in [scaled(old, found, scale, auto=False)] * len(old.features)
+        ]
+        factors, shifts = np.array(steps).T
+        rescaled: PerRow = self.X * factors
+        rescaled += shifts
+        return rescaled
 
     def in_blocks(self, per_row: PerRow) -> Blocks:
         """An array with one entry per row of `X`, cut to match `parts`."""
@@ -147,13 +168,16 @@ class Prepared:
     @cached_property
     def recipe(self) -> Recipe:
         """What it takes to give new rows the same features."""
-        columns = with_every_fill(self.parts, self.keep, self.columns, self.logged_moments)
+        columns = self.columns
+        if not self.fills_by_row:
+            columns = with_every_fill(self._rows, columns, self.logged_moments)
         places = {name: place for place, name in enumerate(self.table.columns)}
         return Recipe(
             [replace(column, name=str(column.name)) for column in columns],
             self.most_gaps,
             tuple(places[column.name] for column in columns),
             len(places),
+            self._filler,
         )
 
     def describe(self) -> pd.DataFrame:
@@ -181,7 +205,8 @@ class Prepared:
     def _treatment(self, column: Column) -> str:
         if column.kind == "category":
             return f"one-hot, {len(column.levels)} levels"
-        steps = ["in order"] if column.kind == "ordinal" else []
+        steps = ["in order"] if column.kind == "ordinal" and not column.is_flag else []
+        steps += ["wraps around"] if column.period else []
         steps += [] if column.log_offset is None else ["log"]
         return ", ".join([*steps, _TREATMENTS[self.scale]])
 

@@ -11,7 +11,8 @@ import pandas as pd
 from clustervet.compute.parallel import checkpoint
 from clustervet.errors import InputError
 from clustervet.features.columns import as_table, find_column, names_its_columns
-from clustervet.features.values import read_numbers, read_texts
+from clustervet.features.filler import Filler
+from clustervet.features.values import PLAIN, Reading, as_text, read_numbers, read_texts
 from clustervet.files.spelling import fold, tidy
 from clustervet.types import Array, Floats, RowFrame, TableLike
 
@@ -20,6 +21,8 @@ Keep: TypeAlias = Array | slice
 ALL = slice(None)
 _ROWS_AT_ONCE = 8192
 _COLUMNS_AT_ONCE = 4
+# Squared distances to a cell this far out do not overflow.
+_FURTHEST = 1e150
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,8 @@ class Column:
 
     A category is one feature per level. With `levels`, a cell reads as its level's position.
     A new amount that has no log reads as `least`, the smallest that the table held.
+    An angle is known up to its `period`: it is written from `origin` on, and read from `cut` on.
+    `steps` are the values of a column that has few, to which a filled cell is rounded.
     """
 
     name: Hashable
@@ -38,6 +43,15 @@ class Column:
     center: float = 0.0
     spread: float = 1.0
     least: float = 0.0
+    reading: Reading = PLAIN
+    period: float = 0.0
+    origin: float = 0.0
+    cut: float = 0.0
+    steps: tuple[float, ...] = ()
+
+    @property
+    def is_flag(self) -> bool:
+        return self.kind == "ordinal" and len(self.steps) == 2
 
     @property
     def features(self) -> list[str]:
@@ -49,13 +63,19 @@ class Column:
         """A fresh array in original units, NaN where missing. A category's new level is −1."""
         checkpoint()
         if not self.levels:
-            return read_numbers(part[self.name])[keep]
+            values = read_numbers(part[self.name], self.reading)[keep]
+            return (values - self.cut) % self.period + self.cut if self.period else values
         codes, texts = read_texts(part[self.name])
         places = {fold(level): place for place, level in enumerate(self.levels)}
-        exact = {level: place for place, level in enumerate(self.levels)}
+        exact: dict[str, float] = {level: place for place, level in enumerate(self.levels)}
+        exact |= dict.fromkeys(map(as_text, self.reading.codes), np.nan)
         unknown = -1 if self.kind == "category" else np.nan
         known = [exact.get(tidy(text), places.get(fold(text), unknown)) for text in texts.tolist()]
         return np.array([*known, np.nan])[codes[keep]]
+
+    def as_written(self, values: Floats) -> Floats:
+        """Values that were read, or their means, in the table's own range: hour 25 is hour 1."""
+        return (values - self.origin) % self.period + self.origin if self.period else values
 
     def read_logged(self, part: pd.DataFrame, keep: Keep = ALL) -> Floats:
         values = self.read(part, keep)
@@ -72,13 +92,13 @@ class Column:
             return ~(values >= 0) & (read_texts(part[self.name])[0] >= 0)
         return values <= (-math.inf if self.log_offset is None else -self.log_offset)
 
-    def encode(self, part: pd.DataFrame, keep: Keep) -> Array:
-        """The column's features, one to a row of the result."""
-        values = self.read_logged(part, keep)
-        values[np.isnan(values)] = self.fill
+    def encode(self, values: Floats, *, fill: bool) -> Array:
+        """From what `read_logged` gave, which it overwrites: the features, one to a row."""
+        if fill:
+            values[np.isnan(values)] = self.fill
         if self.kind == "category":
             one_hot: Array = values == np.arange(len(self.levels))[:, None]
-            return one_hot
+            return one_hot if fill else np.where(np.isnan(values), np.nan, one_hot)
         values -= self.center
         values /= self.spread
         return values[None]
@@ -89,12 +109,14 @@ class Recipe:
     """The `columns` that were used. A row with more than `most_gaps` missing cells is left out.
 
     Rows with no column names are matched by `positions` in a table of this `width`.
+    Without a `filler`, a missing cell takes its column's `fill`.
     """
 
     columns: list[Column]
     most_gaps: int
     positions: tuple[int, ...]
     width: int
+    filler: Filler | None = None
 
     @property
     def names(self) -> list[str]:
@@ -138,26 +160,51 @@ class Recipe:
 
     def encode(self, part: pd.DataFrame, keep: Keep = ALL) -> Floats:
         """The features of matched rows."""
-        return encode(part, keep, self.columns)
+        with np.errstate(over="ignore"):
+            X = encode(part, keep, self.columns, self.filler)
+        return np.clip(X, -_FURTHEST, _FURTHEST, out=X)
 
 
 def count_kept(part: pd.DataFrame, keep: Keep) -> int:
     return len(part) if isinstance(keep, slice) else int(keep.sum())
 
 
-def encode(part: pd.DataFrame, keep: Keep, columns: list[Column]) -> Floats:
+def encode(
+    part: pd.DataFrame, keep: Keep, columns: list[Column], filler: Filler | None = None
+) -> Floats:
     rows = count_kept(part, keep)
     X = np.empty((rows, sum(len(column.features) for column in columns)))
     left = 0
     # A few columns at a time make fewer sweeps over X, with little memory on the side.
     for first in range(0, len(columns), _COLUMNS_AT_ONCE):
-        encoded = [c.encode(part, keep) for c in columns[first : first + _COLUMNS_AT_ONCE]]
+        encoded = [
+            column.encode(column.read_logged(part, keep), fill=filler is None)
+            for column in columns[first : first + _COLUMNS_AT_ONCE]
+        ]
         right = left + sum(map(len, encoded))
         for top in range(0, rows, _ROWS_AT_ONCE):
             band = slice(top, top + _ROWS_AT_ONCE)
             X[band, left:right] = np.concatenate([features[:, band] for features in encoded]).T
         left = right
+    if filler is None:
+        return X
+    for top in range(0, rows, _ROWS_AT_ONCE):
+        gappy = top + np.flatnonzero(np.isnan(X[top : top + _ROWS_AT_ONCE]).any(axis=1))
+        if len(gappy):
+            X[gappy] = _filled(X[gappy], filler, columns)
     return X
+
+
+def _filled(X: Floats, filler: Filler, columns: list[Column]) -> Floats:
+    guesses, gaps, left = filler.guesses(X), np.isnan(X), 0
+    for column in columns:
+        own = guesses[:, left : (left := left + len(column.features))]
+        if column.kind == "category":
+            own[:] = own.argmax(axis=1)[:, None] == np.arange(own.shape[1])
+        elif column.steps and column.log_offset is None and not column.period:
+            steps = (np.array(column.steps) - column.center) / column.spread
+            own[:] = steps[np.searchsorted((steps[1:] + steps[:-1]) / 2, own)]
+    return np.where(gaps, guesses, X)
 
 
 def unfilled(part: pd.DataFrame, keep: Keep, columns: list[Column]) -> pd.DataFrame:

@@ -1,18 +1,30 @@
 """Which columns form the clusters, which only describe them, and which are skipped."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
 
 from clustervet.errors import InputError
+from clustervet.features import bookkeeping, names
+from clustervet.features.association import cramers_v, crosstab
 from clustervet.features.kinds import Kind
-from clustervet.features.names import is_class_name, series_of, stem_of
 from clustervet.features.recipe import Column
-from clustervet.features.scaling import VERY_WIDE, WIDE
+from clustervet.features.restated import MOST_COLUMNS, restated
+from clustervet.features.sample import Rows
+from clustervet.features.scaling import VERY_WIDE, WIDE, overlap
 from clustervet.features.survey import MOST_TEXTS, Survey
+from clustervet.features.values import PLAIN, Reading
 from clustervet.wording import counted, listed, option
 
 CATEGORIES = ("auto", "use", "describe")
+# This many questions on one scale are a questionnaire, and this many related categories a pattern.
+_SEVERAL = 3
+_WHOLE = re.compile(r"\s*[-+]?[0-9]+(\.0*)?\s*")
+_RELATED = 0.3  # Cramér's V
+
+Surveys = Mapping[Hashable, Survey]
 
 
 @dataclass(frozen=True)
@@ -24,97 +36,182 @@ class Roles:
 
 
 def assign_roles(
+    rows: Rows,
     kinds: Mapping[Hashable, Kind],
-    surveys: Mapping[Hashable, Survey],
+    surveys: Surveys,
+    readings: Mapping[Hashable, Reading],
     *,
     chosen: bool,
     categorical: Collection[Hashable],
     categories: str,
+    judged: Sequence[Hashable] | None,
 ) -> Roles:
-    """With `chosen`, the user has named these columns, so each is used if it can be."""
-    fit, skipped = [], {}
+    """With `chosen`, the user has named these columns, so each is used if it can be.
+
+    `judged` names the given labels, if there are any. Their space is not ours to thin out.
+    """
+    fit, skipped, notes = [], {}, []
+    metadata = bookkeeping.metadata(kinds, surveys)
     for name, kind in kinds.items():
-        asked = chosen or name in categorical
-        if kind.usable and (asked or kind.objection is None):
-            fit.append(Column(name, kind.name, kind.levels))
+        asked, objection = chosen or name in categorical, kind.objection or metadata.get(name)
+        if kind.usable and (asked or objection is None):
+            fit.append(_column(name, kind, surveys[name], readings.get(name, PLAIN)))
         elif asked and kind.name not in ("constant", "empty"):
             raise InputError(
-                f"Column {str(name)!r} cannot be a feature: {kind.objection}. Features are "
+                f"Column {str(name)!r} cannot be a feature: {objection}. Features are "
                 f"numbers, or categories of up to {MOST_TEXTS:,} levels. Convert or ignore it."
             )
         else:
-            skipped[name] = str(kind.objection)
-    fit = _with_all_ratings(_with_whole_series(fit), surveys)
-    discrete = [column for column in fit if column.kind != "measurement"]
-    measured = [column for column in fit if column.kind == "measurement"]
-    if not discrete:
-        return Roles(fit, [], skipped, [])
-    names = listed(column.name for column in discrete)
-    outnumbered = categories == "auto" and not chosen and len(measured) > _count(discrete, surveys)
-    if categories == "describe" or outnumbered:
-        note = f"Categories only describe the clusters: {names}."
-        if outnumbered:
-            note += (
-                f" Beside {counted(len(measured), 'measurement')} they would split the rows by "
-                f"category alone; {option('categories', 'use')} makes them take part."
-            )
-        skipped |= {c.name: "a category: only describes the clusters" for c in discrete}
-        return Roles(measured, discrete, skipped, [note])
-    note = f"Categories take part in the clustering: {names}."
-    if measured:
-        note += f" {option('categories', 'describe')} leaves them out."
-    return Roles(fit, [], skipped, [note])
+            skipped[name] = str(objection)
+    fit = _with_whole_panel(fit, surveys)
+    repeats: dict[Hashable, str] = {}
+    if not chosen:
+        free = [column for column in fit if column.name not in categorical]
+        others = bookkeeping.labellings(rows, free, surveys, judged)
+        skipped |= dict.fromkeys(others, bookkeeping.LABELLING)
+        free = [column for column in free if column.name not in skipped]
+        if judged is None and 1 < len(free) <= MOST_COLUMNS:
+            panel = len(free) >= WIDE and overlap([surveys[c.name].moments for c in free])
+            repeats = restated(free, rows.sample(free), panel=panel)
+    if repeats:
+        notes.append(
+            f"Columns that restate others only describe the clusters: {listed(repeats)}. "
+            f"{option('columns')} uses exactly those that it names."
+        )
+    aside = dict(repeats)
+    left = [column for column in fit if column.name not in skipped and column.name not in repeats]
+    how = "use" if chosen and categories == "auto" else categories
+    idle, note = _idle_categories(rows, left, surveys, how, given=judged is not None)
+    aside |= {column.name: "a category: only describes the clusters" for column in idle}
+    used = [column for column in left if column.name not in aside]
+    described = [column for column in fit if column.name in aside]
+    return Roles(used, described, skipped | aside, notes + note)
 
 
-def _count(discrete: list[Column], surveys: Mapping[Hashable, Survey]) -> int:
+def _column(name: Hashable, kind: Kind, found: Survey, reading: Reading) -> Column:
+    if kind.levels:
+        places = tuple(map(float, range(len(kind.levels))))
+        return Column(name, kind.name, kind.levels, reading=reading, steps=places)
+    numbers = filter(_WHOLE.fullmatch, found.counts or ()) if found.whole else ()
+    steps = sorted(set(map(float, numbers)))
+    return Column(name, kind.name, reading=reading, steps=tuple(steps))
+
+
+def _idle_categories(
+    rows: Rows, columns: list[Column], surveys: Surveys, how: str, *, given: bool
+) -> tuple[list[Column], list[str]]:
+    """The categories that only describe, and the notes that say so."""
+    discrete = [column for column in columns if column.kind != "measurement"]
+    amounts = _amounts(columns, surveys, given)
+    codes = [column for column in discrete if column.name not in amounts]
+    measured, numbers = len(columns) - len(discrete), len(columns) - len(codes)
+    count = _count(codes, surveys)
+    # A lone category has nothing to agree with, so it could only split the rows by its levels.
+    outnumbered = measured > count + len(amounts) or numbers > 2 * count or count == 1 <= numbers
+    idle = codes if how == "describe" else []
+    if how == "auto" and outnumbered:
+        related = _related(rows, codes) if count >= _SEVERAL and len(codes) <= MOST_COLUMNS else []
+        idle = [column for column in codes if column not in related]
+    notes = []
+    if idle:
+        notes.append(f"Categories only describe the clusters: {listed(c.name for c in idle)}.")
+    if idle and how == "auto":
+        notes[-1] += (
+            f" Beside {counted(numbers, 'measurement')} they would split the rows by "
+            f"category alone; {option('categories', 'use')} makes them take part."
+        )
+    if len(idle) < len(codes):
+        active = listed(column.name for column in codes if not idle or column not in idle)
+        leave = f" {option('categories', 'describe')} leaves them out." if numbers else ""
+        notes.append(f"Categories take part in the clustering: {active}.{leave}")
+    return idle, notes
+
+
+def _amounts(columns: list[Column], surveys: Surveys, given: bool) -> set[Hashable]:
+    """The ordered columns of few values that count or rate something, and are no codes."""
+
+    def top(column: Column) -> float | str:
+        return column.levels[-1].casefold() if column.levels else surveys[column.name].moments.high
+
+    ordered = [c for c in columns if c.kind == "ordinal" and len(surveys[c.name].levels) > 2]
+    tops = Counter(map(top, ordered))
+    in_words = sum(bool(column.levels) for column in ordered)
+    # A file with no header often starts or ends with its class.
+    ends = [c.name for c in columns[:1] + columns[-1:] if names.series_of(c.name) == "v"]
+    amounts = set()
+    for column in ordered:
+        found = surveys[column.name]
+        levels, span = len(found.levels), found.moments.high - found.moments.low + 1
+        if column.levels:
+            amount = in_words >= _SEVERAL
+        elif names.is_amount_name(column.name):
+            amount = True
+        elif names.is_category_name(column.name):
+            amount = False
+        elif tops[top(column)] >= _SEVERAL or found.moments.low not in (0, 1) or span > levels:
+            amount = True
+        else:
+            # Numbers from 0 or 1 up may be a code, and beside given labels most likely are.
+            amount = levels > 3 and not given and column.name not in ends
+        if amount:
+            amounts.add(column.name)
+    return amounts
+
+
+def _count(discrete: list[Column], surveys: Surveys) -> int:
     """How many categories these are: the dummies city_Oslo, city_Rome, … make one."""
     dummies = defaultdict(list)
     for column in discrete:
-        found, stem = surveys[column.name], stem_of(column.name)
-        if stem and set(found.levels) in ({"0", "1"}, {"False", "True"}):
-            dummies[stem].append(found.levels[max(found.levels)] / found.present)
+        found, stem = surveys[column.name], names.stem_of(column.name)
+        if stem and column.kind == "ordinal" and len(found.levels) == 2:
+            dummies[stem].append(
+                found.levels[max(column.levels[1:] or found.levels)] / found.present
+            )
     # Answers to a question that allows several add up to more than all the rows.
     exclusive = [shares for shares in dummies.values() if sum(shares) < 1 + 1e-9]
     return len(discrete) - sum(len(shares) - 1 for shares in exclusive)
 
 
-def _with_all_ratings(columns: list[Column], surveys: Mapping[Hashable, Survey]) -> list[Column]:
-    """Among ratings from 0 to 10, one whose answers happen to be few is a rating like the rest."""
-
-    def is_rating(column: Column) -> bool:
-        found = surveys[column.name]
-        in_range = found.moments.low >= 0 and found.moments.high <= 10
-        return in_range and found.whole and not column.levels and len(found.levels) > 3
-
-    measured = [column for column in columns if column.kind == "measurement"]
-    if 2 * sum(map(is_rating, measured)) <= len(measured):
-        return columns
-    # A code that stays low, such as a class from 1 to 5, is not on that scale.
-    return [
-        Column(column.name, "measurement")
-        if is_rating(column)
-        and surveys[column.name].moments.high > 5
-        and not is_class_name(column.name)
-        else column
-        for column in columns
-    ]
+def _related(rows: Rows, codes: list[Column]) -> list[Column]:
+    """The categories that each go with several others, as they do when groups lie behind them."""
+    sample, partners = rows.sample(codes), defaultdict(set)
+    for first, second in combinations(range(len(codes)), 2):
+        table = crosstab(sample[:, first], sample[:, second])
+        dummies = table.shape == (2, 2) and not table[1, 1]
+        if not dummies and cramers_v(table) >= _RELATED:
+            partners[first].add(second)
+            partners[second].add(first)
+    linked = {place for place, others in partners.items() if len(others) >= _SEVERAL - 1}
+    return [codes[place] for place in sorted(linked)] if len(linked) >= _SEVERAL else []
 
 
-def _with_whole_series(columns: list[Column]) -> list[Column]:
+def _with_whole_panel(columns: list[Column], surveys: Surveys) -> list[Column]:
     """Among many pixels, genes or counts, one that takes few values is a measurement too."""
-    series = [None if column.levels else series_of(column.name) for column in columns]
-    longest = max(Counter(filter(None, series)).values(), default=0)
-    # Genes and words have names of their own: only their number shows them to be a series.
-    if len(columns) >= VERY_WIDE and 2 * longest < len(columns):
-        series = [None if c.levels or is_class_name(c.name) else "any" for c in columns]
-    # V1, V2, … say that the file has no header, and its first or last column is often the class.
-    elif set(series) - {None} == {"v"}:
-        series[0] = series[-1] = None
-    members = Counter(series)
-    measured = Counter(s for s, c in zip(series, columns, strict=True) if c.kind == "measurement")
+    numeric = [column for column in columns if not column.levels]
+    counts = [
+        found
+        for column in numeric
+        if (found := surveys[column.name]).whole
+        and found.moments.low == 0
+        and found.moments.high > 2
+    ]
+    measured = sum(column.kind == "measurement" for column in numeric)
+    enough = len(numeric) >= VERY_WIDE or 2 * len(counts) > len(numeric)
+    if measured < WIDE or 2 * measured <= len(numeric) or not enough:
+        return columns
+
+    def is_class(column: Column) -> bool:
+        # Classes are of like sizes, while low counts trail off.
+        at_an_end = column in (columns[0], columns[-1])
+        return names.is_class_name(column.name) or (
+            at_an_end
+            and surveys[column.name].moments.skew < 1
+            and surveys[column.name].moments.kurtosis < 2
+        )
+
     return [
-        Column(column.name, "measurement")
-        if stem is not None and measured[stem] >= WIDE and 2 * measured[stem] > members[stem]
-        else column
-        for stem, column in zip(series, columns, strict=True)
+        replace(c, kind="measurement")
+        if c.kind == "ordinal" and not c.levels and not is_class(c)
+        else c
+        for c in columns
     ]

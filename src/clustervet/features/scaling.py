@@ -1,6 +1,5 @@
 """Whether columns share one scale, and what to divide them by if not."""
 
-import math
 import statistics
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
@@ -22,41 +21,64 @@ def _one_series(names: Sequence[Hashable]) -> bool:
 
 
 def is_panel(columns: Sequence[Column]) -> bool:
-    """Are these many readings of one kind, such as genes, samples, pixels or components?"""
-    names = [column.name for column in columns]
-    measured = all(column.kind == "measurement" for column in columns)
-    return measured and len(names) >= (WIDE if _one_series(names) else VERY_WIDE)
+    """May these be many readings of one kind, such as genes, samples, pixels or components?"""
+    return len(columns) >= WIDE and all(column.kind == "measurement" for column in columns)
+
+
+def overlap(moments: Sequence[Moments]) -> bool:
+    """Is there a value within the range of every column?"""
+    return max(found.low for found in moments) <= min(found.high for found in moments)
 
 
 def share_a_scale(columns: Sequence[Column], moments: Sequence[Moments]) -> bool:
-    """Are the spreads alike? The more the names suggest one unit, the more they may differ."""
+    """Are the spreads alike? In a narrow table, names that suggest one unit allow more."""
     if any(column.kind == "category" for column in columns):
         return all(column.kind == "category" for column in columns)
     names = [column.name for column in columns]
-    spreads = [found.sd for found in moments if found.sd]
+    spreads = sorted(found.sd for found in moments if found.sd)
     if len(spreads) < 2:
         return True
     if all(column.kind == "ordinal" for column in columns):
         ranges = [found.high - found.low for found in moments]
         return max(ranges) <= 2 * min(ranges)
-    # Among many pixels or components, some always barely vary.
-    wide = len(names) >= WIDE and _one_series(names)
-    ratio = max(spreads) / (statistics.median(spreads) if wide else min(spreads))
-    overlap = max(found.low for found in moments) <= min(found.high for found in moments)
-    units = {unit_of(name) for name in names}
+    units, ratio = {unit_of(name) for name in names}, spreads[-1] / spreads[0]
+    most = 10 if overlap(moments) or len(names) >= VERY_WIDE else 5
     if all(map(is_coordinate, names)):
-        return ratio <= 30
+        return spreads[-1] <= 30 * (
+            statistics.median(spreads) if len(names) >= WIDE else spreads[0]
+        )
+    if len(names) >= WIDE:
+        # Among many pixels, some always barely vary. Quiet columns elsewhere are in other units.
+        usual, quiet = statistics.median(spreads), spreads[len(spreads) // 10]
+        alike = spreads[-1] <= most * usual and (overlap(moments) or usual <= 30 * quiet)
+        return alike and len(units - {None}) < 2
     if len(units) > 1:
         return False
     if _one_series(names) or None not in units:
-        return ratio <= (10 if overlap else 5)
-    return ratio <= 1.6 and overlap
+        return ratio <= most
+    return ratio <= 1.6 and overlap(moments)
+
+
+def logs_share_a_scale(moments: Sequence[Moments]) -> bool:
+    """Of a panel in logs. Counts of all sizes do, but ages beside incomes do not."""
+    spreads = sorted(found.sd for found in moments)
+    tenth = len(spreads) // 10
+    return len(spreads) >= VERY_WIDE or spreads[-1 - tenth] <= 4 * spreads[tenth]
 
 
 def scaled(
-    column: Column, found: Moments, scale: str, quartiles: Sequence[float] = (), *, auto: bool
+    column: Column,
+    found: Moments,
+    scale: str,
+    quartiles: Sequence[float] = (),
+    *,
+    auto: bool,
+    unmeasured: bool = False,
 ) -> Column:
-    """`column` with the centre and spread of this scaling. Categories stay 0 or 1."""
+    """`column` with the centre and spread of this scaling. Categories stay 0 or 1.
+
+    In an `unmeasured` table, of nothing but categories and flags, all of them weigh the same.
+    """
     if column.kind == "category" or scale == "none":
         return replace(column, center=0.0, spread=1.0)
     center, spread = found.mean, found.sd
@@ -64,24 +86,15 @@ def scaled(
         center, spread = found.low, found.high - found.low
     elif scale == "robust":
         center, spread = quartiles[1], quartiles[2] - quartiles[0] or found.high - found.low
+    elif auto and column.is_flag and (unmeasured or has_rare_level(column, found)):
+        # A mismatch counts √2, as it does between the levels of any category.
+        spread = (found.high - found.low) / 2**0.5
     elif auto and has_rare_level(column, found):
-        spread = _gentle_spread(found)
+        # No level of a longer scale lies further out than a common one could.
+        spread = found.sd * found.reach / _RARE_REACH
     return replace(column, center=center, spread=spread or 1.0)
 
 
 def has_rare_level(column: Column, found: Moments) -> bool:
-    return (
-        column.kind == "ordinal" and _gentle_spread(found) > found.sd and found.reach > _RARE_REACH
-    )
-
-
-def _gentle_spread(found: Moments) -> float:
-    """Standardising would throw a rare level far out, and k-means would make it a cluster.
-
-    With this spread, the step of a yes/no column counts √2, as any mismatch of categories does,
-    and no level of a longer scale lies further out than a common one could.
-    """
-    # Only a column of two values has this kurtosis.
-    if math.isclose(found.kurtosis, found.skew**2 + 1):
-        return (found.high - found.low) / 2**0.5
-    return found.sd * found.reach / _RARE_REACH
+    """Standardising would throw such a level far out, and k-means would make it a cluster."""
+    return column.kind == "ordinal" and found.reach > _RARE_REACH

@@ -4,7 +4,7 @@ Nothing in a merged survey depends on where the blocks were cut.
 """
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -17,8 +17,11 @@ from clustervet.compute.parallel import checkpoint
 from clustervet.features.moments import Moments
 from clustervet.features.recipe import Keep, count_kept
 from clustervet.features.values import (
+    PLAIN,
+    Reading,
     as_text,
     holds_numbers,
+    parse_censored,
     parse_numbers,
     read_numbers,
     read_texts,
@@ -56,6 +59,10 @@ class Survey:
     strays: list[tuple[int, str]] = field(default_factory=list)
     order: tuple[str, ...] = ()
     match_case: bool = False
+    # Cells such as <0.5, and the first of them; and cells that hold a code for "missing".
+    censored: int = 0
+    first_censored: str = ""
+    coded: int = 0
 
     @cached_property
     def spellings(self) -> dict[str, str]:
@@ -82,6 +89,40 @@ def survey(
         for place, name in enumerate(names)
     }
     return surveys, lengths, sum(offered for _, offered, _ in found)
+
+
+def as_read(
+    parts: Blocks, surveys: Mapping[Hashable, Survey], readings: Mapping[Hashable, Reading]
+) -> dict[Hashable, Survey]:
+    """The surveys, made again where codes or limits change a column's numbers."""
+    changed = {
+        name: reading
+        for name, reading in readings.items()
+        if surveys[name].censored
+        or any(surveys[name].moments.low <= c <= surveys[name].moments.high for c in reading.codes)
+    }
+    blocks = parts.collect(_survey_as_read, changed) if changed else []
+    again = dict(surveys)
+    for place, (name, reading) in enumerate(changed.items()):
+        before, found = surveys[name], _merged([block[place] for block in blocks], [], False)
+        strays = before.present - before.moments.count - before.censored
+        valued = 0 if reading.censored == "missing" else before.censored
+        again[name] = replace(
+            found,
+            present=found.present + strays,
+            strays=before.strays,
+            censored=before.censored,
+            first_censored=before.first_censored,
+            coded=before.moments.count + valued - found.present,
+        )
+    return again
+
+
+def _survey_as_read(part: pd.DataFrame, readings: dict[Hashable, Reading]) -> list[Survey]:
+    return [
+        _survey_numbers(pd.Series(read_numbers(part[name], reading)), MOST_CODES)
+        for name, reading in readings.items()
+    ]
 
 
 def _survey_block(
@@ -126,7 +167,7 @@ def _survey_numbers(column: pd.Series, most: int) -> Survey:
 
 
 def _survey_texts(column: pd.Series) -> Survey:
-    codes, texts = read_texts(column)
+    codes, texts = read_texts(column, strict=True)
     present = codes >= 0
     counts: Counter[str] | None = None
     if len(texts) <= MOST_TEXTS:
@@ -138,8 +179,15 @@ def _survey_texts(column: pd.Series) -> Survey:
         return replace(found, storage="ordered", order=tuple(map(as_text, column.cat.categories)))
     if isinstance(column.dtype, pd.CategoricalDtype):
         return replace(found, storage="category")
-    numbers = parse_numbers(texts)[codes]
+    parsed = parse_numbers(texts)
+    numbers = parsed[codes]
     missing: Array = np.isnan(numbers)
+    # Words by the million are names, and not worth a look each.
+    worth_it = len(texts) <= MOST_TEXTS or not missing.all()
+    if worth_it and (places := list(parse_censored(texts, parsed, PLAIN))):
+        censored = np.isin(codes, places)
+        found = replace(found, censored=int(censored.sum()), first_censored=texts.iloc[places[0]])
+        present &= ~censored
     rows = np.flatnonzero(missing & present)[:_STRAYS]
     strays = [(int(row), str(texts.iloc[codes[row]])) for row in rows]
     return _with_numbers(replace(found, strays=strays), numbers[~missing])
@@ -178,6 +226,8 @@ def _merged(blocks: list[Survey], starts: list[int], categorical: bool) -> Surve
         _joined([block.succession for block in filled if block.succession]) if whole else None,
         strays[:_STRAYS],
         tuple(dict.fromkeys(level for block in filled for level in block.order)),
+        censored=sum(block.censored for block in filled),
+        first_censored=next((block.first_censored for block in filled if block.censored), ""),
     )
 
 

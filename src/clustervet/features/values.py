@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from clustervet.files.cells import BOUND, UNDETECTED, as_number
 from clustervet.files.spelling import fold, tidy
 from clustervet.types import Floats, Ints
 
@@ -24,9 +26,14 @@ def as_text(value: object) -> str:
     return str(value)
 
 
-def read_texts(column: pd.Series) -> tuple[Ints, pd.Series]:
+def read_texts(column: pd.Series, *, strict: bool = False) -> tuple[Ints, pd.Series]:
     """Codes into the column's distinct texts, in order of appearance. Missing cells get −1."""
-    codes, distinct = pd.factorize(column)
+    try:
+        codes, distinct = pd.factorize(column)
+    except (TypeError, NotImplementedError):  # cells that cannot be hashed, such as lists
+        if strict:
+            raise
+        codes, distinct = pd.factorize(column.astype(object).map(as_text, na_action="ignore"))
     if not isinstance(distinct.dtype, pd.StringDtype):
         distinct = [as_text(value) for value in distinct.tolist()]
     texts = pd.Series(distinct, dtype="str")
@@ -37,21 +44,61 @@ def read_texts(column: pd.Series) -> tuple[Ints, pd.Series]:
     return codes, texts
 
 
+@dataclass(frozen=True)
+class Reading:
+    """How a column's cells become numbers. Its `codes` are missing.
+
+    `censored` reads <0.5 as "half" its limit, as the "limit", or as "missing"; >100 is 100 unless
+    it is missing. `limit` stands in where a cell such as <LOD states none.
+    """
+
+    codes: tuple[float, ...] = ()
+    censored: str = "missing"
+    limit: float | None = None
+
+
+PLAIN = Reading()
+
+
 def parse_numbers(texts: pd.Series) -> Floats:
     """The number that each text spells, or NaN, and a last NaN for the code −1."""
     parsed = pd.to_numeric(texts, errors="coerce").to_numpy(np.float64, na_value=np.nan)
     return np.append(np.where(np.isfinite(parsed), parsed, np.nan), np.nan)
 
 
-def read_numbers(column: pd.Series) -> Floats:
-    """A fresh array of the column's numbers. Gaps, stray words and infinities become NaN."""
+def parse_censored(texts: pd.Series, numbers: Floats, reading: Reading) -> dict[int, float]:
+    """By place, the values of the texts beyond a limit, among those that are no `numbers`."""
+    values, places = {}, np.flatnonzero(np.isnan(numbers[:-1]))
+    for place, text in zip(places.tolist(), texts.iloc[places].tolist(), strict=True):
+        if BOUND.match(text) and (number := as_number(text)):
+            limit, below = number.value, number.bound == "<"
+        elif UNDETECTED.fullmatch(text):
+            limit, below = np.nan if reading.limit is None else reading.limit, True
+        else:
+            continue
+        values[place] = limit / 2 if below and limit > 0 and reading.censored == "half" else limit
+    return values
+
+
+def read_numbers(column: pd.Series, reading: Reading = PLAIN) -> Floats:
+    """A fresh array of the column's numbers. Gaps, codes, stray words and infinities become NaN."""
     if column.dtype.kind == "m":
         column = column.dt.total_seconds()
-    if column.dtype.kind not in "biuf":
-        codes, texts = read_texts(column)
-        return parse_numbers(texts)[codes]
-    numbers: Floats = column.to_numpy(np.float64, copy=True)
-    numbers[np.isinf(numbers)] = np.nan
+    if column.dtype.kind in "biuf":
+        numbers: Floats = column.to_numpy(np.float64, copy=True)
+        numbers[np.isinf(numbers)] = np.nan
+        return _without(numbers, reading.codes)
+    codes, texts = read_texts(column)
+    numbers = _without(parse_numbers(texts), reading.codes)
+    if reading.censored != "missing":
+        for place, value in parse_censored(texts, numbers, reading).items():
+            numbers[place] = value
+    return numbers[codes]
+
+
+def _without(numbers: Floats, codes: tuple[float, ...]) -> Floats:
+    for code in codes:
+        numbers[numbers == code] = np.nan
     return numbers
 
 

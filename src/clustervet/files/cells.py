@@ -16,6 +16,14 @@ _MISSING_AMONG_NUMBERS = frozenset(
     | {marker.casefold() for marker in MISSING}
 )
 
+BOUND = re.compile(r"\s*(?:(?P<below><=?|[≤≦⩽＜])|>=?|[≥≧⩾＞])\s*")
+# Below a limit that the cell does not state.
+UNDETECTED = re.compile(
+    r"\s*(?:<\s*(?:l?lo[dq]|[mi]?dl|[rq]l|pql|lor)|b[dq]l|bl[dq]|blo[dq]"
+    r"|below (?:lo[dq]|detection(?: limit)?)|not detected|non-?detect)\s*",
+    re.IGNORECASE,
+)
+
 _SIMPLE = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?P<fraction>\.(?![0-9]{3}$)[0-9]+)?")
 _DECORATED = re.compile(
     r"(?P<sign>[-+]?)(?P<currency>(?:[A-Z]{0,2}\$|[€£¥₹]|(?:USD|EUR|GBP|CHF) )?) ?"
@@ -38,6 +46,8 @@ class Number(NamedTuple):
     with_comma: float | None
     unit: str = ""
     is_code: bool = False
+    # "<" or ">" if the number is only a limit, as in <0.5.
+    bound: str = ""
 
     @property
     def value(self) -> float:
@@ -76,6 +86,8 @@ def as_number(cell: object) -> Number | None:
 
     >>> as_number("1.234,5 €").value, as_number("(12)").value, as_number("1,234").is_ambiguous
     (1234.5, -12.0, True)
+    >>> as_number("≤ 0,5").bound, as_number("≤ 0,5").value
+    ('<', 0.5)
     """
     if not isinstance(cell, str):
         real = isinstance(cell, int | float) and not isinstance(cell, bool)
@@ -84,6 +96,9 @@ def as_number(cell: object) -> Number | None:
         value = float(cell)
         return Number(value, None if simple["fraction"] else value)
     text = cell_text(cell)
+    if (bound := BOUND.match(text)) and not BOUND.match(text, bound.end()):
+        limit = as_number(text[bound.end() :])
+        return limit and limit._replace(bound="<" if bound["below"] else ">")
     if not text.isascii():
         # Superscripts would fold into digits, and make 10² a hundred and two.
         if any(unicodedata.category(character) == "No" for character in text[:40]):

@@ -9,11 +9,19 @@ import numpy as np
 import pandas as pd
 
 from clustervet.errors import InputError
-from clustervet.files.cells import MISSING, Number, as_number, cell_text, is_missing_number
+from clustervet.files.cells import (
+    MISSING,
+    UNDETECTED,
+    Number,
+    as_number,
+    cell_text,
+    is_missing_number,
+)
 from clustervet.types import Array, Ints
 from clustervet.wording import option
 
 _FEW_VALUES = 10
+_FEW_BANDS = 7
 _GLANCE = 300
 
 
@@ -97,12 +105,16 @@ def _recognise(name: str, cells: Array) -> TypedColumn | _Numbers:
     if all(isinstance(cell, datetime.date) for cell in filled):
         return TypedColumn(pd.to_datetime(np.where(cells == "", None, cells)).array, exact=True)  # type: ignore[call-overload]
     glance = filled[:: max(1, len(filled) // _GLANCE)]
-    words = sum(not as_number(cell) and not is_missing_number(cell_text(cell)) for cell in glance)
+    words = sum(not as_number(cell) and _is_word(cell_text(cell)) for cell in glance)
     return (
         TypedColumn(text_column(cells))
         if words > 0.7 * len(glance)
         else _count_numbers(name, cells)
     )
+
+
+def _is_word(text: str) -> bool:
+    return not is_missing_number(text) and not UNDETECTED.fullmatch(text)
 
 
 def _count_numbers(name: str, cells: Array) -> TypedColumn | _Numbers:
@@ -112,6 +124,9 @@ def _count_numbers(name: str, cells: Array) -> TypedColumn | _Numbers:
     if any(number.is_code for number in numbers if number) and _all_whole(numbers):
         note = f"Column {name!r} is kept as text: it has leading zeros or over 15 digits."
         return TypedColumn(text_column(cells), [note])
+    # Beside few other values, "<18" names a band, and is best kept as it was written.
+    if len(distinct) <= min(_FEW_BANDS, len(cells) / 3) and any(n and n.bound for n in numbers):
+        return TypedColumn(text_column(cells))
     unit = _keep_commonest_unit(numbers, counts)
     others = [place for place, number in enumerate(numbers) if number is None]
     # "3+" or "None" beside 1 and 2 is one more category, and "n/k" among measurements is not.
@@ -120,7 +135,7 @@ def _count_numbers(name: str, cells: Array) -> TypedColumn | _Numbers:
     strays = [
         place
         for place, word in words.items()
-        if not is_missing_number(word) or (word.casefold() == "none" and not varied)
+        if _is_word(word) or (word.casefold() == "none" and not varied)
     ]
     numeric, stray = len(cells) - counts[others].sum(), counts[strays].sum()
     tolerated = stray <= 1 or (varied and (stray <= numeric / 9 or len(strays) <= 2))
@@ -144,14 +159,17 @@ def _keep_commonest_unit(numbers: list[Number | None], counts: Ints) -> str:
     """Cells in another unit stop being numbers: 300 g is not more than 5 kg."""
     units: dict[str, int] = {}
     for number, count in zip(numbers, counts.tolist(), strict=True):
-        if number:
+        if number and (number.unit or not number.bound):
             units[number.unit] = units.get(number.unit, 0) + count
     named = set(units) - {""}
     if len(named) == 1 and set(*named) & set("$€£¥₹"):
         return named.pop()
     unit = max(units, key=units.__getitem__, default="")
-    if len(units) > 1:
-        numbers[:] = [number if number and number.unit == unit else None for number in numbers]
+    # A limit is often written without its unit.
+    numbers[:] = [
+        number if number and (number.unit == unit or (number.bound and not number.unit)) else None
+        for number in numbers
+    ]
     return unit
 
 
@@ -178,8 +196,24 @@ def _settle(
         notes.append(f"Column {name!r} is read as numbers, in {column.unit!r}.")
     if column.strays:
         notes.append(_stray_note(name, column, rows))
+    if limits := _limits(column, distinct):
+        texts = [
+            limits.get(place, cell_text(value)) or None for place, value in enumerate(distinct)
+        ]
+        return TypedColumn(pd.array(texts, dtype="str").take(column.codes), notes)
     exact = not column.unit and not column.strays
     return TypedColumn(_whole_if_possible(distinct[column.codes]), notes, not column.unit, exact)
+
+
+def _limits(column: _Numbers, values: Array) -> dict[int, str]:
+    """Cells such as <0.5 have no one value. They stay text, with a decimal point and no unit."""
+    limits = {}
+    for place, (cell, number) in enumerate(zip(column.cells, column.numbers, strict=True)):
+        if number and number.bound:
+            limits[place] = number.bound + cell_text(values[place])
+        elif not number and UNDETECTED.fullmatch(cell_text(cell)):
+            limits[place] = cell_text(cell)
+    return limits
 
 
 def _points_are_decimal(column: _Numbers, doubtful: list[int], marks: Marks) -> bool:

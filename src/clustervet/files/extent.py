@@ -10,6 +10,9 @@ from zipfile import ZipFile
 from clustervet.errors import InputError
 from clustervet.files.limits import MAX_LINE, check_extent
 
+# The row and column of a merged cell's first corner, and of its last.
+Merged = tuple[tuple[int, int], tuple[int, int]]
+
 # Cells that close at once hold only a style, and are not loaded.
 _CELL = re.compile(rb"""[<:]c\s(?:[^>]*?\s)?r\s*=\s*["']([A-Za-z]+)(\d+)["'][^>]*(?<!/)>(?!</)""")
 _ROW = re.compile(rb"""[<:]row\s(?:[^>]*?\s)?r\s*=\s*["'](\d+)["'][^>]*(?<!/)>""")
@@ -80,34 +83,44 @@ def _position(letters: bytes) -> int:
     return sum((letter - 64) * 26**place for place, letter in enumerate(letters.upper()[:-9:-1]))
 
 
-def check_ods(archive: ZipFile) -> None:
-    """All sheets of an ods file load together, and one cell may stand for a million repeats."""
+def check_ods(archive: ZipFile) -> dict[str, list[Merged]]:
+    """All sheets of an ods file load together, and one cell may stand for a million repeats.
+
+    Returns each sheet's cells that are merged over rows, which calamine does not report.
+    """
     scan = _OdsScan()
     parser = expat.ParserCreate()
     parser.StartElementHandler = scan.start
     with archive.open("content.xml") as stream:
         parser.ParseFile(stream)
+    return scan.merged
 
 
 class _OdsScan:
     def __init__(self) -> None:
         self.name = ""
         self.rows = self.column = self.width = self.filled = 0
+        self.merged: dict[str, list[Merged]] = {}
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         if tag == "table:table":
             self.name, self.rows, self.width = attributes.get("table:name", ""), 0, 0
         elif tag == "table:table-row":
-            self.rows += _repeats(attributes, "rows")
+            self.rows += _count(attributes, "rows-repeated")
             self.column = 0
         elif tag in ("table:table-cell", "table:covered-table-cell"):
-            self.column += _repeats(attributes, "columns")
+            left = self.column
+            self.column += _count(attributes, "columns-repeated")
             if any(key.startswith("office:") for key in attributes):
                 self.filled += 1
                 self.width = max(self.width, self.column)
                 check_extent(self.name, self.rows, self.width, self.filled)
+                if (height := _count(attributes, "rows-spanned")) > 1:
+                    top, right = self.rows - 1, left + _count(attributes, "columns-spanned") - 1
+                    cells = (top, left), (top + height - 1, right)
+                    self.merged.setdefault(self.name, []).append(cells)
 
 
-def _repeats(attributes: dict[str, str], direction: str) -> int:
-    count = attributes.get(f"table:number-{direction}-repeated", "")
+def _count(attributes: dict[str, str], what: str) -> int:
+    count = attributes.get(f"table:number-{what}", "")
     return int(count[:18]) if count.isdecimal() else 1

@@ -19,7 +19,7 @@ from python_calamine import (
 
 from clustervet.errors import InputError, unknown_name
 from clustervet.files.cells import cell_text
-from clustervet.files.extent import check_ods, check_xlsx_sheet
+from clustervet.files.extent import Merged, check_ods, check_xlsx_sheet
 from clustervet.files.grid import load_grid
 from clustervet.files.layout import Grid
 from clustervet.files.limits import check_extent, check_unpacked
@@ -47,8 +47,7 @@ def load_workbook(
             book = CalamineWorkbook.from_filelike(stream)
 
         def grid(name: str) -> Grid:
-            check_sheet(book, name)
-            return _grid(book, name)
+            return _grid(book, name, check_sheet(book, name) or [])
 
         if sheet is None:
             name, loaded = _first_table(book, grid, header, decimal)
@@ -67,16 +66,16 @@ def load_workbook(
     return loaded
 
 
-def _check_archive(source: Source) -> Callable[[CalamineWorkbook, str], None]:
-    """Check the workbook's size, and return what checks one of its sheets."""
+def _check_archive(source: Source) -> Callable[[CalamineWorkbook, str], list[Merged] | None]:
+    """Check the workbook's size. What is returned checks a sheet, and gives merged cells of ods."""
     if source.start(2) != b"PK":
         return _check_xls_sheet
     with source.open() as stream, zipfile.ZipFile(stream) as archive:
         check_unpacked(sum(member.file_size for member in archive.infolist()), source.size)
         members = archive.namelist()
         if "content.xml" in members:
-            check_ods(archive)
-            return lambda *_: None
+            merged = check_ods(archive)
+            return lambda _, name: merged.get(name)
     if "xl/workbook.xml" not in members:
         raise InputError(
             f"{source.name} is a zip archive, but no xlsx or ods workbook. "
@@ -98,12 +97,12 @@ def _check_xls_sheet(book: CalamineWorkbook, name: str) -> None:
         check_extent(name, sheet.height, sheet.width, filled)
 
 
-def _grid(book: CalamineWorkbook, name: str) -> Grid:
+def _grid(book: CalamineWorkbook, name: str, merged: list[Merged]) -> Grid:
     try:
         sheet = book.get_sheet_by_name(name, load_merged_cells=True)
-        merged = sheet.merged_cell_ranges
+        merged = sheet.merged_cell_ranges or merged
     except MergedCellsNotSupported:
-        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     rows: list[list[Any]] = sheet.to_python(preserve_errors=True)
     for row in rows:
         if CellError in map(type, row):
