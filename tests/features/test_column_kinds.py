@@ -102,14 +102,15 @@ def test_categories_describe_where_measurements_outnumber_them():
     assert beside_measurements("sex", sexes).described == ["sex"]
     assert beside_measurements("channel", rng.integers(1, 3, N)).described == ["channel"]
     used = beside_measurements("sex", sexes, categories="use")
-    assert used.features[:2] == ["sex=female", "sex=male"]
+    assert np.array_equal(used.X[:, 0] > used.X[:, 0].min(), sexes == "male")
 
 
 def test_heart_uses_its_categories(heart):
     features = heart.drop(columns="disease")
     assert prepare(features).used == list(features.columns)
     described = prepare(features, categories="describe")
-    assert described.used == ["age", "rest SBP", "cholesterol", "max HR", "ST by exercise"]
+    numbers = ["age", "rest SBP", "cholesterol", "max HR", "ST by exercise"]
+    assert described.used == [*numbers, "major vessels colored"]
 
 
 def test_codes_keep_their_order_unless_declared_categorical():
@@ -142,14 +143,14 @@ def test_quiet_pixels_stay_with_the_others():
 
 def test_case_and_spaces_do_not_make_levels():
     data = prepare(pd.DataFrame({"sex": ["Male", "male ", "Male", "FEMALE", " Female", "Female"]}))
-    assert data.X.tolist() == [[0, 1]] * 3 + [[1, 0]] * 3
+    assert data.X.tolist() == [[1]] * 3 + [[0]] * 3
     assert any("'male ' as 'Male'" in note for note in data.notes)
 
 
 def test_a_full_stop_and_full_width_letters_do_not_make_levels():
     data = prepare(pd.DataFrame({"area": ["North", "North.", "Ｎｏｒｔｈ", "North", "S", "S"]}))
-    assert data.features == ["area=North", "area=S"]
-    assert data.X.tolist() == [[1, 0]] * 4 + [[0, 1]] * 2
+    assert data.columns[0].levels == ("North", "S")
+    assert data.X.tolist() == [[0]] * 4 + [[1]] * 2
 
 
 def test_case_can_matter():
@@ -157,7 +158,7 @@ def test_case_can_matter():
         axis=1
     ).tolist() == [0, 1, 2, 2]
     letters = pd.DataFrame({"l": ["a", "A", "b", "a "] * 3})
-    assert len(prepare(letters).features) == 2
+    assert len(prepare(letters).columns[0].levels) == 2
     assert prepare(letters, match_case=True).X[:4].argmax(axis=1).tolist() == [1, 0, 2, 1]
 
 
@@ -169,7 +170,7 @@ def test_too_many_one_hot_cells_are_refused():
 
 def test_a_category_called_none_is_one():
     data = prepare(pd.DataFrame({"pet": ["None", "cat", "None", "", "cat", "None"]}))
-    assert data.features == ["pet=None", "pet=cat"]
+    assert data.columns[0].levels == ("None", "cat")
     assert data.rows_used == 5
 
 

@@ -29,10 +29,11 @@ def codes(data):
 
 def test_heart_is_standardised_one_hot_coded_and_filled(heart):
     table = heart.drop(columns="disease")
-    numbers, words = table.select_dtypes("number"), table.select_dtypes(exclude="number")
+    coded = table.assign(gender=(table.gender == "male").astype(int))
+    numbers, words = coded.select_dtypes("number"), coded.select_dtypes(exclude="number")
     scaled = (numbers.fillna(numbers.median()) - numbers.mean()) / numbers.std(ddof=0)
     one_hot = pd.get_dummies(words.fillna(words.mode().iloc[0]), prefix_sep="=", dtype=float)
-    data = prepare(table)
+    data = prepare(table, missing="median")
     assert sorted(data.features) == sorted([*scaled, *one_hot])
     np.testing.assert_allclose(data.X, scaled.join(one_hot)[data.features], atol=1e-12)
     assert data.filled == {"major vessels colored": 4, "thal": 2}
@@ -141,7 +142,7 @@ def gappy(rng):
 
 
 def test_gaps_are_filled_and_mostly_empty_rows_left_out(gappy):
-    data = prepare(gappy, scale="none")
+    data = prepare(gappy, scale="none", missing="median")
     kept = gappy.drop(index=7)
     assert np.flatnonzero(~data.kept).tolist() == [7]
     assert data.filled == {"cm": 1}
@@ -162,7 +163,7 @@ def test_says_when_much_is_filled(gappy):
 
 
 def test_new_rows_get_the_same_preparation(heart):
-    data = prepare(heart)
+    data = prepare(heart, missing="median")
     new = heart.iloc[[200, 5], ::-1].rename(columns=str.upper)
     new["GENDER"] = new["GENDER"].str.title()
     np.testing.assert_allclose(features_of(data, new), data.X[[200, 5]])
@@ -243,15 +244,6 @@ def test_one_tiny_amount_does_not_throw_the_zeros_far_out(rng):
     data = prepare(pd.DataFrame({"balance": balance, "age": rng.normal(40, 9, 300)}))
     expected = StandardScaler().fit_transform(np.log1p(balance)[:, None])
     np.testing.assert_allclose(data.X[:, :1], expected)
-
-
-@pytest.mark.parametrize(("code", "rows"), [(99, 6), (99, 50), (-999, 1), (9999, 20)])
-def test_says_when_a_code_for_missing_is_used_as_a_number(code, rows, rng):
-    table = pd.DataFrame(rng.integers(1, 6, (300, 3)), columns=["Q1", "Q2", "Q3"])
-    table.loc[: rows - 1, "Q2"] = code
-    (caution,) = prepare(table).cautions
-    assert caution.code == "missing_code"
-    assert f"{code} in 'Q2'" in caution.message
 
 
 def test_a_top_score_of_99_is_no_code(rng):

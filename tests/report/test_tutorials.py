@@ -13,9 +13,9 @@ pytestmark = pytest.mark.slow
 
 # The figures that each page's first command must print too.
 PAGES = {
-    "tutorial-heart.md": ["182", "121", "0.716", "0.802", "0.681", "0.524", "0.363"],
+    "tutorial-heart.md": ["178", "125", "0.690", "0.815", "0.698", "0.541", "0.395"],
     "tutorial-blobs.md": ["k = 3", "565.3"],
-    "plots.md": ["0.802"],
+    "plots.md": ["0.815"],
 }
 
 

@@ -16,7 +16,7 @@ from clustervet.types import Array, Floats
 from clustervet.wording import listed
 
 MOST_COLUMNS = 100
-_FEWEST_ROWS = 20
+_FEWEST_ROWS = 24
 # The share of rows that may break a rule, since cells get mistyped.
 _EXCEPTIONS = 0.02
 # Rounding leaves less than this share of a copy's variance among rows with one original value.

@@ -107,7 +107,8 @@ def _idle_categories(
     measured, numbers = len(columns) - len(discrete), len(columns) - len(codes)
     count = _count(codes, surveys)
     # A lone category has nothing to agree with, so it could only split the rows by its levels.
-    outnumbered = measured > count + len(amounts) or numbers > 2 * count or count == 1 <= numbers
+    lone = count == 1 <= numbers and not (len(codes) == 1 and codes[0].is_flag)
+    outnumbered = lone or measured > count + len(amounts) or numbers > 2 * count
     idle = codes if how == "describe" else []
     if how == "auto" and outnumbered:
         related = _related(rows, codes) if count >= _SEVERAL and len(codes) <= MOST_COLUMNS else []
@@ -202,12 +203,9 @@ def _with_whole_panel(columns: list[Column], surveys: Surveys) -> list[Column]:
 
     def is_class(column: Column) -> bool:
         # Classes are of like sizes, while low counts trail off.
-        at_an_end = column in (columns[0], columns[-1])
-        return names.is_class_name(column.name) or (
-            at_an_end
-            and surveys[column.name].moments.skew < 1
-            and surveys[column.name].moments.kurtosis < 2
-        )
+        found, stem = surveys[column.name].moments, names.series_of(column.name)
+        at_an_end = column in (columns[0], columns[-1]) and stem in (None, "v")
+        return names.is_class_name(column.name) or (at_an_end and found.kurtosis < 2)
 
     return [
         replace(c, kind="measurement")
