@@ -29,6 +29,11 @@ if TYPE_CHECKING:
     from clustervet.measures.silhouette import silhouette as silhouette
     from clustervet.measures.stability import Stability as Stability
     from clustervet.measures.stability import stability as stability
+    from clustervet.migration import migrate_pickle as migrate_pickle
+    from clustervet.model.assignment import Assignment as Assignment
+    from clustervet.model.drift import Drift as Drift
+    from clustervet.model.model import Model as Model
+    from clustervet.model.model import load_model as load_model
     from clustervet.selection.choice import Choice as Choice
     from clustervet.selection.choice import choose_k as choose_k
     from clustervet.selection.gap import Gap as Gap
@@ -64,6 +69,11 @@ _HOMES = {
     "Stability": "measures.stability",
     "stability": "measures.stability",
     "use_workers": "compute.parallel",
+    "migrate_pickle": "migration",
+    "Assignment": "model.assignment",
+    "Drift": "model.drift",
+    "Model": "model.model",
+    "load_model": "model.model",
     "Choice": "selection.choice",
     "choose_k": "selection.choice",
     "Gap": "selection.gap",
@@ -71,16 +81,17 @@ _HOMES = {
     "shuffle_columns": "selection.gap.references",
     "read_table": "files.read",
 }
+_MODULES = ("metrics", "plots", "presentation")
 __all__ = list(_HOMES)
 
 
 def __dir__() -> list[str]:
-    return [*_HOMES, "metrics"]
+    return [*_HOMES, *_MODULES]
 
 
 def __getattr__(name: str) -> object:
-    if name == "metrics":
-        return import_module("clustervet.metrics")
+    if name in _MODULES:
+        return import_module(f"clustervet.{name}")
     if name == "__version__":
         return import_module("importlib.metadata").version("clustervet")
     if name not in _HOMES:

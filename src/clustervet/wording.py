@@ -109,3 +109,8 @@ def figure_text(value: float, digits: int = 2) -> str:
 def count_text(count: float) -> str:
     """A number of rows, which weights can make fractional."""
     return figure_text(count, 0 if float(count).is_integer() else 1)
+
+
+def percent(share: float) -> str:
+    """Only none is 0%, and only all is 100%."""
+    return "<1%" if 0 < share <= 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"

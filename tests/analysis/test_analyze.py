@@ -353,7 +353,7 @@ def test_a_drawn_seed_repeats_the_run(heart):
     assert cv.analyze(heart, k=5, rng=first.seed).to_dict() == first.to_dict()
 
 
-@pytest.mark.parametrize("options", [{}, {"k": 2}, {"labels": "gender"}])
+@pytest.mark.parametrize("options", [{}, {"k": 2}, {"k": 2, "method": "gmm"}])
 def test_a_pickled_analysis_predicts(heart, options):
     result = cv.analyze(heart, truth="disease", **options)
     assert np.array_equal(pickle.loads(pickle.dumps(result)).predict(heart), result.labels)

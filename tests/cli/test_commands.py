@@ -139,10 +139,12 @@ def test_gap_keeps_the_classes_out(command, examples):
 
 
 def test_every_option_that_a_message_names_exists(command):
-    helps = "".join(command(name, "--help").out for name in ("analyze", "score", "gap"))
+    helps = "".join(command(name, "--help").out for name in ("analyze", "score", "gap", "assign"))
     option = re.compile(r"(?<![\w-])--[a-z]+(?:-[a-z]+)*")
     sources = Path(clustervet.__file__).parent.rglob("*.py")
-    named = {found for path in sources for found in option.findall(path.read_text("utf-8"))}
+    source = "".join(path.read_text("utf-8") for path in sources)
+    keywords = set(re.findall(r"\boption\(\s*['\"]([a-z_]+)", source)) - {"k"}
+    named = {*option.findall(source), *(f"--{word.replace('_', '-')}" for word in keywords)}
     assert named - set(option.findall(helps)) == {"--help"}
 
 
@@ -240,7 +242,7 @@ def test_a_link_to_the_input_is_the_input(command, three_groups):
     assert "replace the input" in command("gap", "groups.csv", "-o", "same.csv", status=2).notes[0]
 
 
-@pytest.mark.parametrize("name", ["", "analyze", "score", "gap"])
+@pytest.mark.parametrize("name", ["", "analyze", "score", "gap", "assign"])
 def test_help_shows_examples_that_parse(command, name):
     from clustervet.cli.commands import app
 

@@ -35,6 +35,7 @@ RESULTS = {
     "Comparison": lambda: cv.compare(X, {NAMES[0]: LABELS, NAMES[1]: np.sort(LABELS)}),
     "Analysis": lambda: cv.analyze(X, truth=LABELS),
     "GapAnalysis": lambda: analyze_gap(X),
+    "Assignment": lambda: cv.analyze(X, labels=LABELS).model.assign(X),
     "Profiles": lambda: cv.analyze(X, labels=LABELS).profiles,
 }
 

@@ -10,6 +10,7 @@ import numpy as np
 from clustervet import presentation
 from clustervet.analysis.candidates import candidate
 from clustervet.analysis.geometry import Geometry
+from clustervet.analysis.grouping import Grouping
 from clustervet.analysis.options import as_seed, given_options
 from clustervet.analysis.result import RunResult
 from clustervet.errors import InputError
@@ -98,4 +99,6 @@ def analyze_gap(
         estimated=("silhouette",) if silhouette and geometry.estimates else (),
         gap=gaps,
         deciding=deciding,
+        _geometry=geometry,
+        _grouping=Grouping("kmeans", clusters),
     )

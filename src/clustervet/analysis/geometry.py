@@ -6,15 +6,15 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from clustervet.distances.space import Space, as_space, metric_name
+from clustervet.distances.space import Space, as_space, metric_name, whitening
 from clustervet.explain.evidence import AnySilhouette
 from clustervet.features.prepared import Prepared
-from clustervet.features.recipe import Column, Keep, unfilled
+from clustervet.features.recipe import unfilled
 from clustervet.measures.estimate import estimate_silhouette
 from clustervet.measures.silhouette import silhouettes
-from clustervet.types import Floats, Ints, Metric
+from clustervet.model.coordinates import Coordinates
+from clustervet.types import Floats, Ints, Metric, PerRow
 
 EXACT_ROWS = 100_000
 EXACT_ROWS_IF_COSTLY = 20_000
@@ -23,6 +23,7 @@ _FEW_FEATURES = 64
 LINEAR_METRICS = ("sqeuclidean", "cosine", "correlation")
 # Under these, k-means on `points` minimises the distance asked for.
 KMEANS_METRICS = ("euclidean", *LINEAR_METRICS)
+_WHITENED = ("seuclidean", "mahalanobis")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,19 +52,46 @@ class Geometry:
     def estimates(self) -> bool:
         return not self.all_pairs and self.name not in LINEAR_METRICS
 
+    @property
+    def coordinates(self) -> Coordinates:
+        return Coordinates(self.name)
+
     @cached_property
-    def points(self) -> Any:
+    def points(self) -> PerRow:
         """The rows for whatever works on coordinates: k-means, `choose_k`, `separation`."""
-        X = self.data.X
-        return self.place(X) if isinstance(X, np.ndarray) else X.map_blocks(_as_points, self.name)
-
-    def place(self, X: Floats) -> Floats:
-        return _as_points(X, self.name)
+        X: Any = self.data.X
+        place = self.coordinates.of_features
+        return X.map_blocks(place) if self.data.distributed else place(X)
 
     @cached_property
-    def space(self) -> Any:
+    def space(self) -> "Space | PerRow":
         """The rows for whatever works on distances."""
-        return self.data.X if self.data.distributed else as_space(self._own_rows(), self.metric)
+        data = self.data
+        if self.name == "gower":
+            return as_space(unfilled(data.table, data.keep.parts[0], data.columns), self.name)
+        return data.X if data.distributed else as_space(data.X, self.metric)
+
+    @cached_property
+    def medoid_coordinates(self) -> tuple[Coordinates, Floats]:
+        """The coordinates in which `medoid_metric` is this distance, and the rows in them."""
+        data, coordinates = self.data, self.coordinates
+        if self.name == "gower":
+            limits = [
+                (np.nan, np.nan) if column.kind == "category" else (m.low, m.high - m.low or 1)
+                for column, m in zip(data.columns, data.logged_moments, strict=True)
+            ]
+            coordinates = Coordinates(self.name, limits=np.transpose(limits))
+        elif self.name in _WHITENED:
+            coordinates = Coordinates(self.name, whitening(data.X, self.name))
+        return coordinates, coordinates.of_rows(
+            data.columns, data.table, data.keep.parts[0], data.X
+        )
+
+    @property
+    def medoid_metric(self) -> Metric:
+        if self.name in (*KMEANS_METRICS, *_WHITENED):
+            return "sqeuclidean"
+        return self.metric if callable(self.metric) else self.name
 
     def sample(self, most: int) -> Ints:
         """The positions of all the rows, or of `most` drawn at random, in order."""
@@ -71,23 +99,6 @@ class Geometry:
         if rows <= most:
             return np.arange(rows)
         return np.sort(np.random.default_rng(self.seed).choice(rows, most, replace=False))
-
-    def _own_rows(self) -> Any:
-        data = self.data
-        if self.name == "gower":
-            return unfilled(data.table, data.keep.parts[0], data.columns)
-        return data.X
-
-    def with_new_rows(self, table: pd.DataFrame, keep: Keep, columns: list[Column]) -> Space:
-        """A space of the prepared rows, followed by these."""
-        own = self._own_rows()
-        if self.name != "gower":
-            return as_space(np.vstack([own, self.data.recipe.encode(table, keep)]), self.metric)
-        new = unfilled(table, keep, columns).set_axis(own.columns, axis=1)
-        # Clipping keeps Gower's ranges, and takes the same amount off a row's every distance.
-        for name in own.select_dtypes("number"):
-            new[name] = new[name].clip(own[name].min(), own[name].max())
-        return as_space(pd.concat([own, new], ignore_index=True), "gower")
 
     def score(self, labelings: Sequence[Any], rows: Any = None) -> list[AnySilhouette]:
         """The silhouette of each partition, on these `rows` if not on the prepared ones."""
@@ -98,13 +109,3 @@ class Geometry:
             estimate_silhouette(rows, labels, metric=self.metric, noise=self.noise, rng=self.seed)
             for labels in labelings
         ]
-
-
-def _as_points(X: Floats, metric: str) -> Floats:
-    if metric not in ("cosine", "correlation"):
-        return X
-    if metric == "correlation":
-        X = X - X.mean(axis=1, keepdims=True)
-    lengths = np.sqrt(np.einsum("ij,ij->i", X, X))
-    directions: Floats = X / np.where(lengths, lengths, 1)[:, None]
-    return directions

@@ -1,67 +1,48 @@
-"""Making the clusters, and placing new rows in them."""
+"""Making the clusters."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from clustervet.analysis.geometry import KMEANS_METRICS, Geometry
-from clustervet.analysis.rows import over_input_rows
 from clustervet.clustering.adapter import Clusterer, as_clusterer
 from clustervet.clustering.checks import check_row_limit
 from clustervet.clustering.kmeans import kmeans
 from clustervet.clustering.methods import cut_linkage, ward_linkage
 from clustervet.clustering.numbering import largest_first
 from clustervet.clustering.pam import pam
-from clustervet.distances.neighbors import nearest_neighbors
+from clustervet.clustering.rule_fitting import numbered
+from clustervet.clustering.rules import AnyRule, Nearest
 from clustervet.errors import InputError
+from clustervet.model.fitting import Placement, fit_model
+from clustervet.model.model import Model
 from clustervet.selection.choice import Choice
-from clustervet.types import Array, Floats, Ints
+from clustervet.types import Floats, Ints, Method, PerRow
 from clustervet.validation import as_generator
-
-_DISTANCES_AT_ONCE = 2**22
 
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
     """The `clusters` of the prepared rows, and what made them. Given labels have no clusterer.
 
-    New rows go where `assign` sends their points; without it, with the nearest of the `medoids`;
-    and without those, with the nearest row.
+    `rule` is the method's own, if it has one. PAM's works in the geometry's `medoid_coordinates`.
     """
 
     method: str
-    clusters: Any
+    clusters: PerRow
     clusterer: Clusterer | None = None
-    assign: Callable[[Floats], Array] | None = None
-    medoids: Ints | None = None
+    rule: AnyRule | None = None
     linkage: Floats | None = None
 
-    def predict(self, geometry: Geometry, table: Any) -> Array:
-        if geometry.data.distributed and self.assign is None:
-            raise InputError("predict needs the labelled rows in memory, and these are on Dask.")
-        recipe = geometry.data.recipe
-        frame, columns = recipe.match(table), recipe.columns
-        keep = recipe.rows_to_keep(frame)
-        points = geometry.place(recipe.encode(frame, keep))
-        if not len(points):
-            labels = np.empty(0, self.clusters.dtype)
-        elif self.assign is not None:
-            labels = self.assign(points)
-        elif self.medoids is None and geometry.name in KMEANS_METRICS:
-            labels = self.clusters[nearest_neighbors(geometry.points, 1, queries=points)[1][:, 0]]
+    def model(self, geometry: Geometry) -> Model:
+        if self.method == "pam":
+            placed = Placement(*geometry.medoid_coordinates, self.rule)
         else:
-            space, own = geometry.with_new_rows(frame, keep, columns), geometry.data.rows_used
-            known = np.arange(own) if self.medoids is None else self.medoids
-            step = max(1, _DISTANCES_AT_ONCE // len(known))
-            bands = np.split(np.arange(own, space.n), range(step, len(points), step))
-            nearest = [space.between(band, known).argmin(axis=1) for band in bands]
-            labels = self.clusters[known[np.concatenate(nearest)]]
-        return over_input_rows(keep, labels)
+            placed = Placement(geometry.coordinates, geometry.points, self.rule)
+        return fit_model(geometry.data, self.clusters, self.method, placed, geometry.seed)
 
 
-def clusterer_for(method: Any, geometry: Geometry, k: int | None) -> Clusterer:
+def clusterer_for(method: Method, geometry: Geometry, k: int | None) -> Clusterer:
     """Settled, and held against the table's size, before any long work."""
     if is_auto(method):
         method = "kmeans" if geometry.name in KMEANS_METRICS else "pam"
@@ -80,7 +61,7 @@ def clusterer_for(method: Any, geometry: Geometry, k: int | None) -> Clusterer:
     return clusterer
 
 
-def is_auto(method: Any) -> bool:
+def is_auto(method: Method) -> bool:
     return method is None or (isinstance(method, str) and method == "auto")
 
 
@@ -90,40 +71,28 @@ def shown_by(choice: Choice) -> Ints:
 
 
 def from_choice(choice: Choice) -> Grouping:
-    return Grouping("choose_k", shown_by(choice), as_clusterer("kmeans"), choice.predict)
+    return Grouping("choose_k", shown_by(choice), as_clusterer("kmeans"), choice.rule)
 
 
 def fit(geometry: Geometry, clusterer: Clusterer, k: int) -> Grouping:
     name, seed = clusterer.name, geometry.seed
     if name == "kmeans":
         means = kmeans(geometry.points, k, rng=seed)
-        return Grouping(name, means.labels, clusterer, means.predict)
+        return Grouping(name, means.labels, clusterer, Nearest.of(means.centers))
     if name == "pam":
-        medoids = pam(geometry.space, k, rng=seed)
-        return Grouping(name, medoids.labels, clusterer, medoids=medoids.medoids)
+        points, medoids = geometry.medoid_coordinates[1], pam(geometry.space, k, rng=seed).medoids
+        labels, rule = numbered(Nearest.of(points[medoids], None, geometry.medoid_metric), points)
+        # A tie goes to the lower number, so renumbering can move a row of a discrete table.
+        while not np.array_equal(labels, rule.assign(points)):
+            labels, rule = numbered(rule, points)
+        return Grouping(name, labels, clusterer, rule)
     if name == "ward":
         linkage = ward_linkage(geometry.points)
         return Grouping(name, cut(linkage, k), clusterer, linkage=linkage)
     fitted = clusterer.fit(clusterer.data(geometry.points), k, as_generator(seed))
-    labels, _ = largest_first(fitted.labels, int(fitted.labels.max()) + 1)
-    if fitted.predict is None:
-        return Grouping(name, labels, clusterer)
-    own = np.asarray(fitted.predict(geometry.points))
-    numbers = dict(zip(own.tolist(), labels.tolist(), strict=True))
-    return Grouping(name, labels, clusterer, _Renumbered(fitted.predict, numbers))
+    labels, order = largest_first(fitted.labels, int(fitted.labels.max()) + 1)
+    return Grouping(name, labels, clusterer, fitted.rule and fitted.rule.reordered(order))
 
 
 def cut(linkage: Floats, k: int) -> Ints:
     return largest_first(cut_linkage(linkage, k), k)[0]
-
-
-@dataclass(frozen=True)
-class _Renumbered:
-    """A method's own `predict`, in our numbering. A cluster that got no row gives −1."""
-
-    predict: Callable[[Floats], Any]
-    numbers: dict[Any, int]
-
-    def __call__(self, points: Floats) -> Ints:
-        own = np.asarray(self.predict(points)).tolist()
-        return np.array([self.numbers.get(label, -1) for label in own], np.int64)

@@ -15,19 +15,24 @@ from clustervet.analysis.grouping import Grouping
 from clustervet.explain.evidence import Candidate, Evidence, Run
 from clustervet.explain.findings import Finding, findings_on
 from clustervet.explain.verdict import Verdict, verdict_on
+from clustervet.model.model import Model
 from clustervet.presentation.occasion import Occasion
 from clustervet.presentation.scene import Scene
 from clustervet.render.blocks import Description
 from clustervet.results import Result
 from clustervet.selection.gap import Gap, gap_statistic
-from clustervet.types import Array, Axes, Json, PerRow, RowFrame, TableLike
+from clustervet.types import Axes, Json, PerRow, RowFrame, TableLike
 
 _GAP_ROWS = 5_000
 _GAP_CELLS = 100_000
 
 
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class RunResult(Run, Result):
     """What the results of `analyze` and `analyze_gap` share."""
+
+    _geometry: Geometry
+    _grouping: Grouping
 
     @abstractmethod
     def describe(self, occasion: Occasion) -> Description:
@@ -37,6 +42,15 @@ class RunResult(Run, Result):
     def labels(self) -> PerRow:
         """Each input row's cluster. A row left out gets −1, or None among text labels."""
         return rows.input_labels(self.data, self.clusters)
+
+    @cached_property
+    def model(self) -> Model:
+        """What places new rows in these clusters. Unlike this result, it holds no rows."""
+        return self._grouping.model(self._geometry)
+
+    def predict(self, table: TableLike) -> PerRow:
+        """The cluster of each new row, prepared as the table was. Mostly empty rows get −1."""
+        return self.model.predict(table)
 
     def to_frame(self, *, with_table: bool = False) -> RowFrame:
         """Each input row's cluster, silhouette, a, b and neighbour, after its cells if asked."""
@@ -65,8 +79,6 @@ class Analysis(Evidence, RunResult):
     measures have one per row of `data.X`, which lacks any rows that were left out.
     """
 
-    _geometry: Geometry
-    _grouping: Grouping
     _scored: list[Candidate]
 
     @cached_property
@@ -99,10 +111,6 @@ class Analysis(Evidence, RunResult):
         if self.truth is None or worst.empty:
             return worst
         return worst.assign(**{"class": self.truth[worst["position"]]})
-
-    def predict(self, table: TableLike) -> Array:
-        """The cluster of each new row, prepared as the table was. Mostly empty rows get −1."""
-        return self._grouping.predict(self._geometry, table)
 
     def describe(self, occasion: Occasion) -> Description:
         further = (self.candidates, self.gap) if occasion.report else ([self.shown], None)

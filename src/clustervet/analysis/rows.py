@@ -9,24 +9,13 @@ import pandas as pd
 from clustervet.compute.blocks import Blocks, no_rows
 from clustervet.explain.evidence import AnySilhouette, Candidate
 from clustervet.features.prepared import Prepared
-from clustervet.features.recipe import ALL, Keep
-from clustervet.files.output_columns import OUTPUT_COLUMNS, free_output_names
+from clustervet.features.recipe import ALL, Keep, over_input_rows
+from clustervet.files.output_columns import OUTPUT_COLUMNS, with_added
 from clustervet.measures.estimate import SilhouetteEstimate
 from clustervet.types import Array, Ints, RowFrame
 
 # The scored rows of a block, counted among those kept, and their silhouette, a, b and neighbour.
 Scores = tuple[Ints | None, Array, Array, Array, Array]
-
-
-def over_input_rows(keep: Keep, clusters: Array) -> Array:
-    """`clusters` with an entry for each row left out: −1 among integers, else missing."""
-    if isinstance(keep, slice):
-        return clusters
-    kind = clusters.dtype.kind
-    gap, dtype = {"i": (-1, np.int64), "f": (np.nan, np.float64)}.get(kind, (None, object))
-    labels = np.full(len(keep), gap, dtype)
-    labels[keep] = clusters
-    return labels
 
 
 def input_labels(data: Prepared, clusters: Array) -> Array:
@@ -78,9 +67,8 @@ def _block_output(
         *(_placed(values, scored, len(part)) for values in figures),
         _placed(neighbor[clustered].astype(clusters.dtype), scored[clustered], len(part)),
     ]
-    if not with_table:
-        return pd.DataFrame(dict(zip(OUTPUT_COLUMNS, added, strict=True)), part.index, copy=False)
-    return part.assign(**dict(zip(free_output_names(part.columns), added, strict=True)))
+    frame = pd.DataFrame(dict(zip(OUTPUT_COLUMNS, added, strict=True)), part.index, copy=False)
+    return with_added(part, frame) if with_table else frame
 
 
 def _placed(values: Array, rows: Ints, length: int) -> Any:

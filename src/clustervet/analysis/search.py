@@ -69,4 +69,6 @@ def _measured(geometry: Geometry, sample: Ints) -> Floats:
         return points
     rng = np.random.default_rng(geometry.seed)
     with one_blas_thread():
-        return geometry.place(redrawn(data.X[sample], data.filled_cells[sample], rng))
+        return geometry.coordinates.of_features(
+            redrawn(data.X[sample], data.filled_cells[sample], rng)
+        )

@@ -1,15 +1,18 @@
-"""The three commands, their own options and their help."""
+"""The commands, their own options and their help."""
 
+import re
 import shlex
+from collections.abc import Sequence
 from importlib import metadata
+from pathlib import PurePath
 from typing import Annotated, Any, Literal
 
 from cyclopts import App, CycloptsError, Group, Parameter
 
-from clustervet.cli.options import Options, count, option, several
+from clustervet.cli.options import Options, TableOptions, count, option, several
 from clustervet.errors import InputError
 
-_DEFAULTS = Options()
+_DEFAULTS, _TABLE_DEFAULTS = Options(), TableOptions()
 _Files = Annotated[str, option("FILE", name="FILE")]
 _Rule = Literal["global_se", "first_se", "tibshirani", "global_max", "first_max"]
 _Job = tuple[str, tuple[str, ...], Options, dict[str, Any]]
@@ -21,6 +24,7 @@ app = App(
     "  clustervet analyze customers.xlsx --report customers.html\n"
     "  clustervet analyze examples/heart.csv --truth disease -k 2\n"
     "  clustervet score clustered.csv --labels cluster\n"
+    "  clustervet assign segments.cvm march.xlsx -o march-segments.xlsx\n"
     "  clustervet gap examples/blobs.xlsx\n\n"
     '"clustervet COMMAND --help" lists the options.',
     help_format="plaintext",
@@ -48,6 +52,7 @@ def analyze(
     Examples:
       clustervet analyze customers.xlsx --report customers.html
       clustervet analyze examples/heart.csv --truth disease -k 2
+      clustervet analyze customers.csv -k 5 --save segments.cvm
       clustervet analyze survey.csv --method pam --metric gower -o groups.xlsx
 
     Parameters
@@ -153,16 +158,56 @@ def gap(
     return "gap", files, options, own
 
 
+@app.command(sort_key=3)
+def assign(
+    model: Annotated[str, option("MODEL", name="MODEL")],
+    /,
+    *files: _Files,
+    options: TableOptions = _TABLE_DEFAULTS,
+) -> None:
+    """Place new rows in the clusters of a saved model.
+
+    Examples:
+      clustervet assign segments.cvm march.xlsx -o march-segments.xlsx
+      clustervet assign segments.cvm march.csv --json
+      clustervet assign segments.cvm 2027/*.parquet -o assigned.parquet
+
+    Parameters
+    ----------
+    model
+        A file that --save wrote.
+    files
+        The new rows, with the columns that the model uses; - is standard input.
+    """
+    from clustervet.cli.assign import run_assign
+
+    run_assign(model, files, options)
+
+
+def _without_folders(arguments: list[str], files: Sequence[str], options: Options) -> str:
+    """The command, fit for a report that will be sent on."""
+    places = [*files, *options.destinations().values(), options.plots]
+    paths = {PurePath(place) for place in places if place}
+
+    def bare(word: str) -> str:
+        if PurePath(word) in paths:
+            return PurePath(word).name or word
+        joined = re.fullmatch(r"(--[a-z-]+=|-o)(.+)", word)
+        return joined[1] + bare(joined[2]) if joined else word
+
+    return shlex.join(["clustervet", *map(bare, arguments)])
+
+
 def dispatch(arguments: list[str]) -> None:
     try:
         command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
     except CycloptsError as error:
         error.verbose = False
-        named = [word for word in arguments[:1] if word in ("analyze", "score", "gap")]
+        named = [word for word in arguments[:1] if word in ("analyze", "score", "gap", "assign")]
         help_line = " ".join(["clustervet", *named, "--help"])
         raise InputError(f'{str(error).strip()} "{help_line}" shows examples.') from None
     if job := command(*bound.args, **bound.kwargs):
         from clustervet.cli.run import run
 
         name, files, options, own = job
-        run(name, files, options, own, shlex.join(["clustervet", *arguments]))
+        run(name, files, options, own, _without_folders(arguments, files, options))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from clustervet.atomic import replacing
-from clustervet.cli.options import Options
+from clustervet.cli.options import TableOptions
 from clustervet.compute.parallel import thread_count, use_workers
 from clustervet.errors import InputError
 from clustervet.files.source import open_source
@@ -26,7 +26,7 @@ _LOCAL_SETTINGS = {
 }
 
 
-def check_streamable(files: Sequence[str], options: Options) -> None:
+def check_streamable(files: Sequence[str], options: TableOptions) -> None:
     for file in files:
         if file == "-" or ("://" not in file and open_source(file).start(4) != b"PAR1"):
             raise InputError(
@@ -43,7 +43,7 @@ def check_streamable(files: Sequence[str], options: Options) -> None:
 
 
 @contextmanager
-def connected(options: Options) -> Iterator[None]:
+def connected(options: TableOptions) -> Iterator[None]:
     """Work in this block runs on the cluster that the options name, if any."""
     if options.worker_memory and options.scheduler != "local":
         raise InputError("--worker-memory is for the workers of --scheduler local. Add that.")

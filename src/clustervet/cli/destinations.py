@@ -6,17 +6,22 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from clustervet.cli.options import Options
+from clustervet.cli.options import Options, TableOptions
 from clustervet.errors import InputError
 from clustervet.files.write import output_format
+from clustervet.wording import listed
 
 
-def check_destinations(files: Sequence[str], options: Options) -> None:
-    for flag, path in ("--output", options.output), ("--report", options.report):
-        if path is not None:
-            _check_file(flag, path.expanduser(), files)
+def check_destinations(files: Sequence[str], options: TableOptions) -> None:
+    paths = {flag: path.expanduser() for flag, path in options.destinations().items() if path}
+    for flag, path in paths.items():
+        _check_file(flag, path, files)
+    if len(set(map(os.path.realpath, paths.values()))) < len(paths):
+        raise InputError(f"{listed(paths)} need a file each. Give them different names.")
     if options.output:
         output_format(options.output)
+    if not isinstance(options, Options):
+        return
     if options.report and options.report.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The report is a web page: end {str(options.report)!r} with .html.")
     if options.plots:

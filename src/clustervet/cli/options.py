@@ -1,4 +1,4 @@
-"""The options that every command takes."""
+"""The options that several commands take."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,7 +28,48 @@ def several(metavar: str, group: Group | None = None) -> Parameter:
 
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class TableOptions:
+    """Those of every command."""
+
+    output: Annotated[Path | None, option("FILE", _RESULTS, alias="-o")] = None
+    """Write the rows with their clusters: .csv, .tsv, .xlsx or .parquet."""
+    json: Annotated[bool, option(group=_RESULTS, show_default=False)] = False
+    """Print JSON in place of tables."""
+
+    sheet: Annotated[str | None, option("NAME", _READING)] = None
+    """A workbook's sheet, by name or number."""
+    encoding: Annotated[str | None, option("NAME", _READING)] = None
+    """Such as utf-8 or cp1252."""
+    separator: Annotated[str | None, option("CHAR", _READING)] = None
+    """A character, or comma, semicolon, tab or space."""
+    decimal: Annotated[str | None, option("CHAR", _READING)] = None
+    """The decimal mark: . or ,"""
+    header: Annotated[bool | None, option(group=_READING, negative="--no-header")] = None
+    """Whether a row names the columns."""
+
+    threads: Annotated[int | None, count("N", 1, _RUNNING)] = None
+    """How many cores to use; by default all."""
+    scheduler: Annotated[str | None, option("ADDRESS", _RUNNING)] = None
+    """Work on this Dask cluster; "local" starts one."""
+    worker_memory: Annotated[str | None, option("SIZE", _RUNNING)] = None
+    """The most memory for each local worker, such as 1GB."""
+
+    def reading(self) -> dict[str, Any]:
+        return self._pick("sheet", "encoding", "separator", "decimal", "header")
+
+    def destinations(self) -> dict[str, Path | None]:
+        """The files to be written, by option."""
+        return {"--output": self.output}
+
+    def _pick(self, *names: str) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in names}
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Options(TableOptions):
+    """Those of the commands that analyse."""
+
     columns: Annotated[list[str] | None, several("COL", _COLUMNS)] = None
     """Use only these columns."""
     ignore: Annotated[list[str] | None, several("COL", _COLUMNS)] = None
@@ -52,8 +93,8 @@ class Options:
     match_case: Annotated[bool, option(group=_COLUMNS, show_default=False)] = False
     """Keep apart categories and classes that differ only in letter case."""
 
-    output: Annotated[Path | None, option("FILE", _RESULTS, alias="-o")] = None
-    """Write the rows with their cluster and silhouette: .csv, .tsv, .xlsx or .parquet."""
+    save: Annotated[Path | None, option("FILE", _RESULTS)] = None
+    """Save the model, with which "clustervet assign" places new rows."""
     report: Annotated[Path | None, option("FILE", _RESULTS)] = None
     """Write a report, as one .html file."""
     show_rows: Annotated[bool, option(group=_RESULTS, show_default=False)] = False
@@ -62,33 +103,11 @@ class Options:
     """Save every plot in this folder."""
     plot_format: Annotated[Literal["png", "svg"], option("KIND", _RESULTS)] = "png"
     """The format of the plots."""
-    json: Annotated[bool, option(group=_RESULTS, show_default=False)] = False
-    """Print JSON in place of tables."""
-
-    sheet: Annotated[str | None, option("NAME", _READING)] = None
-    """A workbook's sheet, by name or number."""
-    encoding: Annotated[str | None, option("NAME", _READING)] = None
-    """Such as utf-8 or cp1252."""
-    separator: Annotated[str | None, option("CHAR", _READING)] = None
-    """A character, or comma, semicolon, tab or space."""
-    decimal: Annotated[str | None, option("CHAR", _READING)] = None
-    """The decimal mark: . or ,"""
-    header: Annotated[bool | None, option(group=_READING, negative="--no-header")] = None
-    """Whether a row names the columns."""
 
     seed: Annotated[int, count("N", 0, _RUNNING)] = 0
     """The same seed gives the same result."""
     exact: Annotated[bool, option(group=_RUNNING, show_default=False)] = False
     """Measure every pair of rows, however large the table."""
-    threads: Annotated[int | None, count("N", 1, _RUNNING)] = None
-    """How many cores to use; by default all."""
-    scheduler: Annotated[str | None, option("ADDRESS", _RUNNING)] = None
-    """Work on this Dask cluster; "local" starts one."""
-    worker_memory: Annotated[str | None, option("SIZE", _RUNNING)] = None
-    """The most memory for each local worker, such as 1GB."""
-
-    def reading(self) -> dict[str, Any]:
-        return self._pick("sheet", "encoding", "separator", "decimal", "header")
 
     def analysing(self) -> dict[str, Any]:
         names = "columns ignore categorical categories scale log missing censored match_case exact"
@@ -97,5 +116,5 @@ class Options:
             "rng": self.seed,
         }
 
-    def _pick(self, *names: str) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in names}
+    def destinations(self) -> dict[str, Path | None]:
+        return super().destinations() | {"--report": self.report, "--save": self.save}

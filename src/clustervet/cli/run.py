@@ -1,48 +1,42 @@
 """One run of a command: read, analyse, save, show."""
 
-import glob
-import json
-import os
-import re
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
-
-from threadpoolctl import threadpool_limits
+from typing import TYPE_CHECKING, Any
 
 from clustervet.cli import dask_cluster
 from clustervet.cli.destinations import check_destinations
+from clustervet.cli.inputs import expanded_files, limited_threads, load_files
 from clustervet.cli.interrupts import ended_by_ctrl_c
 from clustervet.cli.options import Options
 from clustervet.cli.waiting import compilation_note, progress_bars
-from clustervet.compute.parallel import use_workers
-from clustervet.errors import InputError
-from clustervet.files.loaded import Loaded, NoRows, stacked
+from clustervet.files.loaded import Loaded
 from clustervet.files.output_columns import OUTPUT_COLUMNS
-from clustervet.files.read import load
-from clustervet.files.write import check_fits, write_table
+from clustervet.files.write import write_table
 from clustervet.presentation.occasion import Occasion
 from clustervet.render.terminal import show, tell
-from clustervet.wording import counted, listed
+from clustervet.wording import counted
 
-_NAMES_ROW = re.compile(r"\b[Rr]ows? \d")
+if TYPE_CHECKING:
+    from clustervet.analysis import Analysis, GapAnalysis
+
 _COLUMN_LISTS = ("columns", "ignore", "categorical", "log", "labels")
 
 
 def run(name: str, files: Sequence[str], options: Options, own: dict[str, Any], line: str) -> None:
-    files = _expanded(files)
+    files = expanded_files(files)
     check_destinations(files, options)
     streamed = name == "score" and options.scheduler is not None
     loaded = None
     with ExitStack() as stack:
-        stack.enter_context(_threads(options.threads))
+        stack.enter_context(limited_threads(options.threads))
         with progress_bars() as working_on:
             if streamed:
                 dask_cluster.check_streamable(files, options)
             else:
                 with working_on("Reading"):
-                    loaded = _load(files, options)
+                    loaded = load_files(files, options, OUTPUT_COLUMNS)
             stack.enter_context(dask_cluster.connected(options))
             table = loaded.table if loaded else dask_cluster.read_parquet(files)
             with compilation_note(), working_on("Analysing"):
@@ -57,61 +51,12 @@ def run(name: str, files: Sequence[str], options: Options, own: dict[str, Any], 
         reading = [*reading, "The table was read on this machine; the cluster shared the work."]
     for note in reading:
         tell(f"Note: {note}", style="yellow")
-    if options.json:
-        print(json.dumps(shown, allow_nan=False, indent=2))
-    else:
-        show(shown)
+    show(shown)
     for note in saving:
         tell(note)
 
 
-def _expanded(files: Sequence[str]) -> list[str]:
-    """Windows shells leave patterns as they are, and a Parquet table is often a folder."""
-    if not files:
-        raise InputError("Name the file to read, before any option that takes several columns.")
-    expanded: list[str] = []
-    for file in files:
-        pattern = os.path.join(glob.escape(file), "*.parquet") if os.path.isdir(file) else file
-        expanded += [file] if os.path.isfile(file) else sorted(glob.glob(pattern)) or [file]
-    return expanded
-
-
-@contextmanager
-def _threads(count: int | None) -> Iterator[None]:
-    with ExitStack() as stack:
-        if count is not None:
-            stack.enter_context(use_workers(count))
-            stack.enter_context(threadpool_limits(count))
-        yield
-
-
-def _load(files: Sequence[str], options: Options) -> Loaded:
-    parts: list[Loaded] = []
-    for file in files:
-        try:
-            parts.append(part := load(file, **options.reading()))
-        except NoRows:
-            continue
-        except InputError as error:
-            unnamed = len(files) > 1 and file not in str(error)
-            raise (InputError(f"{file}: {error}") if unnamed else error) from None
-        if len(files) > 1:
-            notes = part.table.attrs["notes"]
-            notes[:] = [f"{file}: {note}" if _NAMES_ROW.search(note) else note for note in notes]
-        if part.names != parts[0].names:
-            raise InputError(
-                f"{file} has other columns ({listed(part.names)}) than {files[0]} "
-                f"({listed(parts[0].names)}). Give one file, or several with the same columns."
-            )
-    if not parts:
-        raise NoRows
-    loaded = parts[0] if len(parts) == 1 else stacked(parts).noting(f"Read {len(parts)} files.")
-    if options.output:
-        check_fits(options.output, loaded, len(OUTPUT_COLUMNS))
-    return loaded
-
-
-def _analyse(name: str, table: Any, keywords: dict[str, Any]) -> Any:
+def _analyse(name: str, table: Any, keywords: dict[str, Any]) -> "Analysis | GapAnalysis":
     from clustervet.analysis import analyze, analyze_gap
 
     for key in _COLUMN_LISTS:
@@ -127,19 +72,26 @@ def _split(typed: str, table: Any) -> list[str]:
 
 
 def _save(
-    result: Any, loaded: Loaded | None, options: Options, line: str, source: str
+    result: "Analysis | GapAnalysis",
+    loaded: Loaded | None,
+    options: Options,
+    line: str,
+    source: str,
 ) -> list[str]:
     notes = []
     if options.output:
         if loaded is None:
             dask_cluster.write_parquet(result.to_frame(with_table=True), options.output)
         else:
-            profiles = getattr(result, "profiles", None)
+            profiles = result.shown.profiles
             sheets = {"profiles": profiles.to_frame()} if profiles else {}
             notes += write_table(options.output, loaded, result.to_frame(), sheets)
         if "silhouette" in result.estimated:
             notes.append("Only the sampled rows have a silhouette. --exact gives every row one.")
         notes.append(f"Wrote {counted(result.data.rows, 'row')} to {options.output}")
+    if options.save:
+        result.model.save(options.save)
+        notes.append(" ".join([f"Saved the model to {options.save}.", *result.model.notes]))
     if options.report or options.plots:
         from clustervet import presentation
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from clustervet.clustering.checks import check_enough_rows, check_row_limit
 from clustervet.clustering.numbering import largest_first
+from clustervet.clustering.rules import AnyRule
 from clustervet.compute.parallel import current_client, distribute
 from clustervet.compute.progress import track
 from clustervet.errors import InputError
@@ -22,6 +23,7 @@ class Fitted:
 
     labels: Array
     predict: Callable[[Any], Any] | None = None
+    rule: AnyRule | None = None
 
 
 @dataclass(frozen=True, eq=False)

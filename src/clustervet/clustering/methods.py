@@ -11,6 +11,7 @@ from clustervet.clustering.checks import check_row_limit
 from clustervet.clustering.clusterer import Clusterer, Fitted
 from clustervet.clustering.fitting import draw_chances, fit_partitions, nearest_centers
 from clustervet.clustering.kmeans import kmeans
+from clustervet.clustering.rules import Gaussians
 from clustervet.compute.parallel import one_blas_thread
 from clustervet.distances.space import Space, as_space
 from clustervet.errors import InputError
@@ -108,7 +109,10 @@ class Mixture(Clusterer):
         quiet = warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
         with quiet, one_blas_thread():
             labels = model.fit_predict((data - middle) / unit)
-        return Fitted(labels, lambda rows: model.predict((rows - middle) / unit))
+        roots = model.precisions_cholesky_
+        offsets = np.log(model.weights_) + np.log(roots.diagonal(axis1=1, axis2=2)).sum(axis=1)
+        rule = Gaussians(middle + unit * model.means_, roots / unit, offsets)
+        return Fitted(labels, rule.assign, rule)
 
 
 class Hdbscan(Clusterer):

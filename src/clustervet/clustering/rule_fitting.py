@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from clustervet.clustering.rules import Linear, Nearest, Rule
+from clustervet.clustering.numbering import largest_first
+from clustervet.clustering.rules import AnyRule, Linear, Nearest
 from clustervet.compute.parallel import checkpoint
 from clustervet.distances.neighbors import nearest_neighbors
 from clustervet.types import Floats, Ints
@@ -18,7 +19,7 @@ _SAFE = 0.25
 _LEAST_KEPT = 0.8
 
 
-def fit_rule(X: Floats, labels: Ints) -> Rule:
+def fit_rule(X: Floats, labels: Ints) -> AnyRule:
     """For labels found in a sample: the linear rule, which ignores noise columns, if it will do."""
     linear = discriminant(X, labels)
     right = linear.assign(X) == labels
@@ -30,15 +31,21 @@ def fit_rule(X: Floats, labels: Ints) -> Rule:
     return linear if will_do else prototypes(X, labels)
 
 
-def closest_rule(X: Floats, labels: Ints) -> Rule:
+def closest_rule(X: Floats, labels: Ints) -> AnyRule:
     """For labels that are final: the simplest of the rules that give back the most of them."""
-    rules: list[Rule] = [Nearest.of(centers_of(X, members(labels)))]
+    rules: list[AnyRule] = [Nearest.of(centers_of(X, members(labels)))]
     if (rules[0].assign(X) == labels).all():
         return rules[0]
-    rules.append(prototypes(X, labels))
     if np.bincount(labels).min() > 1:
         rules.append(discriminant(X, labels))
+    rules.append(prototypes(X, labels))
     return max(rules, key=lambda rule: int((rule.assign(X) == labels).sum()))
+
+
+def numbered(rule: AnyRule, X: Floats) -> tuple[Ints, AnyRule]:
+    """The rule's labels, and the rule itself, renumbered by falling size."""
+    labels, order = largest_first(rule.assign(X), rule.k)
+    return labels, rule.reordered(order)
 
 
 def discriminant(X: Floats, labels: Ints) -> Linear:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 
@@ -137,3 +137,6 @@ class Gaussians(Rule):
 
     def reordered(self, order: Ints) -> Self:
         return type(self)(self.means[order], self.whitenings[order], self.offsets[order])
+
+
+AnyRule: TypeAlias = Nearest | Linear | Gaussians

@@ -13,7 +13,7 @@ from clustervet.errors import InputError
 from clustervet.types import Floats, Metric
 from clustervet.validation import as_matrix, check_aligned, is_sparse, refuse_dask
 
-__all__ = ["NEED_ALL_ROWS", "Space", "as_space", "metric_name", "space_of"]
+__all__ = ["NEED_ALL_ROWS", "Space", "as_space", "metric_name", "space_of", "whiten", "whitening"]
 
 # Metrics that a part of the rows cannot define.
 NEED_ALL_ROWS = ("gower", "precomputed", "seuclidean", "mahalanobis")
@@ -77,7 +77,7 @@ def _dense_space(
         if name == "minkowski":
             return Points(matrix, "euclidean")
         if name in ("seuclidean", "mahalanobis"):
-            return Points(_whiten(matrix, name, weights), "euclidean")
+            return Points(whiten(matrix - matrix[0], whitening(matrix, name, weights)), "euclidean")
         if name == "cosine":
             return Directions.of(matrix, name)
         if name == "correlation":
@@ -98,8 +98,12 @@ def _check_magnitude(values: Floats) -> None:
         )
 
 
-def _whiten(matrix: Floats, name: str, weights: Floats | None) -> Floats:
-    """Rows whose Euclidean distance is the named one, by the (co)variances of all rows."""
+def whiten(rows: Floats, by: Floats) -> Floats:
+    return rows * by if by.ndim == 1 else rows @ by
+
+
+def whitening(matrix: Floats, name: str, weights: Floats | None = None) -> Floats:
+    """Factors, or a matrix, that make the Euclidean distance of these rows the named one."""
     weights = np.ones(len(matrix)) if weights is None else weights
     check_aligned(X=matrix, sample_weight=weights)
     centred = matrix - matrix[0]
@@ -113,14 +117,14 @@ def _whiten(matrix: Floats, name: str, weights: Floats | None) -> Floats:
         )
     standard: Floats = centred / spread
     if name == "seuclidean":
-        return standard
+        return np.asarray(1 / spread)
     variances, axes = np.linalg.eigh((standard.T * shares) @ standard)
     if variances[0] < 1e-12 * variances[-1]:
         raise InputError(
             "The mahalanobis distance is undefined, since some columns are combinations of "
             "others or there are too few rows. Leave columns out, or use seuclidean."
         )
-    return np.asarray(standard @ (axes / np.sqrt(variances)))
+    return np.asarray(axes / np.sqrt(variances) / spread[:, None])
 
 
 def _centre_rows(matrix: Floats) -> Floats:

@@ -165,6 +165,17 @@ class Recipe:
         return np.clip(X, -_FURTHEST, _FURTHEST, out=X)
 
 
+def over_input_rows(keep: Keep, clusters: Array) -> Array:
+    """`clusters` with an entry for each row left out: −1 among integers, else missing."""
+    if isinstance(keep, slice):
+        return clusters
+    kind = clusters.dtype.kind
+    gap, dtype = {"i": (-1, np.int64), "f": (np.nan, np.float64)}.get(kind, (None, object))
+    labels = np.full(len(keep), gap, dtype)
+    labels[keep] = clusters
+    return labels
+
+
 def count_kept(part: pd.DataFrame, keep: Keep) -> int:
     return len(part) if isinstance(keep, slice) else int(keep.sum())
 

@@ -1,6 +1,8 @@
 """Formats that carry their own types: Parquet and NumPy's .npy."""
 
 import decimal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 
 import numpy as np
@@ -17,12 +19,26 @@ def require_pyarrow() -> None:
         raise InputError("Parquet needs pyarrow. Install it with: python -m pip install pyarrow")
 
 
+@contextmanager
+def reading_parquet(name: str) -> Iterator[None]:
+    import pyarrow
+
+    try:
+        yield
+    except (pyarrow.ArrowException, OSError) as error:
+        if isinstance(error, MemoryError):
+            raise
+        raise InputError(
+            f"{name} is a damaged Parquet file ({error}). Write or download it again."
+        ) from None
+
+
 def load_parquet(source: Source) -> Loaded:
     require_pyarrow()
     import pyarrow
     import pyarrow.parquet
 
-    try:
+    with reading_parquet(source.name):
         with source.open() as stream:
             file = pyarrow.parquet.ParquetFile(source.plain_path or stream)
             check_columns(file.metadata.num_columns)
@@ -33,12 +49,6 @@ def load_parquet(source: Source) -> Loaded:
                 )
             arrow = file.read()
         frame = arrow.to_pandas()
-    except (pyarrow.ArrowException, OSError) as error:
-        if isinstance(error, MemoryError):
-            raise
-        raise InputError(
-            f"{source.name} is a damaged Parquet file ({error}). Write or download it again."
-        ) from None
     # NumPy has no missing integers and no decimals; output keeps both as they were.
     saved = frame.copy(deep=False)
     for position, (name, column) in enumerate(frame.items()):

@@ -19,7 +19,7 @@ from clustervet.files.binary import require_pyarrow
 from clustervet.files.cells import as_number, cell_text, is_code
 from clustervet.files.column_types import is_whole
 from clustervet.files.loaded import Loaded, as_cells
-from clustervet.files.output_columns import free_output_names
+from clustervet.files.output_columns import free_names
 from clustervet.files.write_xlsx import check_fits_sheet, write_xlsx
 from clustervet.types import Array
 
@@ -53,13 +53,10 @@ def write_table(
     added: pd.DataFrame,
     sheets: Mapping[str, pd.DataFrame] | None = None,
 ) -> list[str]:
-    """Write each row of `loaded` with its row of `added`, and return notes. xlsx gets `sheets`.
-
-    `added` holds the output columns, in their order.
-    """
+    """Write each row of `loaded` with its row of `added`, and return notes. xlsx gets `sheets`."""
     ending = output_format(path)
     check_fits(path, loaded, added.shape[1])
-    names = free_output_names(loaded.names)[: added.shape[1]]
+    names = free_names(added.columns, loaded.names)
     notes = []
     if names != list(added.columns):
         notes.append(f"The input has such columns already, so the new ones are {', '.join(names)}.")

@@ -36,10 +36,6 @@ def _amount(value: float, digits: int) -> str:
     return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"
 
 
-def percent(share: float) -> str:
-    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
-
-
 def reading(name: str, value: float, aside: str = "") -> Reading:
     measure = MEASURES[name]
     scale = f"{measure.range}; {measure.better} is better"

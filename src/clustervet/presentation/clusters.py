@@ -24,7 +24,7 @@ from clustervet.render.blocks import (
     Text,
     View,
 )
-from clustervet.wording import counted, figure_text
+from clustervet.wording import counted, figure_text, percent
 
 _WORST_ROWS = 200
 _BYTES_FOR_WORST_ROWS = 40_000
@@ -88,7 +88,7 @@ def _by_cluster(silhouette: AnySilhouette, stability: Stability | None) -> Table
     columns = [
         cells.names("cluster", [*shown.index, "all"]),
         TableColumn("rows", [f"{size:,}" for size in [*shown["size"], rows]]),
-        TableColumn("share", [*map(cells.percent, shown["size"] / rows), ""]),
+        TableColumn("share", [*map(percent, shown["size"] / rows), ""]),
         replace(cells.scores("silhouette", means), bars=means),
     ]
     caption += f"Silhouette: above {CLEAR_SILHOUETTE} is clear, under {WEAK_SILHOUETTE} is weak."
@@ -97,14 +97,14 @@ def _by_cluster(silhouette: AnySilhouette, stability: Stability | None) -> Table
         columns.append(TableColumn("95% interval", list(map(interval, spans))))
     else:
         negative = [*shown["negative"], every["negative"] @ every["size"] / rows]
-        columns.append(TableColumn("below 0", list(map(cells.percent, negative))))
+        columns.append(TableColumn("below 0", list(map(percent, negative))))
         columns.append(cells.names("neighbour", [*shown["neighbor"], ""]))
     if stability is not None:
         jaccard = stability.by_cluster["jaccard"].reindex(shown.index)
         columns.append(cells.scores("stability", [*jaccard, stability.mean], 2))
         caption += f" Stability (bootstrap Jaccard): above {STABLE_JACCARD} is stable."
     if silhouette.coverage < 1:
-        caption += f" Left out as noise: {cells.percent(1 - silhouette.coverage)} of the rows."
+        caption += f" Left out as noise: {percent(1 - silhouette.coverage)} of the rows."
     return Table(columns, caption, marked_row=len(shown))
 
 
@@ -118,7 +118,7 @@ def _profiles(profiles: Profiles, scene: Scene) -> list[Block]:
         Card(
             as_text(label),
             profiles.by_cluster.index.get_loc(label),
-            f"{counted(size, 'row')}, {cells.percent(share)}",
+            f"{counted(size, 'row')}, {percent(share)}",
             profiles.marked[label] or [(UNMARKED, "")],
             ", ".join(scene.name_rows(rows)) if (rows := profiles.central.get(label)) else "",
         )

@@ -19,7 +19,7 @@ from clustervet.render.blocks import (
     Text,
 )
 from clustervet.selection.gap import Gap
-from clustervet.wording import figure_text, short_name
+from clustervet.wording import figure_text, percent, short_name
 
 _RANKED = {"silhouette": "silhouette", "adjusted_rand": "adj. Rand", "purity": "purity"}
 
@@ -34,7 +34,7 @@ def ranking(evidence: Evidence) -> Section:
         cells.names("clustering", table.index),
         cells.scores("k", table["k"], 0),
         cells.scores("score", table["score"]),
-        TableColumn("coverage", list(map(cells.percent, table["coverage"]))),
+        TableColumn("coverage", list(map(percent, table["coverage"]))),
         *(cells.scores(heading, table[name]) for name, heading in _RANKED.items() if name in table),
     ]
     caption = (

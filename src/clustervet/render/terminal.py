@@ -1,9 +1,10 @@
 """Blocks as text and tables for the terminal. Whatever comes from the user's file stays text."""
 
+import json
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from rich import box, table
 from rich.console import Console, Group, RenderableType
@@ -11,6 +12,9 @@ from rich.text import Text
 
 from clustervet.render import blocks
 from clustervet.wording import short_name
+
+if TYPE_CHECKING:
+    from clustervet.types import Json
 
 _WIDEST = 100
 _LONGEST_NAME, _ROOM_FOR_NAMES = 24, 26
@@ -21,7 +25,11 @@ _RULED = box.Box("    \n    \n ── \n    \n ── \n ── \n    \n    \n")
 _TONES = {"good": "bold green", "fair": "bold yellow", "poor": "bold"}
 
 
-def show(description: blocks.Description) -> None:
+def show(description: blocks.Description | dict[str, "Json"]) -> None:
+    """Blocks as text, or data as JSON."""
+    if isinstance(description, dict):
+        print(json.dumps(description, allow_nan=False, indent=2))
+        return
     console = _console(sys.stdout)
     with console.capture() as captured:
         console.print(Group(*_parts(description)))

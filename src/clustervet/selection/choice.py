@@ -6,9 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from clustervet.clustering.numbering import largest_first
-from clustervet.clustering.rule_fitting import fit_rule
-from clustervet.clustering.rules import Nearest, Rule
+from clustervet.clustering.rule_fitting import fit_rule, numbered
+from clustervet.clustering.rules import AnyRule, Nearest
 from clustervet.compute.parallel import one_blas_thread
 from clustervet.results import Result
 from clustervet.selection.alternatives import partitions_by_k
@@ -55,7 +54,7 @@ class Choice(Result):
     rows_examined: int
     found: int
     outliers: Array
-    rule: Rule
+    rule: AnyRule
     _valleys: dict[int, float]
     _stabilities: dict[int, float]
     _examined: tuple[Floats, Ints]
@@ -172,10 +171,10 @@ def find_groups(matrix: Floats, units: Floats | None, k_max: int | None, rng: Se
         }
         segments = segment(bulk, most, generator) if k == 1 else None
     outliers = placed.far if units is None else far_rows(matrix, placed.rule.assign(matrix))
-    partitions = {count: _numbered(rule, matrix) for count, rule in rules.items()}
+    partitions = {count: numbered(rule, matrix) for count, rule in rules.items()}
     shown, rule = partitions[k]
     if segments is not None:
-        shown, rule = _numbered(Nearest.of(segments.centers), matrix)
+        shown, rule = numbered(Nearest.of(segments.centers), matrix)
     doubtful = by_k[k].evidence < CLEAR if k > 1 else 2 in others
     return Choice(
         k=k,
@@ -192,9 +191,3 @@ def find_groups(matrix: Floats, units: Floats | None, k_max: int | None, rng: Se
         _stabilities={} if segments is None else segments.stabilities,
         _examined=(groups.smooth, rule.assign(groups.rows)),
     )
-
-
-def _numbered(rule: Rule, X: Floats) -> tuple[Ints, Rule]:
-    """The rule's labels, and the rule itself, renumbered by falling size."""
-    labels, order = largest_first(rule.assign(X), rule.k)
-    return labels, rule.reordered(order)

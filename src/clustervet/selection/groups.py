@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clustervet.clustering.rule_fitting import fit_rule
-from clustervet.clustering.rules import Rule
+from clustervet.clustering.rules import AnyRule
 from clustervet.types import Array, Floats
 from clustervet.valleys.far_sets import far_sets
 from clustervet.valleys.lines import straight_valley
@@ -38,7 +38,7 @@ class Groups(NamedTuple):
 class Placed(NamedTuple):
     """The `rule` that gives a row its group, and which rows are `far` from them all."""
 
-    rule: Rule
+    rule: AnyRule
     far: Array
 
 

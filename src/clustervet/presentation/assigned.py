@@ -1,0 +1,46 @@
+"""New rows against those that their model saw."""
+
+from clustervet.model.drift import Drift
+from clustervet.presentation import cells
+from clustervet.render.blocks import Bullets, Description, Opening, Section, Table, TableColumn
+from clustervet.wording import counted, listed, percent
+
+# In fewer rows, even a shift of a whole standard deviation often passes for chance.
+_FEWEST_TO_TELL = 20
+
+
+def describe_drift(drift: Drift) -> Description:
+    rows = drift.rows_assigned
+    if drift.drifted:
+        headline = "The table has drifted from the one that the model was made from."
+    elif rows < _FEWEST_TO_TELL:
+        headline = "There are too few rows to tell whether the table has drifted."
+    else:
+        headline = "The table shows no drift from the one that the model was made from."
+    unusual = f"{round(drift.unusual * rows):,} ({percent(drift.unusual)})"
+    sentences = [
+        f"Assigned {counted(rows, 'row')}. Unusual, being outside what the model saw: {unusual}."
+    ]
+    if left_out := drift.rows - rows:
+        sentences.append(
+            f"Left {counted(left_out, 'row')} with no cluster: most cells are missing."
+        )
+    if drift.drifted:
+        sentences.append("Check the units and the source. If they are right, analyse again.")
+    shares, rest = cells.largest(drift.shares.rename(columns={"rows": "size"}))
+    columns = [
+        cells.names("cluster", shares.index),
+        TableColumn("rows", [f"{size:,}" for size in shares["size"]]),
+        TableColumn("share", list(map(percent, shares["now"])), bars=shares["now"].tolist()),
+        TableColumn("before", list(map(percent, shares["before"]))),
+        cells.names("", ["moved" if moved else "" for moved in shares["moved"]]),
+    ]
+    levels = [f"{name}: {listed(map(repr, new))}" for name, new in drift.new_levels.items()]
+    lists = {"What moved": drift.reasons, "Levels that the model never saw": levels}
+    return Description(
+        Opening("", headline, sentences, "fair" if drift.drifted else "good"),
+        [
+            *(Section(title, [Bullets(lines)]) for title, lines in lists.items() if lines),
+            Section("The clusters", [Table(columns, rest)]),
+        ],
+    )
