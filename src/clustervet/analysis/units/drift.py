@@ -13,7 +13,8 @@ from clustervet.features.names import words_of
 from clustervet.features.prepared import Prepared
 from clustervet.types import Floats, Ints
 from clustervet.valleys.bends import distances_between
-from clustervet.valleys.thresholds import FEWEST_TO_TELL
+from clustervet.valleys.smoothing import principal_axes
+from clustervet.valleys.thresholds import FEWEST_TO_TELL, SMALLEST_GROUP
 from clustervet.valleys.views import smallest_group
 
 # Rows drift if, within their groups, each has this correlation with the one before.
@@ -22,7 +23,11 @@ _CORRELATED = 0.4
 # centres, or is this many times as long as all but one in a hundred of the steps within them.
 _LEAP, _LONG_STEP = 0.5, 2.0
 # Rows are sorted along a direction if their ranks on it have this correlation with their order.
-_SORTED = 0.95
+# Or if the steps one way outnumber the others by that share of all, less this.
+_SORTED, _STRAY_STEPS = 0.95, 0.15
+# Sorted rows drift only if the sorting leaves this share of their variance across the border.
+_UNSORTED = 0.1
+_ROWS_PER_AXIS = 4
 _NEIGHBORS_TRIED = 6
 _TIME_WORDS = {"date", "datetime", "timestamp", "time", "year", "week", "day", "step", "t"}
 
@@ -103,26 +108,37 @@ def _glides(points: Floats, side: Ints) -> bool:
     if np.median(lengths[crossing]) > _LONG_STEP * np.quantile(lengths[~crossing], 0.99):
         return False
     within = residuals(points, side)
-    along = (within @ line)[:, None]
+    along = within @ line
+    if _autocorrelation(along) < _CORRELATED:
+        return False
     # Sorting puts independent rows in order too, but only along one direction.
-    key = _sort_key(np.hstack([within, along]), side)
-    if key is None:
-        return _autocorrelation(along) >= _CORRELATED
-    rest = within - np.outer(key, key @ within / (key @ key))
-    return bool(
-        (rest**2).sum() > 1e-9 * (within**2).sum() and _autocorrelation(rest) >= _CORRELATED
-    )
+    rest = np.concatenate([_unsorted(within[side == s], along[side == s]) for s in (0, 1)])
+    return bool(rest @ rest >= _UNSORTED * along @ along and _autocorrelation(rest) >= _CORRELATED)
 
 
-def _sort_key(columns: Floats, side: Ints) -> Floats | None:
-    """The column that runs in order on both sides, if one does."""
-    fits = []
-    for part in (columns[side == 0], columns[side == 1]):
-        ranks = pd.DataFrame(part).rank().to_numpy() - (len(part) + 1) / 2
-        places = np.arange(len(part)) - (len(part) - 1) / 2
-        fits.append(np.abs(places @ ranks) / max(places @ places, 1))
-    fit = np.minimum(*fits)
-    return columns[:, fit.argmax()] if fit.max() >= _SORTED else None
+def _unsorted(centered: Floats, values: Floats) -> Floats:
+    """What is left of `values` by the column, or sum of columns, that the rows are sorted on."""
+    n = len(centered)
+    if n < SMALLEST_GROUP:
+        return np.zeros(n)
+    variances, axes = principal_axes(centered)
+    kept = np.flatnonzero(variances > 1e-12 * variances[0])[: n // _ROWS_PER_AXIS + 1]
+    if not len(kept):
+        return values
+    white = centered @ (axes[:, kept] / np.sqrt(variances[kept]))
+    slowest = white @ principal_axes(np.diff(white, axis=0))[1][:, -1]
+    keys = np.column_stack([centered, values, slowest])
+    places = np.arange(n) - (n - 1) / 2
+    by_rank = np.abs(places @ pd.DataFrame(keys).rank().to_numpy()) / (places @ places)
+    # A few rows of another group spoil the ranks, but not the direction of most steps.
+    signs = np.sign(np.diff(keys, axis=0))
+    by_step = np.abs(signs.sum(axis=0)) / np.maximum(np.abs(signs).sum(axis=0), n / 2)
+    fits = np.maximum(by_rank, by_step + _STRAY_STEPS)
+    if fits.max() < _SORTED:
+        return values
+    key = keys[:, fits.argmax()]
+    rest: Floats = values - key * (key @ values) / (key @ key)
+    return rest
 
 
 def _autocorrelation(centered: Floats) -> float:

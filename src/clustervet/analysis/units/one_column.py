@@ -3,7 +3,7 @@
 import numpy as np
 
 from clustervet.analysis.units.redraw import redrawn
-from clustervet.analysis.units.sample import Doubt, Units, means, residuals
+from clustervet.analysis.units.sample import Doubt, Units, alike, means, residuals, standard_centers
 from clustervet.features.cautions import Finding
 from clustervet.features.prepared import Prepared
 from clustervet.types import Array, Floats, Ints
@@ -11,8 +11,8 @@ from clustervet.valleys.bends import distances_between
 from clustervet.valleys.thresholds import FLOOR_SHARE, MOST_LEVELS, SPIKE_RATIO
 from clustervet.wording import listed, option
 
-# A group follows a value if this share of its rows have it. Two columns have their common values
-# in the same rows, which makes those rows a group, if this share of either's are the other's too.
+# A group follows a value if this share of its rows have it, and a column if that makes this share
+# of its distance from another group.
 _MOSTLY = 0.8
 # One column's zeros are a group all the same if they are this share of the rows, and this many
 # deviations from its other values before any logs.
@@ -27,44 +27,49 @@ _MOST_COLUMNS = 300
 
 def common_values(data: Prepared, units: Units, groups: Ints) -> Doubt | None:
     """Such as the zeros of an amount that many rows lack. They are redrawn like missing cells."""
-    points, sizes = units.points, np.bincount(groups)
-    low = points.min(axis=0)
-    high = points.max(axis=0)
-    at_low, at_high = points == low, points == high
+    points = units.points
+    at_low, at_high = points == points.min(axis=0), points == points.max(axis=0)
     common = np.where(at_low.sum(axis=0) >= at_high.sum(axis=0), at_low, at_high)
-    shares = means(common.astype(float), groups)
-    restated = (shares.max(axis=0) >= _MOSTLY) & (shares.min(axis=0) <= 1 - _MOSTLY)
-    counts, blamed = common.sum(axis=0), []
-    for j in np.flatnonzero(restated):
-        # The rows of its groups, since the same column may have scattered zeros besides.
-        shared = shares[shares[:, j] >= _MOSTLY].min(axis=0) >= _MOSTLY
-        twins = shared & (counts[j] >= _MOSTLY * counts - (1 - _MOSTLY) * (len(points) - counts))
-        if twins.sum() == 1 and len(np.unique(points[:, j])) > MOST_LEVELS:
-            blamed.append(j)
-    if not blamed or points.shape[1] == 1:
+    counts, shares = common.sum(axis=0), means(common.astype(float), groups)
+    blamed = _restated(points, groups, shares) if points.shape[1] > 1 else []
+    if not blamed:
         return None
     owners = [column for column in data.columns for _ in column.features]
     amounts = {j: owners[j].read(data.table)[data.input_rows[units.rows]] for j in blamed}
-    only = blamed[0]
-    one_group = len(blamed) == 1 and (shares[:, only] >= _MOSTLY).sum() == 1
+    # The next such column would take the place of these.
+    others = np.flatnonzero((shares.max(axis=0) < _MOSTLY) & (counts > FLOOR_SHARE * len(points)))
+    columns = [*blamed, *(j for j in others if _is_spike(points[:, j], counts[j]))]
+    only = columns[0]
+    one_group = len(columns) == 1 and (shares[:, only] >= _MOSTLY).sum() == 1
     if one_group and _stands_apart(amounts[only], common[:, only]):
         return None
-    # The next such column would take the place of these.
-    spiked = np.flatnonzero(~restated & (counts > FLOOR_SHARE * len(points)))
-    unknown = np.zeros_like(common)
-    points, rng = points.copy(), np.random.default_rng(len(sizes))
-    for j in [*blamed, *(j for j in spiked if _is_spike(points[:, j], counts[j]))]:
+    unknown, points, rng = np.zeros_like(common), points.copy(), np.random.default_rng(0)
+    for j in columns:
         unknown[:, j] = common[:, j]
-        points[unknown[:, j], j] = rng.choice(points[~unknown[:, j], j], counts[j])
-    names = [str(owners[j].name) for j in blamed]
-    values = [np.nanmedian(amounts[j][common[:, j]]) for j in blamed]
-    whether = listed(f"whether {n!r} is {v:g}" for n, v in zip(names, values, strict=True))
+        points[common[:, j], j] = rng.choice(points[~common[:, j], j], counts[j])
+    whether = listed(
+        f"whether {str(owners[j].name)!r} is {np.nanmedian(amounts[j][common[:, j]]):g}"
+        for j in blamed
+    )
     finding = Finding(
         "one_column",
         f"A split that only restates {whether} was not counted.",
         "If that difference matters to you, divide the table by it and analyse each part.",
     )
     return Doubt(Units(units.rows, redrawn(points, unknown, rng)), finding)
+
+
+def _restated(points: Floats, groups: Ints, shares: Floats) -> list[int]:
+    """The measurements whose common value is all that tells some two groups apart."""
+    with_it, without = shares >= _MOSTLY, shares <= 1 - _MOSTLY
+    centers, _ = standard_centers(points, groups)
+    found = []
+    for j in np.flatnonzero(with_it.any(axis=0) & without.any(axis=0)).tolist():
+        ignored = np.arange(points.shape[1]) == j
+        twins = (alike(centers, g, ignored) for g in np.flatnonzero(with_it[:, j]).tolist())
+        if len(np.unique(points[:, j])) > MOST_LEVELS and any(without[t, j].any() for t in twins):
+            found.append(j)
+    return found
 
 
 def _is_spike(column: Floats, count: int) -> bool:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clustervet.analysis.units.sample import Doubt, Units, means, residuals
+from clustervet.analysis.units.sample import Doubt, Units, alike, means, standard_centers
 from clustervet.features.prepared import Prepared
 from clustervet.types import Array, Floats, Ints
 from clustervet.valleys.thresholds import MOST_LEVELS
@@ -16,8 +16,6 @@ _SIMILAR = 10
 _BLUR = 0.5
 # A group's place in a column is a guess if this share of its cells there were filled.
 _MOSTLY_FILLED = 0.5
-# Centres that are fewer deviations apart than this have no valley between them.
-_NO_VALLEY = 3.0
 _MOST_CANDIDATES, _ROWS_AT_ONCE = 2000, 512
 
 
@@ -59,17 +57,14 @@ def filled_borders(data: Prepared, units: Units, groups: Ints) -> Doubt | None:
         return None
     unknown = data.filled_cells[units.rows]
     guessed = means(unknown.astype(float), groups) > _MOSTLY_FILLED
-    spread = residuals(units.points, groups).std(axis=0)
-    centers = means(units.points, groups) / np.where(spread > 0, spread, np.inf)
-    points, rng, sizes = units.points.copy(), np.random.default_rng(0), np.bincount(groups)
-    for group in np.flatnonzero(guessed.any(axis=1)):
-        either = guessed | guessed[group]
-        known_gaps = ((centers - centers[group]) ** 2 * ~either).sum(axis=1)
-        alike = np.flatnonzero(known_gaps < _NO_VALLEY**2)
-        if len(alike) > 1:
-            rows, columns = np.isin(groups, alike), either[alike].any(axis=0)
-            drawn = centers[alike[sizes[alike].argmax()]] + rng.normal(size=points[rows].shape)
-            points[rows] = np.where(columns, drawn * spread, points[rows])
+    centers, spread = standard_centers(units.points, groups)
+    points, rng = units.points.copy(), np.random.default_rng(0)
+    for group in np.flatnonzero(guessed.any(axis=1)).tolist():
+        close = alike(centers, group, guessed | guessed[group])
+        if close.sum() > 1:
+            rows, columns = close[groups], guessed[close].any(axis=0)
+            drawn = rng.normal(np.median(points[rows], axis=0), spread, points[rows].shape)
+            points[rows] = np.where(columns, drawn, points[rows])
     return None if (points == units.points).all() else Doubt(Units(units.rows, points), None)
 
 

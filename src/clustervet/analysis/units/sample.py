@@ -5,7 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from clustervet.features.cautions import Finding
-from clustervet.types import Floats, Ints
+from clustervet.types import Array, Floats, Ints
+
+# Centres that are fewer deviations apart than this have no valley between them.
+_NO_VALLEY = 3.0
 
 
 class Units(NamedTuple):
@@ -37,6 +40,19 @@ def means(values: Floats, codes: Ints) -> Floats:
     sums = np.add.reduceat(values[np.argsort(codes, kind="stable")], np.cumsum(sizes) - sizes)
     found: Floats = sums / sizes[:, None]
     return found
+
+
+def standard_centers(points: Floats, groups: Ints) -> tuple[Floats, Floats]:
+    """The groups' centres in deviations within groups, and those deviations."""
+    # A column that is constant within groups tells them apart as well as any can.
+    spread = np.maximum(residuals(points, groups).std(axis=0), 1e-3 * points.std(axis=0) + 1e-300)
+    return means(points - points.mean(axis=0), groups) / spread, spread
+
+
+def alike(centers: Floats, group: int, ignored: Array) -> Array:
+    """Which groups' standard `centers` lie close to this one's but for the `ignored` columns."""
+    close: Array = ((centers - centers[group]) ** 2 * ~ignored).sum(axis=1) < _NO_VALLEY**2
+    return close
 
 
 def renumbered(codes: Ints) -> Ints:
