@@ -7,14 +7,14 @@ import numpy as np
 from clustervet.analysis.geometry import Geometry
 from clustervet.analysis.units.drift import drift
 from clustervet.analysis.units.one_column import common_values, odd_cells
-from clustervet.analysis.units.redraw import filled_borders, redrawn
+from clustervet.analysis.units.redraw import filled_borders, measured_units
 from clustervet.analysis.units.sample import Units, renumbered
 from clustervet.analysis.units.subjects import repeated_subjects
 from clustervet.clustering.rules import Rule
 from clustervet.compute.parallel import one_blas_thread
 from clustervet.features.cautions import Finding
 from clustervet.selection.choice import Choice, find_groups
-from clustervet.types import Floats, Ints
+from clustervet.types import Floats
 from clustervet.valleys.views import rows_to_examine
 
 
@@ -34,7 +34,7 @@ def search(geometry: Geometry, k_max: int | None) -> Search:
 
     A doubt can take groups away but never add any, and is reported only if it did.
     """
-    data, sample = geometry.data, geometry.sample(rows_to_examine(geometry.points))
+    data = geometry.data
 
     def find(points: Floats | None) -> tuple[Choice, Rule]:
         """The choice, and the rule for the groups as they were before `k_max` merged any."""
@@ -43,7 +43,7 @@ def search(geometry: Geometry, k_max: int | None) -> Search:
             finest = find_groups(geometry.points, points, None, geometry.seed)
         return choice, finest.rule
 
-    units = Units(sample, _measured(geometry, sample))
+    units = _units(geometry)
     choice, rule = find(None if data.filled_cells is None else units.points)
     findings = {}
     for check in (filled_borders, repeated_subjects, drift, common_values, odd_cells):
@@ -59,16 +59,13 @@ def search(geometry: Geometry, k_max: int | None) -> Search:
     return Search(choice, found[0].message if found else "", found)
 
 
-def _measured(geometry: Geometry, sample: Ints) -> Floats:
-    """The points of these rows, with no filled position left among them."""
-    data = geometry.data
+def _units(geometry: Geometry) -> Units:
+    """As many rows as the search examines, with no filled position left among them."""
+    data, points = geometry.data, geometry.points
+    rows = geometry.sample(rows_to_examine(points))
     if data.filled_cells is None:
-        points: Floats = (
-            geometry.points if len(sample) == data.rows_used else geometry.points[sample]
-        )
-        return points
-    rng = np.random.default_rng(geometry.seed)
+        return Units(rows, points if len(rows) == len(points) else points[rows])
     with one_blas_thread():
-        return geometry.coordinates.of_features(
-            redrawn(data.X[sample], data.filled_cells[sample], rng)
-        )
+        rng = np.random.default_rng(geometry.seed)
+        kept, X = measured_units(data.X[rows], data.filled_cells[rows], rng)
+    return Units(rows[kept], geometry.coordinates.of_features(X))

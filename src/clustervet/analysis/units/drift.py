@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from clustervet.analysis.units.sample import Doubt, Units, means, residuals
-from clustervet.analysis.units.side_columns import side_columns
+from clustervet.analysis.units.side_columns import side_columns, tells_time
 from clustervet.features.cautions import Finding
-from clustervet.features.names import words_of
 from clustervet.features.prepared import Prepared
 from clustervet.types import Floats, Ints
 from clustervet.valleys.bends import distances_between
@@ -20,16 +19,16 @@ from clustervet.valleys.views import smallest_group
 # Rows drift if, within their groups, each has this correlation with the one before.
 _CORRELATED = 0.4
 # Going from one group to another is a jump if it covers this share of the way between their
-# centres, or is this many times as long as all but one in a hundred of the steps within them.
+# centres, or is this many times as long as the longest step within them.
 _LEAP, _LONG_STEP = 0.5, 2.0
 # Rows are sorted along a direction if their ranks on it have this correlation with their order.
 # Or if the steps one way outnumber the others by that share of all, less this.
 _SORTED, _STRAY_STEPS = 0.95, 0.15
-# Sorted rows drift only if the sorting leaves this share of their variance across the border.
-_UNSORTED = 0.1
+# Sorted rows drift only if the sorting leaves this share of their variance across the border,
+# or if all that it leaves has this correlation from row to row, as in running totals.
+_UNSORTED, _SMOOTH = 0.1, 0.9
 _ROWS_PER_AXIS = 4
 _NEIGHBORS_TRIED = 6
-_TIME_WORDS = {"date", "datetime", "timestamp", "time", "year", "week", "day", "step", "t"}
 
 
 def drift(data: Prepared, units: Units, groups: Ints) -> Doubt | None:
@@ -63,11 +62,8 @@ def drift(data: Prepared, units: Units, groups: Ints) -> Doubt | None:
 def _orders(data: Prepared, rows: Ints) -> Iterator[tuple[Hashable, Ints]]:
     """The order of the file, and that of each column of times that differs from it."""
     yield None, np.arange(len(rows))
-    for name, column, _ in side_columns(data):
-        dated = column.dtype.kind == "M" or data.unused.get(name) == "dates"
-        if not dated and _TIME_WORDS.isdisjoint(words_of(name)):
-            continue
-        if not dated and name in (used.name for used in data.columns):
+    for name, column, measured in side_columns(data):
+        if not tells_time(data, name, column) or (measured and name not in data.unused):
             continue
         times = column.iloc[rows].reset_index(drop=True)
         if times.dtype.kind not in "iufM":
@@ -105,29 +101,32 @@ def _glides(points: Floats, side: Ints) -> bool:
     if crossing.all() or np.median(np.abs(steps[crossing] @ line)) >= _LEAP * line @ line:
         return False
     lengths = np.linalg.norm(steps, axis=1)
-    if np.median(lengths[crossing]) > _LONG_STEP * np.quantile(lengths[~crossing], 0.99):
+    if np.median(lengths[crossing]) > _LONG_STEP * lengths[~crossing].max():
         return False
     within = residuals(points, side)
     along = within @ line
     if _autocorrelation(along) < _CORRELATED:
         return False
     # Sorting puts independent rows in order too, but only along one direction.
-    rest = np.concatenate([_unsorted(within[side == s], along[side == s]) for s in (0, 1)])
-    return bool(rest @ rest >= _UNSORTED * along @ along and _autocorrelation(rest) >= _CORRELATED)
+    rest = np.vstack([_unsorted(within[side == s], along[side == s]) for s in (0, 1)])
+    across, left = rest @ line, (rest**2).sum() / (within**2).sum()
+    if across @ across >= _UNSORTED * along @ along:
+        return _autocorrelation(across) >= _CORRELATED
+    return bool(left > 1e-12 and _autocorrelation(rest) >= _SMOOTH)
 
 
-def _unsorted(centered: Floats, values: Floats) -> Floats:
-    """What is left of `values` by the column, or sum of columns, that the rows are sorted on."""
+def _unsorted(centered: Floats, along: Floats) -> Floats:
+    """The rows without the column, or sum of columns, that they are sorted on, if there is one."""
     n = len(centered)
     if n < SMALLEST_GROUP:
-        return np.zeros(n)
+        return np.zeros_like(centered)
     variances, axes = principal_axes(centered)
     kept = np.flatnonzero(variances > 1e-12 * variances[0])[: n // _ROWS_PER_AXIS + 1]
     if not len(kept):
-        return values
+        return centered
     white = centered @ (axes[:, kept] / np.sqrt(variances[kept]))
     slowest = white @ principal_axes(np.diff(white, axis=0))[1][:, -1]
-    keys = np.column_stack([centered, values, slowest])
+    keys = np.column_stack([centered, along, slowest])
     places = np.arange(n) - (n - 1) / 2
     by_rank = np.abs(places @ pd.DataFrame(keys).rank().to_numpy()) / (places @ places)
     # A few rows of another group spoil the ranks, but not the direction of most steps.
@@ -135,9 +134,9 @@ def _unsorted(centered: Floats, values: Floats) -> Floats:
     by_step = np.abs(signs.sum(axis=0)) / np.maximum(np.abs(signs).sum(axis=0), n / 2)
     fits = np.maximum(by_rank, by_step + _STRAY_STEPS)
     if fits.max() < _SORTED:
-        return values
+        return centered
     key = keys[:, fits.argmax()]
-    rest: Floats = values - key * (key @ values) / (key @ key)
+    rest: Floats = centered - np.outer(key, key @ centered / (key @ key))
     return rest
 
 

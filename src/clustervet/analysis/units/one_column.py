@@ -38,7 +38,7 @@ def common_values(data: Prepared, units: Units, groups: Ints) -> Doubt | None:
     amounts = {j: owners[j].read(data.table)[data.input_rows[units.rows]] for j in blamed}
     # The next such column would take the place of these.
     others = np.flatnonzero((shares.max(axis=0) < _MOSTLY) & (counts > FLOOR_SHARE * len(points)))
-    columns = [*blamed, *(j for j in others if _is_spike(points[:, j], counts[j]))]
+    columns = blamed + [int(j) for j in others if _is_spike(points[:, j], counts[j])]
     only = columns[0]
     one_group = len(columns) == 1 and (shares[:, only] >= _MOSTLY).sum() == 1
     if one_group and _stands_apart(amounts[only], common[:, only]):
@@ -66,8 +66,12 @@ def _restated(points: Floats, groups: Ints, shares: Floats) -> list[int]:
     found = []
     for j in np.flatnonzero(with_it.any(axis=0) & without.any(axis=0)).tolist():
         ignored = np.arange(points.shape[1]) == j
-        twins = (alike(centers, g, ignored) for g in np.flatnonzero(with_it[:, j]).tolist())
-        if len(np.unique(points[:, j])) > MOST_LEVELS and any(without[t, j].any() for t in twins):
+        # Rows that are zero in several columns at once are a group.
+        twins = (
+            alike(centers, g, ignored) & ((without & with_it[g]) == ignored).all(axis=1)
+            for g in np.flatnonzero(with_it[:, j]).tolist()
+        )
+        if len(np.unique(points[:, j])) > MOST_LEVELS and any(twin.any() for twin in twins):
             found.append(j)
     return found
 

@@ -7,6 +7,8 @@ from clustervet.features.prepared import Prepared
 from clustervet.types import Array, Floats, Ints
 from clustervet.valleys.thresholds import MOST_LEVELS
 
+# The complete rows are enough if they are this many, and this share of all.
+_ENOUGH_ROWS, _ENOUGH_SHARE = 100, 0.6
 # A donor may have filled cells of its own, which each round brings closer to measured ones.
 _ROUNDS = 3
 # A row's donor is one of this many most similar rows.
@@ -19,6 +21,18 @@ _MOSTLY_FILLED = 0.5
 _MOST_CANDIDATES, _ROWS_AT_ONCE = 2000, 512
 
 
+def measured_units(X: Floats, unknown: Array, rng: np.random.Generator) -> Units:
+    """The complete rows if they are enough, with any rows unlike them all. Otherwise every row."""
+    complete = ~unknown.any(axis=1)
+    units = Units(np.arange(len(X)), redrawn(X, unknown, rng))
+    if complete.sum() < max(_ENOUGH_ROWS, _ENOUGH_SHARE * len(X)) or complete.all():
+        return units
+    # A whole group may lack a column.
+    needy = np.flatnonzero(~complete)
+    represented = complete[_similar(units.points, needy, ~unknown[needy], rng)].any(axis=1)
+    return units.take(np.setdiff1d(units.rows, needy[represented]))
+
+
 def redrawn(X: Floats, unknown: Array, rng: np.random.Generator) -> Floats:
     """`X` with each row's `unknown` cells taken from one row that is like it in its known cells.
 
@@ -27,8 +41,6 @@ def redrawn(X: Floats, unknown: Array, rng: np.random.Generator) -> Floats:
     needy = np.flatnonzero(unknown.any(axis=1))
     if not len(needy) or len(X) <= _SIMILAR + 1:
         return X
-    origin, spread = X.mean(axis=0), X.std(axis=0)
-    spread[spread == 0] = 1
     low, high = X.min(axis=0), X.max(axis=0)
     X, measured = X.copy(), np.zeros(X.shape[1], bool)
     for j in np.flatnonzero(unknown.any(axis=0) & ~unknown.all(axis=0)):
@@ -38,11 +50,11 @@ def redrawn(X: Floats, unknown: Array, rng: np.random.Generator) -> Floats:
             X[:, j] = levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, X[:, j])]
     wanted = unknown[needy]
     for _ in range(_ROUNDS):
-        similar = _similar((X - origin) / spread, needy, ~wanted, rng)
+        similar = _similar(X, needy, ~wanted, rng)
         lacking = np.array([(unknown[rows] & wanted).sum(axis=1) for rows in similar.T])
         donors = similar[np.arange(len(needy)), lacking.argmin(axis=0)]
         X[needy] = np.where(wanted, X[donors], X[needy])
-    first, second = _similar((X - origin) / spread, donors, np.ones_like(wanted), rng).T[:2]
+    first, second = _similar(X, donors, np.ones_like(wanted), rng).T[:2]
     blur = _BLUR * (X[first] - X[second])
     # Where similar rows mostly lack a cell too, their scatter is no guide, and the column's is.
     scarce = np.mean([unknown[rows] for rows in similar.T], axis=0)
@@ -68,9 +80,10 @@ def filled_borders(data: Prepared, units: Units, groups: Ints) -> Doubt | None:
     return None if (points == units.points).all() else Doubt(Units(units.rows, points), None)
 
 
-def _similar(Z: Floats, rows: Ints, known: Array, rng: np.random.Generator) -> Ints:
+def _similar(X: Floats, rows: Ints, known: Array, rng: np.random.Generator) -> Ints:
     """For each of `rows`, the others nearest in its `known` cells, in random order."""
-    found = []
+    spread = X.std(axis=0)
+    Z, found = (X - X.mean(axis=0)) / np.where(spread > 0, spread, 1), []
     for top in range(0, len(rows), _ROWS_AT_ONCE):
         some, used = rows[top : top + _ROWS_AT_ONCE], known[top : top + _ROWS_AT_ONCE]
         others = rng.permutation(len(Z))[:_MOST_CANDIDATES]

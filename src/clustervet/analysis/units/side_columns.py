@@ -5,10 +5,15 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from clustervet.features.names import words_of
 from clustervet.features.prepared import Prepared
 
 # Known classes and other clusterings are answers, which the search must never see.
 _ANSWERS = ("classes", "label", "clustering", "output")
+_TIME_WORDS = {"date", "timestamp", "time", "t", "year", "month", "week", "day", "step", "frame"}
+_TIME_WORDS |= {"visit", "wave", "period", "trial"}
+# Among more columns than this, a measurement is one of a series, and no code in disguise.
+_MOST_COLUMNS = 60
 
 
 class SideColumn(NamedTuple):
@@ -31,5 +36,11 @@ def side_columns(data: Prepared) -> Iterator[SideColumn]:
             continue
         coded = reason.startswith(("identifier", "dates")) or data.kinds.get(name) == "category"
         coded |= reason.startswith("ignored") and dtype.kind != "f"
-        if coded or dtype.kind != "f" or reason or table[name].hasnans:
-            yield SideColumn(name, table[name], dtype.kind in "iuf" and not coded)
+        measured = dtype.kind in "iuf" and not coded
+        if not measured or table.shape[1] <= _MOST_COLUMNS:
+            yield SideColumn(name, table[name], measured)
+
+
+def tells_time(data: Prepared, name: Hashable, cells: pd.Series) -> bool:
+    dated = cells.dtype.kind == "M" or data.unused.get(name) == "dates"
+    return dated or (cells.dtype.kind in "iuf" and not _TIME_WORDS.isdisjoint(words_of(name)))

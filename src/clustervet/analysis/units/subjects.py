@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from clustervet.analysis.units.sample import Doubt, Units, renumbered, residuals
-from clustervet.analysis.units.side_columns import side_columns
+from clustervet.analysis.units.side_columns import side_columns, tells_time
 from clustervet.features.cautions import Finding
 from clustervet.features.names import names_a_code, words_of
 from clustervet.features.prepared import Prepared
@@ -21,7 +21,8 @@ _SUBJECTS = {"subject", "subj", "patient", "participant", "respondent", "person"
 _SUBJECTS |= {"donor", "user", "customer", "client", "student", "employee", "player", "speaker"}
 _SUBJECTS |= {"animal", "mouse", "rat", "household", "firm", "company", "store", "school", "name"}
 _SUBJECTS |= {"hospital", "country", "city", "station", "device", "sensor", "machine", "entity"}
-# A column with fewer levels is taken to name groups: if its name says subjects, and if not.
+# A column with fewer levels is taken to name groups: if its name or a column of times says that
+# it holds subjects, and if not.
 _FEWEST_NAMED, _FEWEST_UNNAMED = 5, 15
 # Subjects matter if they explain this share of the variance that the groups leave.
 _ALIKE = 0.25
@@ -29,6 +30,8 @@ _ALIKE = 0.25
 _FEWEST_REPEATS = 30
 # A group is one subject's if that subject has this share of its rows.
 _OWNED = 0.8
+# Columns with this rank correlation may repeat together because one is made from the other.
+_RELATED = 0.9
 # A subject counts in each group that holds at least this share of its rows in its main group.
 _VISITED = 0.25
 
@@ -36,14 +39,20 @@ _VISITED = 0.25
 def repeated_subjects(data: Prepared, units: Units, groups: Ints) -> Doubt | None:
     """One typical row for each subject in each group, if a subject's rows are alike."""
     found = []
-    for name, subjects in _candidates(data, data.input_rows[units.rows]):
+    for name, subjects, measured in _candidates(data, data.input_rows[units.rows]):
         cells = renumbered(subjects * (groups.max() + 1) + groups)
-        left = _left_over(units.points, groups, cells)
-        if left < 1 - _ALIKE or _owned(cells, groups):
-            found.append((left, name, subjects, cells))
+        left, fixed = _left_over(units.points, groups, cells)
+        owned = _owned(cells, groups)
+        if measured:
+            # Equal measurements are alike by themselves, so these must show more.
+            alike = owned >= _FEWEST_UNNAMED or _unrelated_measurements(units.points[:, fixed])
+        else:
+            alike = left < 1 - _ALIKE or 2 * owned > groups.max()
+        if alike:
+            found.append((measured, left, name, subjects, cells))
     if not found:
         return None
-    _, name, subjects, cells = min(found, key=lambda each: each[0])
+    *_, name, subjects, cells = min(found, key=lambda each: each[:2])
     where = "the index" if name is None else repr(str(name))
     finding = Finding(
         "repeated_subjects",
@@ -55,35 +64,60 @@ def repeated_subjects(data: Prepared, units: Units, groups: Ints) -> Doubt | Non
     return Doubt(units.take(_typical_rows(units.points, subjects, cells)), finding)
 
 
-def _candidates(data: Prepared, rows: Ints) -> Iterator[tuple[Hashable, Ints]]:
-    """Each column that might name subjects, and its codes. A blank is a subject of its own."""
-    for name, column, is_measured in side_columns(data):
-        words = set(words_of(name))
-        named = names_a_code(name) or not _SUBJECTS.isdisjoint(words_of(name)[-1:])
-        if not _KINDS.isdisjoint(words) or (is_measured and not named):
+def _candidates(data: Prepared, rows: Ints) -> Iterator[tuple[Hashable, Ints, bool]]:
+    """Each column that might name subjects, its codes, and whether it passes for a measurement."""
+    columns = [(name, cells.iloc[rows], measured) for name, cells, measured in side_columns(data)]
+    times = [pd.factorize(cells)[0] for name, cells, _ in columns if tells_time(data, name, cells)]
+    for name, cells, measured in columns:
+        words = words_of(name)
+        codes, levels = pd.factorize(cells)
+        repeated = _FEWEST_NAMED <= len(levels) < (codes >= 0).sum()
+        if not repeated or not _KINDS.isdisjoint(words):
             continue
-        codes, levels = pd.factorize(column.iloc[rows])
-        if (_FEWEST_NAMED if named else _FEWEST_UNNAMED) <= len(levels) < (codes >= 0).sum():
-            yield name, renumbered(np.where(codes < 0, -1 - np.arange(len(codes)), codes))
+        # A blank is a subject of its own.
+        codes = renumbered(np.where(codes < 0, -1 - np.arange(len(codes)), codes))
+        named = names_a_code(name) or not _SUBJECTS.isdisjoint(words[-1:])
+        if named or (not measured and any(_once_each(codes, when) for when in times)):
+            yield name, codes, False
+        elif len(levels) >= _FEWEST_UNNAMED and (not measured or np.median(np.bincount(codes)) > 1):
+            yield name, codes, measured
 
 
-def _left_over(points: Floats, groups: Ints, cells: Ints) -> float:
-    """The variance within cells over that within groups: in all, or by column if that is less."""
+def _once_each(subjects: Ints, times: Ints) -> bool:
+    """Whether this is a panel: the subjects share their times, and have one row for each."""
+    shared = 2 * len(np.unique(times)) <= len(times)
+    return shared and len(np.unique(subjects * (times.max() + 2) + times)) == len(times)
+
+
+def _left_over(points: Floats, groups: Ints, cells: Ints) -> tuple[float, Ints]:
+    """The variance within cells over that within groups, and the columns that are fixed in cells.
+
+    The ratio is taken over all columns together, or as a mean by column if that is less.
+    """
     repeats = len(cells) - cells.max() - 1
     if repeats < _FEWEST_REPEATS:
-        return 1.0
+        return 1.0, np.arange(0)
     left = (residuals(points, cells) ** 2).sum(axis=0) / repeats
     whole = (residuals(points, groups) ** 2).sum(axis=0) / (len(groups) - groups.max() - 1)
-    varied = whole > 1e-18 * points.var(axis=0).max()
-    if not varied.any():
-        return 1.0
-    return float(min(left.sum() / whole.sum(), np.mean(left[varied] / whole[varied])))
+    nothing = 1e-18 * points.var(axis=0).max()
+    varied = whole > nothing
+    ratios = (
+        (left.sum() / whole.sum(), np.mean(left[varied] / whole[varied])) if varied.any() else [1]
+    )
+    return float(min(ratios)), np.flatnonzero(left <= nothing)
 
 
-def _owned(cells: Ints, groups: Ints) -> bool:
-    """Whether half of the groups are a single subject each."""
+def _owned(cells: Ints, groups: Ints) -> int:
+    """How many groups are a single subject each."""
     shares = np.bincount(cells)[cells] / np.bincount(groups)[groups]
-    return bool(2 * len(np.unique(groups[shares >= _OWNED])) > groups.max())
+    return len(np.unique(groups[shares >= _OWNED]))
+
+
+def _unrelated_measurements(columns: Floats) -> bool:
+    """Whether two of these are measurements, of which neither just rises or falls with the other."""
+    frame = pd.DataFrame(columns)
+    frame = frame.loc[:, frame.nunique() >= _FEWEST_UNNAMED]
+    return bool((frame.rank().corr().abs() < _RELATED).any(axis=None))
 
 
 def _typical_rows(points: Floats, subjects: Ints, cells: Ints) -> Ints:
