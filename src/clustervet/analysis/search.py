@@ -44,7 +44,7 @@ def search(geometry: Geometry, k_max: int | None) -> Search:
         return choice, finest.rule
 
     units = _units(geometry)
-    choice, rule = find(None if data.filled_cells is None else units.points)
+    choice, rule = find(_evidence(geometry, units))
     findings = {}
     for check in (filled_borders, repeated_subjects, drift, common_values, odd_cells):
         before = units
@@ -69,3 +69,11 @@ def _units(geometry: Geometry) -> Units:
         rng = np.random.default_rng(geometry.seed)
         kept, X = measured_units(data.X[rows], data.filled_cells[rows], rng)
     return Units(rows[kept], geometry.coordinates.of_features(X))
+
+
+def _evidence(geometry: Geometry, units: Units) -> Floats | None:
+    """Where the `units` are only a sample of the complete rows, all: a far group may be rare."""
+    filled = geometry.data.filled_cells
+    if filled is None:
+        return None
+    return units.points if filled[units.rows].any() else geometry.points[~filled.any(axis=1)]

@@ -156,7 +156,7 @@ def find_groups(matrix: Floats, units: Floats | None, k_max: int | None, rng: Se
     most = len(matrix) if k_max is None else as_count(k_max, "k_max")
     evidence = matrix if units is None else units
     sample = sample_of(evidence, generator)
-    bulk = sample[~far_rows(sample, np.zeros(len(sample), np.int64))]
+    bulk = _without_far_rows(sample)
     with one_blas_thread():
         groups, placed = with_far_groups(search_groups(bulk, generator), evidence, generator)
         found, by_k = len(groups.pieces), partitions_by_k(groups)
@@ -169,6 +169,9 @@ def find_groups(matrix: Floats, units: Floats | None, k_max: int | None, rng: Se
             count: placed.rule if count == found else fit_rule(groups.rows, by_k[count].labels)
             for count in (k, *others)
         }
+        if k == 1 and units is not None:
+            # Segments claim no evidence, and a few units would place their borders badly.
+            bulk = _without_far_rows(sample_of(matrix, generator))
         segments = segment(bulk, most, generator) if k == 1 else None
     outliers = placed.far if units is None else far_rows(matrix, placed.rule.assign(matrix))
     partitions = {count: numbered(rule, matrix) for count, rule in rules.items()}
@@ -182,7 +185,7 @@ def find_groups(matrix: Floats, units: Floats | None, k_max: int | None, rng: Se
         alternatives=tuple(others),
         partitions={count: labels for count, (labels, _) in partitions.items()},
         segmentation=None if segments is None else shown,
-        thin=doubtful or len(matrix) < FEWEST_TO_BE_SURE,
+        thin=doubtful or len(evidence) < FEWEST_TO_BE_SURE,
         rows_examined=len(sample),
         found=found,
         outliers=outliers,
@@ -191,3 +194,8 @@ def find_groups(matrix: Floats, units: Floats | None, k_max: int | None, rng: Se
         _stabilities={} if segments is None else segments.stabilities,
         _examined=(groups.smooth, rule.assign(groups.rows)),
     )
+
+
+def _without_far_rows(X: Floats) -> Floats:
+    near: Floats = X[~far_rows(X, np.zeros(len(X), np.int64))]
+    return near

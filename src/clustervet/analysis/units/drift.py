@@ -38,8 +38,10 @@ def drift(data: Prepared, units: Units, groups: Ints) -> Doubt | None:
         families = _families(points, codes)
         if len(set(families.tolist())) == len(families):
             continue
-        # Beside other groups, a thinned one must not shrink to a handful of outliers.
-        fewest = max(FEWEST_TO_TELL, 2 * smallest_group(len(points)) if families.any() else 0)
+        fewest = SMALLEST_GROUP
+        if families.any():
+            # Beside other groups, a thinned one must not shrink to a handful of outliers.
+            fewest = max(FEWEST_TO_TELL, 2 * smallest_group(len(points)))
         kept = []
         for family in np.unique(families):
             rows = np.flatnonzero(families[codes] == family)

@@ -6,6 +6,7 @@ from clustervet.analysis.units.sample import Doubt, Units, alike, means, standar
 from clustervet.features.prepared import Prepared
 from clustervet.types import Array, Floats, Ints
 from clustervet.valleys.thresholds import MOST_LEVELS
+from clustervet.valleys.views import smallest_group
 
 # The complete rows are enough if they are this many, and this share of all.
 _ENOUGH_ROWS, _ENOUGH_SHARE = 100, 0.6
@@ -23,14 +24,16 @@ _MOST_CANDIDATES, _ROWS_AT_ONCE = 2000, 512
 
 def measured_units(X: Floats, unknown: Array, rng: np.random.Generator) -> Units:
     """The complete rows if they are enough, with any rows unlike them all. Otherwise every row."""
-    complete = ~unknown.any(axis=1)
+    complete = unknown.sum(axis=1) == 0
     units = Units(np.arange(len(X)), redrawn(X, unknown, rng))
     if complete.sum() < max(_ENOUGH_ROWS, _ENOUGH_SHARE * len(X)) or complete.all():
         return units
     # A whole group may lack a column.
     needy = np.flatnonzero(~complete)
-    represented = complete[_similar(units.points, needy, ~unknown[needy], rng)].any(axis=1)
-    return units.take(np.setdiff1d(units.rows, needy[represented]))
+    similar = _similar(units.points, needy, ~unknown[needy], rng)
+    unlike = needy[complete[similar].sum(axis=1) == 0]
+    complete[unlike] = len(unlike) >= smallest_group(len(X))
+    return units.take(np.flatnonzero(complete))
 
 
 def redrawn(X: Floats, unknown: Array, rng: np.random.Generator) -> Floats:
@@ -58,7 +61,7 @@ def redrawn(X: Floats, unknown: Array, rng: np.random.Generator) -> Floats:
     blur = _BLUR * (X[first] - X[second])
     # Where similar rows mostly lack a cell too, their scatter is no guide, and the column's is.
     scarce = np.mean([unknown[rows] for rows in similar.T], axis=0)
-    blur += scarce**2 * _scatter(X, unknown, first, second) * rng.normal(size=blur.shape)
+    blur += scarce**2 * _scatter(X, unknown, rng) * rng.normal(size=blur.shape)
     X[needy] += blur * (wanted & measured)
     return X.clip(low, high, out=X)
 
@@ -93,8 +96,10 @@ def _similar(X: Floats, rows: Ints, known: Array, rng: np.random.Generator) -> I
     return rng.permuted(np.vstack(found), axis=1)
 
 
-def _scatter(X: Floats, unknown: Array, first: Ints, second: Ints) -> Floats:
-    """The typical difference between these pairs of rows, in each column where both are known."""
-    both = ~(unknown[first] | unknown[second])
-    typical: Floats = (np.abs(X[first] - X[second]) * both).sum(axis=0) / both.sum(axis=0).clip(1)
+def _scatter(X: Floats, unknown: Array, rng: np.random.Generator) -> Floats:
+    """The typical difference between neighbours, in each column where both are known."""
+    rows = rng.permutation(len(X))[:_ROWS_AT_ONCE]
+    others = _similar(X, rows, ~unknown[rows], rng)[:, 0]
+    both = ~(unknown[rows] | unknown[others])
+    typical: Floats = (np.abs(X[rows] - X[others]) * both).sum(axis=0) / both.sum(axis=0).clip(1)
     return typical

@@ -11,6 +11,7 @@ from clustervet.features.cautions import Finding
 from clustervet.features.names import names_a_code, words_of
 from clustervet.features.prepared import Prepared
 from clustervet.types import Floats, Ints
+from clustervet.valleys.thresholds import FEWEST_TO_TELL
 
 # The numbers cannot tell 60 countries from 60 kinds of thing, so a column's name has a say.
 _KINDS = {"class", "classe", "label", "labels", "target", "truth", "true", "outcome", "y", "group"}
@@ -42,22 +43,26 @@ def repeated_subjects(data: Prepared, units: Units, groups: Ints) -> Doubt | Non
     for name, subjects, measured in _candidates(data, data.input_rows[units.rows]):
         cells = renumbered(subjects * (groups.max() + 1) + groups)
         left, fixed = _left_over(units.points, groups, cells)
-        owned = _owned(cells, groups)
+        owners = len(np.unique(subjects[_shares(cells, groups) >= _OWNED]))
+        owned = 2 * owners > groups.max()
         if measured:
             # Equal measurements are alike by themselves, so these must show more.
-            alike = owned >= _FEWEST_UNNAMED or _unrelated_measurements(units.points[:, fixed])
+            many = owned and owners >= _FEWEST_UNNAMED
+            alike = many or _unrelated_measurements(units.points[:, fixed])
         else:
-            alike = left < 1 - _ALIKE or 2 * owned > groups.max()
+            alike = left < 1 - _ALIKE or owned
         if alike:
             found.append((measured, left, name, subjects, cells))
     if not found:
         return None
     *_, name, subjects, cells = min(found, key=lambda each: each[:2])
     where = "the index" if name is None else repr(str(name))
+    count = subjects.max() + 1
+    few = ", and so few can show only the plainest groups" if count < FEWEST_TO_TELL else ""
     finding = Finding(
         "repeated_subjects",
-        f"Rows with the same value of {where} are alike, so each of its "
-        f"{subjects.max() + 1:,} values was counted once, however many rows it has.",
+        f"Rows with the same value of {where} repeat one another, so the search was among its "
+        f"{count:,} values and not the rows{few}.",
         f"To cluster these, average the rows of each. If {where} names the very groups that you "
         "are looking for, give it as the known classes, or take it out of the table.",
     )
@@ -107,14 +112,14 @@ def _left_over(points: Floats, groups: Ints, cells: Ints) -> tuple[float, Ints]:
     return float(min(ratios)), np.flatnonzero(left <= nothing)
 
 
-def _owned(cells: Ints, groups: Ints) -> int:
-    """How many groups are a single subject each."""
-    shares = np.bincount(cells)[cells] / np.bincount(groups)[groups]
-    return len(np.unique(groups[shares >= _OWNED]))
+def _shares(cells: Ints, groups: Ints) -> Floats:
+    """For each row, the share of its group that its subject makes up."""
+    shares: Floats = np.bincount(cells)[cells] / np.bincount(groups)[groups]
+    return shares
 
 
 def _unrelated_measurements(columns: Floats) -> bool:
-    """Whether two of these are measurements, of which neither just rises or falls with the other."""
+    """Whether two of these are measurements that do not just rise or fall together."""
     frame = pd.DataFrame(columns)
     frame = frame.loc[:, frame.nunique() >= _FEWEST_UNNAMED]
     return bool((frame.rank().corr().abs() < _RELATED).any(axis=None))
