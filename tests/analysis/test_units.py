@@ -67,7 +67,8 @@ def test_repeated_subjects_are_no_groups(rng, how):
 
 def test_subjects_show_in_columns_that_repeat_together(rng):
     facts = rng.normal(size=(40, 4)).repeat(15, axis=0)
-    assert outcome(frame(facts, echo=rng.normal(size=600))) == (1, ["repeated_subjects"])
+    table = frame(facts, echo=rng.normal(size=600))
+    assert outcome(table, columns=NAMES[:5]) == (1, ["repeated_subjects"])
 
 
 def test_a_few_subjects_show_by_their_shared_years(rng):
@@ -121,7 +122,7 @@ def test_a_random_walk_has_no_groups(dates):
 
 
 def test_regimes_that_recur_are_found_through_their_ramps(rng):
-    level = pd.Series(np.repeat(np.arange(10) % 2, 80)).rolling(6, min_periods=1).mean()
+    level = pd.Series(np.repeat(np.arange(10) % 2, 80)).rolling(4, min_periods=1).mean()
     assert outcome(frame(8 * level.to_numpy()[:, None] + rng.normal(size=(800, 3)))) == (2, [])
 
 
@@ -194,4 +195,5 @@ def test_redrawn_cells_have_their_groups_place_and_scatter(rng):
     assert (drawn == X)[~unknown].all()
     assert set(drawn[:, -1]) == {0, 1, 2}
     errors = (drawn[:, 0] - 10 * y)[unknown[:, 0]]
-    assert np.quantile(errors, [0.16, 0.5, 0.84]) == pytest.approx([-1, 0, 1], abs=0.4)
+    # The blur adds up to half of the group's variance.
+    assert np.quantile(errors, [0.16, 0.5, 0.84]) == pytest.approx([-1.2, 0, 1.2], abs=0.4)
