@@ -68,7 +68,7 @@ def test_repeated_subjects_are_no_groups(rng, how):
 def test_subjects_show_in_columns_that_repeat_together(rng):
     facts = rng.normal(size=(40, 4)).repeat(15, axis=0)
     table = frame(facts, echo=rng.normal(size=600))
-    assert outcome(table, columns=NAMES[:5]) == (1, ["repeated_subjects"])
+    assert outcome(table) == (1, ["repeated_subjects"])
 
 
 def test_a_few_subjects_show_by_their_shared_years(rng):

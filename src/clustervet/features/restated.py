@@ -71,7 +71,9 @@ def _pairs(
         if (coarse >= 0.9 * fine and second < first and fine > MOST_LEVELS) or coarse > fine / 0.9:
             continue
         x, y = sample[:, first], sample[:, second]
-        few = columns[second].kind != "measurement" or coarse == fine
+        # Codes match levels one to one, but so does any fact about a subject that rows repeat.
+        coded = coarse == fine and bool(columns[second].steps)
+        few = columns[second].kind != "measurement" or coded
         if few and coarse <= fine <= min(MOST_LEVELS, len(sample) / 3):
             tells = _is_nested(x, y)
         elif columns[first].levels or fine <= HANDFUL:
