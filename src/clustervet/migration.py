@@ -26,10 +26,10 @@ from clustervet.clustering.rules import AnyRule, Linear, Nearest
 from clustervet.compute.blocks import Blocks
 from clustervet.distances.neighbors import nearest_neighbors
 from clustervet.errors import InputError
-from clustervet.explain.findings import Finding
 from clustervet.features.moments import Moments
 from clustervet.features.prepared import Prepared
 from clustervet.features.recipe import Column, Keep
+from clustervet.finding import Finding
 from clustervet.measures.compare import Comparison
 from clustervet.model.model import Model
 from clustervet.selection.choice import Choice

@@ -15,9 +15,9 @@ from clustervet.analysis.options import as_seed, given_options
 from clustervet.analysis.result import RunResult
 from clustervet.errors import InputError
 from clustervet.explain.evidence import GapEvidence
-from clustervet.explain.findings import Finding
 from clustervet.explain.verdict import Verdict, verdict_on_gaps
 from clustervet.features.prepare import prepare
+from clustervet.finding import Finding
 from clustervet.presentation.occasion import Occasion
 from clustervet.render.blocks import Description
 from clustervet.selection.gap import gap_statistics

@@ -14,7 +14,7 @@ from clustervet.features.recipe import unfilled
 from clustervet.measures.estimate import estimate_silhouette
 from clustervet.measures.silhouette import silhouettes
 from clustervet.model.coordinates import Coordinates
-from clustervet.types import Floats, Ints, Metric, PerRow
+from clustervet.types import Array, Floats, Ints, Metric, PerRow
 
 EXACT_ROWS = 100_000
 EXACT_ROWS_IF_COSTLY = 20_000
@@ -28,11 +28,14 @@ _WHITENED = ("seuclidean", "mahalanobis")
 
 @dataclass(frozen=True, eq=False)
 class Geometry:
+    """`set_aside` marks the table's rows that are not in `data` because they are outliers."""
+
     data: Prepared
     metric: Metric
     exact: bool
     seed: int
     noise: object = "auto"
+    set_aside: Array | None = None
 
     @property
     def name(self) -> str:

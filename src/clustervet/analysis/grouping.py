@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clustervet.analysis.geometry import KMEANS_METRICS, Geometry
+from clustervet.analysis.search import Search
 from clustervet.clustering.adapter import Clusterer, as_clusterer
 from clustervet.clustering.checks import check_row_limit
 from clustervet.clustering.kmeans import kmeans
@@ -16,7 +17,6 @@ from clustervet.clustering.rules import AnyRule, Nearest
 from clustervet.errors import InputError
 from clustervet.model.fitting import Placement, fit_model
 from clustervet.model.model import Model
-from clustervet.selection.choice import Choice
 from clustervet.types import Floats, Ints, Method, PerRow
 from clustervet.validation import as_generator
 
@@ -56,6 +56,8 @@ def clusterer_for(method: Method, geometry: Geometry, k: int | None) -> Clustere
             "On Dask, analyze can judge given labels or run k-means with a given k. Choosing k "
             "and the other methods need the rows in memory: call .compute() on a sample first."
         )
+    if geometry.name not in KMEANS_METRICS and not geometry.data.distributed:
+        geometry.space  # noqa: B018  (an unknown metric is refused before the search)
     check_row_limit(clusterer.name, geometry.data.rows_used, clusterer.max_rows)
     clusterer.checked_k(k or 1, geometry.data.rows_used)
     return clusterer
@@ -65,13 +67,18 @@ def is_auto(method: Method) -> bool:
     return method is None or (isinstance(method, str) and method == "auto")
 
 
-def shown_by(choice: Choice) -> Ints:
-    """The groups or, where there are none, the segments."""
-    return choice.labels if choice.segmentation is None else choice.segmentation
-
-
-def from_choice(choice: Choice) -> Grouping:
-    return Grouping("choose_k", shown_by(choice), as_clusterer("kmeans"), choice.rule)
+def cluster(
+    geometry: Geometry, clusterer: Clusterer, auto: bool, k: int | None, found: Search | None
+) -> Grouping:
+    """With no k, the method's own or the search's. Left to choose, the search's own clusters."""
+    if found is not None and k is None:
+        choice = found.choice
+        labels = choice.labels if choice.segmentation is None else choice.segmentation
+        if auto and clusterer.name == "kmeans":
+            return Grouping("choose_k", labels, clusterer, choice.rule)
+        k = clusterer.own_k() or int(labels.max()) + 1
+    assert k is not None
+    return fit(geometry, clusterer, k)
 
 
 def fit(geometry: Geometry, clusterer: Clusterer, k: int) -> Grouping:

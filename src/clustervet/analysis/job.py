@@ -2,23 +2,29 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
+import numpy as np
+
 from clustervet.analysis import grouping as groupings
-from clustervet.analysis.geometry import KMEANS_METRICS, Geometry
+from clustervet.analysis import outliers
+from clustervet.analysis.geometry import Geometry
 from clustervet.analysis.given import Given, clean_classes, given_labels, labelled_rows, labels_of
-from clustervet.analysis.grouping import Grouping
 from clustervet.analysis.judging import Classes, judge, judge_given
 from clustervet.analysis.options import as_seed, given_options
 from clustervet.analysis.result import Analysis
-from clustervet.analysis.search import Search, search
+from clustervet.analysis.search import search
+from clustervet.compute.blocks import Blocks
 from clustervet.distances.space import NEED_ALL_ROWS, metric_name
 from clustervet.errors import InputError
 from clustervet.features.columns import as_table
 from clustervet.features.prepare import prepare
 from clustervet.features.readings import MissingCodes
-from clustervet.types import ColumnNames, LabelsLike, Method, Metric, Seed, TableLike
+from clustervet.measures.scattered import scattered_zero
+from clustervet.types import ColumnNames, LabelsLike, Method, Metric, PerRow, Seed, TableLike
 from clustervet.validation import as_count, is_dask, row_index
+from clustervet.wording import counted, option
 
 
 def analyze(
@@ -70,7 +76,6 @@ def analyze(
     k_max: the most groups to look for.
     exact: measure every pair of rows, however large the table.
 
-    >>> import numpy as np
     >>> rng = np.random.default_rng(0)
     >>> X = np.repeat([[0, 0], [12, 0], [0, 12]], 50, axis=0) + rng.normal(size=(150, 2))
     >>> result = analyze(X)
@@ -85,7 +90,8 @@ def analyze(
     classes, notes = None, list[str]()
     if truth is not None:
         classes, notes = clean_classes(Given.of(table, truth, "truth", indexed=indexed), match_case)
-    data = prepare(
+    prepared = partial(
+        prepare,
         table,
         columns=columns,
         ignore=ignore,
@@ -99,25 +105,59 @@ def analyze(
         match_case=match_case,
         reserved=_reserved(labelings, classes),
         classes_known=classes is not None,
-        labelled=labelled_rows(labelings),
         as_given=bool(labelings),
         gower=metric_name(metric) == "gower",
     )
-    data = replace(data, notes=data.notes + notes)
-    geometry = Geometry(data, metric, exact, seed, noise if labelings else -1)
-    known = (
-        None if classes is None else Classes(classes.name, classes.of_rows(data, complete=False))
-    )
+
+    def geometry_of(rows: Blocks | None, *more: str) -> Geometry:
+        data = prepared(labelled=rows)
+        return Geometry(replace(data, notes=[*data.notes, *notes, *more]), metric, exact, seed, -1)
+
+    geometry = geometry_of(labelled_rows(labelings))
     if labelings:
-        partitions = {given.name: labels_of(given, data) for given in labelings}
-        return judge_given(geometry, partitions, known, options)
-    return judge(geometry, *_cluster(geometry, method, k, k_max), known, options)
+        geometry, partitions = _given(replace(geometry, noise=noise), labelings)
+        return judge_given(geometry, partitions, _of_rows(classes, geometry), options)
+    clusterer = groupings.clusterer_for(method, geometry, k)
+    found = None if geometry.data.distributed else search(geometry, k_max)
+    if found is not None and outliers.distort(geometry.points, found.choice.outliers):
+        far = outliers.among_input_rows(geometry.data, found.choice.outliers)
+        note = (
+            f"{counted(int(far.sum()), 'outlier')} would distort the clusters and the measures, "
+            "and took no part in either."
+        )
+        geometry = replace(geometry_of(Blocks([~far], False), note), set_aside=far)
+        found = search(geometry, k_max)
+    grouping = groupings.cluster(geometry, clusterer, groupings.is_auto(method), k, found)
+    return judge(geometry, grouping, found, _of_rows(classes, geometry), options)
+
+
+def _of_rows(classes: Given | None, geometry: Geometry) -> Classes | None:
+    if classes is None:
+        return None
+    return Classes(classes.name, classes.of_rows(geometry.data, complete=False))
+
+
+def _given(geometry: Geometry, labelings: list[Given]) -> tuple[Geometry, dict[str, PerRow]]:
+    """The given clusterings, with −1 for a label 0 that stands for noise, as it does in R."""
+    data, partitions = geometry.data, {g.name: labels_of(g, geometry.data) for g in labelings}
+    if data.distributed or not (isinstance(geometry.noise, str) and geometry.noise == "auto"):
+        return geometry, partitions
+    for name, labels in partitions.items():
+        if scattered_zero(geometry.points, labels):
+            partitions[name] = np.where(labels == 0, -1, labels.astype(np.int64))
+            data.notes.append(
+                f"In {name!r}, the rows of label 0 are scattered among the others, so are read as "
+                f"noise, −1. {option('noise', -1)} keeps them as a cluster."
+            )
+    return geometry, partitions
 
 
 def _check_options(table: Any, options: dict[str, Any], metric: str) -> None:
     clashing = [name for name in ("k", "method", "k_max") if name in options]
     if "labels" in options and clashing:
-        raise InputError(f"labels are judged as they are. Leave out {clashing[0]}, or the labels.")
+        raise InputError(
+            f"Labels are judged as they are. Leave out {option(clashing[0])}, or the labels."
+        )
     if metric == "precomputed":
         raise InputError(
             "analyze takes a table of features, not distances. For these, call pam() and "
@@ -133,19 +173,3 @@ def _reserved(labelings: list[Given], classes: Given | None) -> dict[Hashable, s
     reasons = [(given.column, "the labels being judged") for given in labelings]
     reasons += [] if classes is None else [(classes.column, "the known classes")]
     return {column: reason for column, reason in reasons if column is not None}
-
-
-def _cluster(
-    geometry: Geometry, method: Any, k: int | None, k_max: int | None
-) -> tuple[Grouping, Search | None]:
-    clusterer = groupings.clusterer_for(method, geometry, k)
-    if geometry.data.distributed:
-        assert k is not None
-        return groupings.fit(geometry, clusterer, k), None
-    if geometry.name not in KMEANS_METRICS:
-        geometry.space  # noqa: B018  (an unknown metric is refused before the search)
-    found = search(geometry, k_max)
-    if k is None and groupings.is_auto(method) and clusterer.name == "kmeans":
-        return groupings.from_choice(found.choice), found
-    k = k or clusterer.own_k() or int(groupings.shown_by(found.choice).max()) + 1
-    return groupings.fit(geometry, clusterer, k), found

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clustervet.analysis import outliers
 from clustervet.analysis.candidates import candidate
 from clustervet.analysis.geometry import LINEAR_METRICS, Geometry
 from clustervet.analysis.grouping import Grouping
@@ -19,6 +20,7 @@ from clustervet.measures.compare import Comparison, rank
 from clustervet.measures.silhouette import PairSummary, silhouette_and_pairs
 from clustervet.types import PerRow
 from clustervet.validation import as_labels
+from clustervet.valleys.outliers import far_rows
 
 
 class Classes(NamedTuple):
@@ -80,6 +82,11 @@ def _analysis(
     scalings = _scalings(geometry, shown) if unknown_space and not data.one_scale else {}
     groups = None if choice is None or shown.k > choice.k else choice.partitions.get(shown.k)
     match = None if groups is None else agreement(shown.clusters, truth=groups).adjusted_rand
+    far = None if choice is None else choice.outliers
+    if given and not data.distributed:
+        coded = as_labels(shown.clusters).without_noise(geometry.noise)
+        far = far_rows(geometry.points, coded.codes) & (coded.codes >= 0)
+    marked = None if far is None else outliers.among_input_rows(data, far)
     # Read the table now: an array may be changed once `analyze` returns.
     _ = shown.profiles
     return Analysis(
@@ -92,6 +99,9 @@ def _analysis(
         metric=geometry.name,
         choice=choice,
         is_segmentation=choice is not None and choice.k == 1 < shown.k and "k" not in options,
+        doubts=() if found is None else found.findings,
+        outliers=marked if geometry.set_aside is None else marked | geometry.set_aside,
+        distorted=far is not None and outliers.distort(geometry.points, far),
         match_with_groups=match,
         truth=None if classes is None else classes.values,
         truth_name=None if classes is None else classes.name,

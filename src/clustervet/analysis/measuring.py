@@ -52,7 +52,15 @@ def measure_all(
         too_many = f"there are more than {MAX_CLUSTERS} clusters"
         found.left_out |= dict.fromkeys(("profiles", "separation", "stability"), too_many)
     if geometry.data.distributed:
-        names = ("choice", "indices", "hopkins", "separation", "stability", "typical rows")
+        names = (
+            "choice",
+            "indices",
+            "hopkins",
+            "separation",
+            "stability",
+            "outliers",
+            "typical rows",
+        )
         found.left_out |= dict.fromkeys(names, _ON_DASK)
         return found
     _add_hopkins(found, geometry)

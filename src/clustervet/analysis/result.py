@@ -5,6 +5,7 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from clustervet import presentation
@@ -13,13 +14,15 @@ from clustervet.analysis.candidates import rivals
 from clustervet.analysis.geometry import Geometry
 from clustervet.analysis.grouping import Grouping
 from clustervet.explain.evidence import Candidate, Evidence, Run
-from clustervet.explain.findings import Finding, findings_on
+from clustervet.explain.findings import findings_on
 from clustervet.explain.verdict import Verdict, verdict_on
+from clustervet.files.output_columns import OUTLIER_COLUMN, with_added
+from clustervet.finding import Finding
 from clustervet.model.model import Model
 from clustervet.presentation.occasion import Occasion
 from clustervet.presentation.scene import Scene
 from clustervet.render.blocks import Description
-from clustervet.results import Result
+from clustervet.results import Result, plain
 from clustervet.selection.gap import Gap, gap_statistic
 from clustervet.types import Axes, Json, PerRow, RowFrame, TableLike
 
@@ -41,7 +44,10 @@ class RunResult(Run, Result):
     @cached_property
     def labels(self) -> PerRow:
         """Each input row's cluster. A row left out gets −1, or None among text labels."""
-        return rows.input_labels(self.data, self.clusters)
+        labels = rows.input_labels(self.data, self.clusters)
+        if (outliers := self._geometry.set_aside) is not None:
+            labels[outliers] = self.predict(self.data.table[outliers])
+        return labels
 
     @cached_property
     def model(self) -> Model:
@@ -105,6 +111,16 @@ class Analysis(Evidence, RunResult):
         sample = self._geometry.points[self._geometry.sample(most)]
         return gap_statistic(sample, k_max=max(10, min(self.k + 2, 20)), rng=self.seed)
 
+    def to_frame(self, *, with_table: bool = False) -> RowFrame:
+        """Each input row's cluster, silhouette, a, b, neighbour, and whether it is an outlier."""
+        frame = super().to_frame(with_table=with_table and self.outliers is None)
+        if self.outliers is None:
+            return frame
+        if (aside := self._geometry.set_aside) is not None:
+            frame.loc[aside, "cluster"] = self.labels[aside]
+        frame[OUTLIER_COLUMN] = self.outliers
+        return with_added(self.data.table, frame) if with_table else frame
+
     def worst_rows(self, count: int = 100, candidate: Candidate | None = None) -> pd.DataFrame:
         """The rows with the lowest silhouettes; of an estimate, among those sampled."""
         worst = (candidate or self.shown).worst_rows(count)
@@ -122,7 +138,8 @@ class Analysis(Evidence, RunResult):
             "silhouette agreement indices hopkins separation stability comparison scalings "
             "profiles findings estimated left_out"
         )
-        return self._summary(self.verdict, *names.split())
+        numbers = None if self.outliers is None else np.flatnonzero(self.outliers) + 1
+        return self._summary(self.verdict, *names.split()) | {"outliers": plain(numbers)}
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The clusters as a scatter plot, or their silhouettes where the rows are distributed."""

@@ -12,20 +12,16 @@ from clustervet.analysis.units.sample import Units, renumbered
 from clustervet.analysis.units.subjects import repeated_subjects
 from clustervet.clustering.rules import Rule
 from clustervet.compute.parallel import one_blas_thread
-from clustervet.features.cautions import Finding
+from clustervet.finding import Finding
 from clustervet.selection.choice import Choice, find_groups
 from clustervet.types import Floats
 from clustervet.valleys.views import rows_to_examine
 
 
 class Search(NamedTuple):
-    """The `choice`, and what the table itself says against taking its rows at face value.
-
-    `caveat` is a sentence for the verdict, and `findings` add the remedies.
-    """
+    """The `choice`, and what the table itself says against taking its rows at face value."""
 
     choice: Choice
-    caveat: str = ""
     findings: tuple[Finding, ...] = ()
 
 
@@ -56,7 +52,7 @@ def search(geometry: Geometry, k_max: int | None) -> Search:
                 break
             (choice, rule), (units, findings[check]) = again, doubt
     found = tuple(filter(None, findings.values()))
-    return Search(choice, found[0].message if found else "", found)
+    return Search(choice, found)
 
 
 def _units(geometry: Geometry) -> Units:

@@ -12,7 +12,7 @@ from clustervet.cli.interrupts import ended_by_ctrl_c
 from clustervet.cli.options import Options
 from clustervet.cli.waiting import compilation_note, progress_bars
 from clustervet.files.loaded import Loaded
-from clustervet.files.output_columns import OUTPUT_COLUMNS
+from clustervet.files.output_columns import OUTLIER_COLUMN, OUTPUT_COLUMNS
 from clustervet.files.write import write_table
 from clustervet.presentation.occasion import Occasion
 from clustervet.render.terminal import show, tell
@@ -36,7 +36,7 @@ def run(name: str, files: Sequence[str], options: Options, own: dict[str, Any], 
                 dask_cluster.check_streamable(files, options)
             else:
                 with working_on("Reading"):
-                    loaded = load_files(files, options, OUTPUT_COLUMNS)
+                    loaded = load_files(files, options, (*OUTPUT_COLUMNS, OUTLIER_COLUMN))
             stack.enter_context(dask_cluster.connected(options))
             table = loaded.table if loaded else dask_cluster.read_parquet(files)
             with compilation_note(), working_on("Analysing"):

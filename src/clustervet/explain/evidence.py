@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from math import comb
 from typing import TypeAlias
 
 import numpy as np
@@ -10,15 +11,17 @@ import pandas as pd
 
 from clustervet.explain.profiles import Profiles, profiles
 from clustervet.features.prepared import Prepared
+from clustervet.finding import Finding
 from clustervet.measures.agreement import Agreement
 from clustervet.measures.compare import Comparison
 from clustervet.measures.estimate import SilhouetteEstimate
 from clustervet.measures.hopkins import Hopkins
 from clustervet.measures.silhouette import Silhouette
+from clustervet.measures.sizes import only_peels
 from clustervet.measures.stability import Stability
 from clustervet.selection.choice import Choice
 from clustervet.selection.gap import Gap
-from clustervet.types import Floats, Ints, PerRow
+from clustervet.types import Array, Floats, Ints, PerRow
 from clustervet.valleys.separation import MAX_CLUSTERS, Separation
 
 AnySilhouette: TypeAlias = Silhouette | SilhouetteEstimate
@@ -94,6 +97,8 @@ class Run:
 class Evidence(Run):
     """All that was measured of a clustering. `left_out` says what was not, and why.
 
+    `doubts` say what the search refused to count as groups. `outliers` marks the table's rows that
+    lie far from the rest, and the measures are `distorted` if such rows weigh on them.
     `match_with_groups` is the clusters' adjusted Rand with `choice`'s partition for the same k.
     `linkage` is Ward's tree as SciPy's linkage matrix, and the rows that are its leaves.
     """
@@ -102,6 +107,9 @@ class Evidence(Run):
     metric: str
     choice: Choice | None
     is_segmentation: bool
+    doubts: tuple[Finding, ...]
+    outliers: Array | None
+    distorted: bool
     match_with_groups: float | None
     truth: "PerRow | None"
     truth_name: str | None
@@ -131,6 +139,21 @@ class Evidence(Run):
     @property
     def all_apart(self) -> bool:
         return self.separation is not None and self.separation.all_separated
+
+    @property
+    def none_apart(self) -> bool:
+        return self.separation is not None and len(self.separation.joined) == comb(self.k, 2)
+
+    @property
+    def only_peels(self) -> bool:
+        """Whether the clusters are one group and a few stray rows."""
+        if self.silhouette is None or self.method == "choose_k":
+            return False
+        return only_peels(self.silhouette.by_cluster["size"])
+
+    @property
+    def outlier_count(self) -> int:
+        return 0 if self.outliers is None else int(self.outliers.sum())
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -3,58 +3,63 @@
 Clean, well-separated data gives none.
 """
 
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterator, Sequence
+
+import numpy as np
 
 from clustervet.explain.evidence import Evidence
-from clustervet.features.cautions import Finding
+from clustervet.features.columns import find_columns
+from clustervet.features.values import as_text
+from clustervet.finding import Finding
 from clustervet.marks import CLEAR_SILHOUETTE, STABLE_JACCARD
+from clustervet.measures.sizes import too_small
 from clustervet.wording import counted, listed, option
 
-__all__ = ["Finding", "findings_on"]
-
-_TINY_ROWS = 5
+# Under these adjusted Rands the clusters are not the groups: if some lack a valley, or if none do.
+_MATCH_IF_JOINED, _MATCH_IF_APART = 0.8, 0.5
+# Clusters restate a measurement, or a category, that they explain this much of, and nothing else.
+_RESTATED_MEASUREMENT, _RESTATED_CATEGORY, _UNEXPLAINED = 0.6, 0.9, 0.1
+_LEAST_COVERAGE = 0.8
 
 
 def findings_on(evidence: Evidence) -> list[Finding]:
-    checks = (_number, _joined, _restated, _unstable, _tiny, _misplaced, _noise)
-    scored = evidence.silhouette is not None
-    found = [finding for check in checks if scored for finding in check(evidence)]
+    checks = (_number, _joined, _restated, _unstable, _tiny, _misplaced, _noise, _outliers)
+    found = [*evidence.doubts, *(finding for check in checks for finding in check(evidence))]
     # Given clusters that are clear when standardised too owe nothing to one wide column.
     harmless = evidence.scalings.get("standard", 0) >= CLEAR_SILHOUETTE
     cautions = evidence.data.cautions
     return found + [each for each in cautions if not (harmless and each.code == "dominant_column")]
 
 
-def _clusters(labels: list[object]) -> str:
-    return f"Cluster {labels[0]} is" if len(labels) == 1 else f"Clusters {listed(labels)} are"
+def _clusters(labels: Sequence[object]) -> str:
+    names = list(map(as_text, labels))
+    return f"Cluster {names[0]} is" if len(names) == 1 else f"Clusters {listed(names)} are"
 
 
 def _number(evidence: Evidence) -> Iterator[Finding]:
     choice, k = evidence.choice, evidence.k
     if choice is None:
         return
-    groups = f"The rows form {choice.k} distinct groups"
-    remedy = f"Leave out {option('k')} and {option('method')} to see the {choice.k} groups."
+    groups = f"The rows form {choice.found} distinct groups"
     if choice.too_few:
         yield Finding(
             "few_rows",
             f"Among {evidence.data.rows_used} rows, even a wide gap can be chance.",
             "Judge the parts by eye, or collect more rows.",
         )
-    elif choice.k == 1:
+    elif choice.found == 1 and k > 1 and not evidence.doubts:
         yield Finding(
             "no_groups",
             "No valley divides the rows, so the borders between the parts are a convenience.",
             "Use the parts as segments, but do not report them as natural types.",
         )
-    elif k < choice.k and k not in choice.alternatives:
-        message = f"{groups}, so some of the {k} clusters hold more than one."
-        yield Finding("groups_merged", message, remedy)
-    elif _cuts_across(evidence):
+    elif k < choice.found and k not in choice.alternatives:
+        message = f"{groups}, so a cluster here holds more than one."
+        yield Finding("groups_merged", message, *_to_see_the_groups(evidence))
+    elif choice.found > 1 and _cuts_across(evidence):
         message = f"{groups}, but a border between the clusters runs through one."
-        yield Finding("other_shape", message, remedy)
-    elif evidence.method == "choose_k" and choice.thin and not _is_clear(evidence):
+        yield Finding("other_shape", message, *_to_see_the_groups(evidence))
+    elif k == choice.k > 1 and choice.thin and not _is_clear(evidence):
         yield Finding(
             "thin_evidence",
             f"The evidence for {k} groups is thin: other such rows might give another number.",
@@ -62,13 +67,21 @@ def _number(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
+def _to_see_the_groups(evidence: Evidence) -> tuple[str, dict[str, object]]:
+    defaults = {"k": None, "k_max": None, "method": "auto", "metric": "euclidean"}
+    settings: dict[str, object] = {n: v for n, v in defaults.items() if n in evidence.options}
+    if evidence.method != "pam":
+        settings.pop("metric", None)
+    return f"Leave out {listed(map(option, settings))} to see the groups.", settings
+
+
 def _cuts_across(evidence: Evidence) -> bool:
-    if (match := evidence.match_with_groups) is None:
+    if (match := evidence.match_with_groups) is None or evidence.choice is None:
         return False
     if evidence.separation is not None and evidence.separation.joined:
-        return match < 0.8
+        return match < _MATCH_IF_JOINED
     # Fewer clusters than groups can follow the valleys in more than one way.
-    return match < 0.5 and evidence.choice is not None and evidence.k == evidence.choice.k
+    return match < _MATCH_IF_APART and evidence.k == evidence.choice.k
 
 
 def _is_clear(evidence: Evidence) -> bool:
@@ -78,50 +91,45 @@ def _is_clear(evidence: Evidence) -> bool:
 def _joined(evidence: Evidence) -> Iterator[Finding]:
     choice = evidence.choice
     # `_number` speaks for a cloud, and for no more clusters than there are groups.
-    if evidence.separation is None or (choice is not None and not 1 < choice.k < evidence.k):
+    if evidence.separation is None or (choice is not None and not 1 < choice.found < evidence.k):
         return
-    if sets := _linked(evidence.separation.joined):
+    if sets := sorted(evidence.separation.groups, key=len, reverse=True):
         first, *others = sets
         pieces = "two" if len(first) == 2 else f"{len(first)} pieces"
         message = f"{_clusters(first)} one group cut in {pieces}: no valley lies between them."
         if others:
-            message += f" The same holds for {'; '.join(map(listed, others[:4]))}"
+            message += (
+                f" The same holds for {'; '.join(listed(map(as_text, s)) for s in others[:4])}"
+            )
             message += f"; and {len(others) - 4} more." if others[4:] else "."
-        yield Finding("one_group_cut", message, "Merge them, or ask for fewer clusters.")
-
-
-def _linked(pairs: list[tuple[object, object]]) -> list[list[object]]:
-    """
-    >>> _linked([(0, 1), (2, 4), (1, 3)])
-    [[0, 1, 3], [2, 4]]
-    """
-    sets: list[list[object]] = []
-    for pair in pairs:
-        touched = [linked for linked in sets if pair[0] in linked or pair[1] in linked]
-        merged = list(dict.fromkeys(chain(*touched, pair)))
-        sets = [merged, *(linked for linked in sets if linked not in touched)]
-    return sorted(sets, key=len, reverse=True)
+        remedy = ("Merge them, unless you know them to differ.", None)
+        yield Finding(
+            "one_group_cut", message, *(_to_see_the_groups(evidence) if choice else remedy)
+        )
 
 
 def _restated(evidence: Evidence) -> Iterator[Finding]:
-    columns = evidence.data.columns
-    if evidence.profiles is None or len(columns) < 2:
+    data = evidence.data
+    if evidence.profiles is None or len(data.columns) < 2:
         return
     explained = evidence.profiles.explained
-    first, second, *_ = sorted(columns, key=lambda column: -explained[str(column.name)])
-    top, runner_up = explained[str(first.name)], explained[str(second.name)]
+    first, second, *_ = sorted(data.columns, key=lambda column: -explained[str(column.name)])
+    name, measured = str(first.name), first.kind == "measurement"
     # Groups with valleys between them are real, even if one measurement shows them all.
-    if first.kind == "measurement" and (evidence.separation is None or evidence.all_apart):
+    if measured and (evidence.separation is None or evidence.all_apart):
         return
     # Of two columns on one scale, the wider is bound to matter more.
-    if len(columns) == 2 and first.kind == "measurement" and evidence.data.one_scale:
+    if measured and len(data.columns) == 2 and data.one_scale:
         return
-    if top >= (0.6 if first.kind == "measurement" else 0.9) and runner_up < 0.1:
+    least = _RESTATED_MEASUREMENT if measured else _RESTATED_CATEGORY
+    if explained[name] >= least and explained[str(second.name)] < _UNEXPLAINED:
+        ignored = [*map(str, find_columns(data.table, evidence.options.get("ignore"))), name]
         yield Finding(
             "restates_column",
-            f"The clusters merely restate the column {str(first.name)!r}: no other column "
-            "differs much between them.",
-            f"Leave it out with {option('ignore', str(first.name))} to see what else there is.",
+            f"The clusters merely restate the column {name!r}: no other column differs much "
+            "between them.",
+            f"Leave it out with {option('ignore', ignored)} to see what else there is.",
+            {"ignore": ignored},
         )
 
 
@@ -129,24 +137,21 @@ def _unstable(evidence: Evidence) -> Iterator[Finding]:
     if evidence.stability is None:
         return
     jaccard = evidence.stability.by_cluster["jaccard"]
-    shaky = jaccard[jaccard < STABLE_JACCARD]
-    if len(shaky):
+    if len(shaky := jaccard[jaccard < STABLE_JACCARD]):
         low = "as low as " if len(shaky) > 1 else ""
         yield Finding(
             "unstable_cluster",
-            f"{_clusters(shaky.index.tolist())} unstable: resampled rows bring back another "
-            f"cluster (Jaccard {low}{shaky.min():.2f}, where {STABLE_JACCARD} is stable).",
-            "Do not interpret an unstable one."
-            if evidence.is_segmentation
-            else "Try fewer clusters, and do not interpret an unstable one.",
+            f"{_clusters(shaky.index.tolist())} unstable: another sample of the rows is divided "
+            f"differently (Jaccard {low}{shaky.min():.2f}, where {STABLE_JACCARD} is stable).",
+            "Do not interpret an unstable one.",
         )
 
 
 def _tiny(evidence: Evidence) -> Iterator[Finding]:
-    assert evidence.silhouette is not None
+    if evidence.silhouette is None:
+        return
     sizes = evidence.silhouette.by_cluster["size"]
-    tiny = sizes[(sizes < _TINY_ROWS) & (sizes < sizes.mean() / 5)]
-    if len(tiny):
+    if len(tiny := sizes[too_small(sizes)]) and evidence.method != "choose_k":
         yield Finding(
             "tiny_cluster",
             f"{_clusters(tiny.index.tolist())} too small to be a group: "
@@ -156,26 +161,40 @@ def _tiny(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _misplaced(evidence: Evidence) -> Iterator[Finding]:
-    assert evidence.silhouette is not None
-    means = evidence.silhouette.by_cluster["mean"]
     # Rings and bands have negative silhouettes, and are groups all the same.
-    if (means < 0).any() and not evidence.all_apart and evidence.method != "choose_k":
+    if evidence.silhouette is None or evidence.all_apart:
+        return
+    means = evidence.silhouette.by_cluster["mean"]
+    if (means < 0).any():
         yield Finding(
             "misplaced_rows",
             f"{_clusters(means.index[means < 0].tolist())} made of rows that lie, on average, "
             "nearer to another cluster.",
             "Check that the columns, scaling and distance are those that made the labels."
             if evidence.method == "given"
-            else "Try fewer clusters, or another method.",
+            else "Do not interpret such a cluster, unless the scatter shows a ring or a band.",
         )
 
 
 def _noise(evidence: Evidence) -> Iterator[Finding]:
-    assert evidence.silhouette is not None
-    if evidence.silhouette.coverage < 0.8:
+    if evidence.silhouette is not None and evidence.silhouette.coverage < _LEAST_COVERAGE:
         yield Finding(
             "much_noise",
             f"{1 - evidence.silhouette.coverage:.0%} of the rows are called noise. The silhouette "
             "leaves them out, which flatters it.",
             "Compare with a clustering of all the rows, such as k-means.",
         )
+
+
+def _outliers(evidence: Evidence) -> Iterator[Finding]:
+    if evidence.outliers is None or not evidence.outlier_count:
+        return
+    numbers = np.flatnonzero(evidence.outliers) + 1
+    rows = f"Row {numbers[0]} lies" if len(numbers) == 1 else f"Rows {listed(numbers, 8)} lie"
+    yield Finding(
+        "outliers",
+        f"{rows} far from the rest, counting the table's rows from 1.",
+        "Check the cells for errors. The output marks each outlier, in its nearest cluster."
+        if evidence.method != "given"
+        else "Check the cells for errors. The output marks each outlier.",
+    )

@@ -1,16 +1,18 @@
 """The result in words: are there groups, how many, and how good is this clustering?"""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from clustervet.explain.evidence import AnySilhouette, Evidence, GapEvidence
-from clustervet.explain.findings import Finding
+from clustervet.features.values import as_text
+from clustervet.finding import Finding
 from clustervet.marks import CLEAR_SILHOUETTE, STRONG_SILHOUETTE, WEAK_SILHOUETTE
 from clustervet.measures.agreement import Agreement
 from clustervet.measures.estimate import SilhouetteEstimate
 from clustervet.render.blocks import Tone
 from clustervet.selection.choice import Choice
 from clustervet.types import Json
-from clustervet.wording import counted, listed
+from clustervet.wording import counted, listed, percent
 
 _SILHOUETTE_BANDS: tuple[tuple[float, Tone, str], ...] = (
     (STRONG_SILHOUETTE, "good", "are compact and far apart"),
@@ -18,14 +20,17 @@ _SILHOUETTE_BANDS: tuple[tuple[float, Tone, str], ...] = (
     (WEAK_SILHOUETTE, "fair", "lie close together, with rows in between"),
     (-2.0, "poor", "overlap heavily"),
 )
-_AGREEMENT_BANDS = (
-    (0.995, "match {} all but exactly"),
-    (0.8, "match {} closely"),
-    (0.5, "match {} fairly well"),
-    (0.2, "match {} in part"),
-    (0.05, "are only loosely related to {}"),
-    (-2.0, "match {} no better than chance"),
+# By adjusted Rand. Under the last, clusters can still be related to the classes.
+_MATCHES = (
+    (1.0, "exactly"),
+    (0.995, "all but exactly"),
+    (0.8, "closely"),
+    (0.5, "fairly well"),
+    (0.2, "in part"),
 )
+# The p-values under which clusters and classes are, and may be, related.
+_RELATED, _MAYBE_RELATED = 0.01, 0.05
+_FEW_ROWS_WITH_CLASS = 30
 
 
 @dataclass(frozen=True)
@@ -53,9 +58,8 @@ class Verdict:
 
 
 def verdict_on(evidence: Evidence, findings: list[Finding]) -> Verdict:
-    parts = "segments" if evidence.is_segmentation else "clusters"
-    apart = evidence.all_apart and not evidence.is_segmentation
-    quality, tone = _quality(evidence.silhouette, parts, apart=apart)
+    choice, parts = evidence.choice, "segments" if evidence.is_segmentation else "clusters"
+    quality, tone = _quality(evidence, parts)
     if evidence.scalings:
         quality += (
             f" That is on the numbers as given; standardised it is "
@@ -63,30 +67,34 @@ def verdict_on(evidence: Evidence, findings: list[Finding]) -> Verdict:
             f"{evidence.scalings['minmax']:.2f}."
         )
     return Verdict(
-        *_headline(evidence),
+        _given_headline(evidence) if choice is None else f"{choice.answer}.",
+        " ".join(_details(evidence)),
         quality,
-        _agreement(evidence.agreement, evidence.truth_name, parts),
+        "" if evidence.agreement is None else _agreement(evidence, evidence.agreement, parts),
         "fair" if tone == "good" and findings else tone,
     )
 
 
-def _headline(evidence: Evidence) -> tuple[str, str]:
-    choice = evidence.choice
-    if choice is None:
-        return _given_headline(evidence), ""
-    return f"{choice.answer}.", " ".join([*_shown(evidence, choice), *choice.caveats])
+def _details(evidence: Evidence) -> Iterator[str]:
+    if evidence.doubts:
+        yield evidence.doubts[0].message
+    if evidence.choice is not None:
+        yield from _shown(evidence, evidence.choice)
+        yield from evidence.choice.caveats
+    if count := evidence.outlier_count:
+        verb = "is an outlier" if count == 1 else "are outliers"
+        yield f"{counted(count, 'row')} {verb}, far from the rest."
 
 
-def _shown(evidence: Evidence, choice: Choice) -> list[str]:
+def _shown(evidence: Evidence, choice: Choice) -> Iterator[str]:
     """How the clusters shown relate to the groups found, unless they are those."""
     shown = counted(evidence.k, "cluster")
     if evidence.is_segmentation:
-        return [f"Shown is a segmentation: the rows, cut into {evidence.k} convenient parts."]
-    if evidence.k == choice.k:
-        return []
-    if choice.k == 1:
-        return [f"The {shown} shown are a segmentation of one cloud of rows."]
-    return [f"The result shown has {shown}{', as asked' if 'k' in evidence.options else ''}."]
+        yield f"Shown is a segmentation: the rows, cut into {evidence.k} convenient parts."
+    elif evidence.k > 1 == choice.found and not choice.too_few:
+        yield f"The {shown} shown are a segmentation: convenient parts, not natural groups."
+    elif evidence.k != choice.k:
+        yield f"The result shown has {shown}{', as asked' if 'k' in evidence.options else ''}."
 
 
 def _given_headline(evidence: Evidence) -> str:
@@ -98,43 +106,73 @@ def _given_headline(evidence: Evidence) -> str:
     else:
         count = len(evidence.comparison.table)
         opening = f"Of {count} clusterings, {name!r} ranks first. It holds {shown}"
-    separation = evidence.separation
-    if separation is not None and separation.all_separated:
+    if evidence.only_peels:
+        return f"{opening}, but all except one are a few stray rows."
+    if evidence.all_apart:
         return f"{opening}, with a real valley between every two."
-    if separation is not None and separation.joined:
-        every = len(separation.joined) == evidence.k * (evidence.k - 1) // 2
-        return f"{opening}, {'with no valley between them' if every else 'not all distinct'}."
-    return f"{opening}."
+    if evidence.none_apart:
+        return f"{opening}, with no valley between them."
+    joined = evidence.separation is not None and evidence.separation.joined
+    return f"{opening}, not all distinct." if joined else f"{opening}."
 
 
-def _quality(silhouette: AnySilhouette | None, parts: str, *, apart: bool) -> tuple[str, Tone]:
-    if silhouette is None:
+def _quality(evidence: Evidence, parts: str) -> tuple[str, Tone]:
+    """The silhouette is read in the light of the rest: alone, it can say the opposite."""
+    if evidence.silhouette is None:
         return "", "poor"
-    tone, words = next(band[1:] for band in _SILHOUETTE_BANDS if silhouette.mean >= band[0])
-    estimated = "estimated " if isinstance(silhouette, SilhouetteEstimate) else ""
-    measured = f"{estimated}mean silhouette {silhouette.mean:.2f}"
-    if apart and tone != "good":
-        return (
-            f"The {parts} are distinct, but lie close for their size ({measured}).",
-            "good" if tone == "fair" else "fair",
-        )
+    measured, (tone, words) = _measured(evidence.silhouette), _band(evidence.silhouette)
+    choice = evidence.choice
+    no_groups = evidence.none_apart if choice is None else choice.found == 1 and not choice.too_few
+    found = evidence.method == "choose_k" and not no_groups and not evidence.is_segmentation
+    if evidence.only_peels:
+        return f"The {measured} reflects a few stray rows, and says nothing about groups.", "poor"
+    if evidence.distorted:
+        return f"The {measured} is distorted by the outliers.", "fair"
+    if no_groups and tone == "good":
+        return f"The {parts} are compact ({measured}), but that does not make them groups.", "fair"
+    if not no_groups and (found or evidence.all_apart) and tone != "good":
+        words = "are distinct, but lie close for their size"
+        tone = "good" if tone == "fair" else "fair"
     return f"The {parts} {words} ({measured}).", tone
 
 
-def _agreement(agreement: Agreement | None, name: str | None, parts: str) -> str:
-    if agreement is None:
-        return ""
-    score = agreement.adjusted_rand
-    words = next((words for least, words in _AGREEMENT_BANDS if score >= least), "")
-    if not words:
-        return ""
-    if score == 1:
-        words = "match {} exactly"
-    classes = "the known classes" if name == "truth" else repr(name)
-    return (
-        f"The {parts} {words.format(classes)} (adjusted Rand {score:.2f}, "
-        f"purity {agreement.purity:.1%})."
-    )
+def _measured(silhouette: AnySilhouette) -> str:
+    estimated = "estimated " if isinstance(silhouette, SilhouetteEstimate) else ""
+    return f"{estimated}mean silhouette {silhouette.mean:.2f}"
+
+
+def _band(silhouette: AnySilhouette) -> tuple[Tone, str]:
+    return next(band[1:] for band in _SILHOUETTE_BANDS if silhouette.mean >= band[0])
+
+
+def _agreement(evidence: Evidence, agreement: Agreement, parts: str) -> str:
+    classes = "the known classes" if evidence.truth_name == "truth" else repr(evidence.truth_name)
+    rand, p, contrast = agreement.adjusted_rand, agreement.p_value, agreement.contrast
+    match = next((words for least, words in _MATCHES if rand >= least), None)
+    figures = f"adjusted Rand {rand:z.2f}, purity {agreement.purity:.1%}"
+    if contrast is None:
+        sentence = f"Against {classes} there is nothing to test: one class, or one cluster."
+    elif match and p < _MAYBE_RELATED:
+        sentence = f"The {parts} match {classes} {match} ({figures})."
+    elif p < _MAYBE_RELATED:
+        low, high = (as_text(name) for name in (contrast.low_cluster, contrast.high_cluster))
+        sentence = (
+            f"The {parts} {'are' if p < _RELATED else 'may be'} related to {classes}: the share "
+            f"of {as_text(contrast.name)!r} runs from {percent(contrast.low)} in cluster {low} to "
+            f"{percent(contrast.high)} in cluster {high} ({_p(p)}). They are not the same "
+            f"partition ({figures})."
+        )
+    else:
+        sentence = f"The {parts} show no sure relation to {classes} ({_p(p)}, {figures})."
+    rows = agreement.n + agreement.unclassified
+    if agreement.n < _FEW_ROWS_WITH_CLASS or agreement.n < 0.9 * rows:
+        among = f" of {rows:,} that have a class" if agreement.unclassified else ""
+        sentence += f" That rests on only {counted(agreement.n, 'row')}{among}."
+    return sentence
+
+
+def _p(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {value:.2g}"
 
 
 def verdict_on_gaps(evidence: GapEvidence) -> Verdict:
@@ -151,6 +189,8 @@ def verdict_on_gaps(evidence: GapEvidence) -> Verdict:
     agreed = len(set(answers.values())) == 1
     each = listed(f"{name} gives {answer}" for name, answer in answers.items())
     detail = "" if agreed else f"The references disagree: {each}."
-    quality, tone = _quality(evidence.silhouette, "clusters", apart=False)
-    tone = "poor" if not gap.clear else tone if agreed else "fair"
-    return Verdict(headline, detail, quality, "", tone)
+    if evidence.silhouette is None:
+        return Verdict(headline, detail, "", "", "poor" if agreed or not gap.clear else "fair")
+    tone, words = _band(evidence.silhouette)
+    quality = f"The clusters {words} ({_measured(evidence.silhouette)})."
+    return Verdict(headline, detail, quality, "", tone if agreed else "fair")

@@ -1,7 +1,6 @@
 """What in the prepared features may mislead: a class among them, a ruling column, wild rows."""
 
 from collections.abc import Container, Hashable, Iterable, Iterator, Mapping
-from typing import NamedTuple
 
 from clustervet.features.far_cells import Measured, without_far_cells
 from clustervet.features.logs import in_logs
@@ -10,19 +9,12 @@ from clustervet.features.names import is_amount_name, is_class_name
 from clustervet.features.recipe import Column
 from clustervet.features.sample import Rows
 from clustervet.features.survey import Survey
+from clustervet.finding import Finding
 from clustervet.wording import listed, option
 
 _MISSING_CODES = {99, 999, 9999, 99999, -9, -99, -999, -9999}
 # A remedy that names more columns than this is not worth typing.
 _MOST_NAMED = 10
-
-
-class Finding(NamedTuple):
-    """Something to distrust: a short name for programs, what is wrong, and what to do."""
-
-    code: str
-    message: str
-    remedy: str
 
 
 def class_among_features(
@@ -41,6 +33,7 @@ def class_among_features(
                 f"The {last}column {name!r} looks like a class, and is being used as a feature.",
                 f"If it is one, name it with {option('truth', name)}, or leave it out with "
                 f"{option('ignore', name)}.",
+                {"truth": name},
             )
 
 
@@ -138,6 +131,7 @@ def _ruling_column(columns: list[Column], variances: list[float]) -> Iterator[Fi
             f"The column {str(columns[place].name)!r} decides the distances: it holds "
             f"{min(share, 0.99):.0%} of the variance{' or more' if share > 0.99 else ''}.",
             f"{option('scale', 'standard')} gives every column an equal say.",
+            {"scale": "standard"},
         )
 
 

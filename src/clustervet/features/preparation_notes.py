@@ -29,7 +29,9 @@ def on_file(attrs: Mapping[Hashable, object], unread: list[Hashable]) -> list[st
     notes, about = attrs.get("notes"), tuple(f"Column {str(name)!r}" for name in unread)
     if not isinstance(notes, list):
         return []
-    return [note for note in notes if isinstance(note, str) and not note.startswith(about)]
+    return [
+        note for note in notes if isinstance(note, str) and not any(map(note.__contains__, about))
+    ]
 
 
 def on_cells(columns: list[Column], surveys: Mapping[Hashable, Survey]) -> Iterator[str]:

@@ -137,7 +137,7 @@ def prepare(
         *preparation_notes.on_gaps(
             filled, offered - sum(lengths), "keep" if gower and missing != "drop" else missing
         ),
-        *preparation_notes.on_unlabelled(rows - offered),
+        *preparation_notes.on_unlabelled(rows - offered if as_given else 0),
     ]
     alike = gower or (one_scale and scale == "none")
     found = list(

@@ -9,7 +9,6 @@ import pandas as pd
 
 from clustervet.compute.blocks import Blocks, as_blocks, constant
 from clustervet.features.calibration import filler_for, with_every_fill
-from clustervet.features.cautions import Finding
 from clustervet.features.filler import Filler
 from clustervet.features.moments import Moments
 from clustervet.features.recipe import Column, Keep, Recipe, encode
@@ -17,6 +16,7 @@ from clustervet.features.row_names import row_names
 from clustervet.features.sample import Rows
 from clustervet.features.scaling import scaled
 from clustervet.features.values import as_text
+from clustervet.finding import Finding
 from clustervet.results import plain
 from clustervet.types import Array, Ints, Json, PerRow, RowFrame
 

@@ -11,13 +11,16 @@ from clustervet.types import Array
 
 
 def row_names(table: pd.DataFrame, unused: Mapping[Hashable, str]) -> Array:
-    """Names from the index or a column, else identifiers, else row numbers counted from 1."""
+    """Names from the index or a column, else identifiers, else row numbers counted from 1.
+
+    An ignored column names nothing: its cells must appear in no result.
+    """
     if not pd.api.types.is_integer_dtype(table.index):
         return np.asarray(table.index.to_flat_index(), dtype=object)
     possible = [
         table[name]
         for name, reason in unused.items()
-        if reason.startswith(("identifier", "ignored", "not among"))
+        if reason.startswith(("identifier", "not among"))
         and (
             reason.startswith("identifier")
             or is_identifier_name(name)

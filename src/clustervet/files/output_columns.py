@@ -9,6 +9,7 @@ import pandas as pd
 from clustervet.files.spelling import fold
 
 OUTPUT_COLUMNS = ("cluster", "silhouette", "silhouette_a", "silhouette_b", "neighbor")
+OUTLIER_COLUMN = "outlier"
 ASSIGNED_COLUMNS = ("cluster", "confidence", "unusual")
 
 
@@ -16,7 +17,9 @@ def earlier_output(names: Iterable[Hashable]) -> set[str]:
     """The columns that a run added: complete sets, bare or with one suffix such as `_2`."""
     present = {name for name in names if isinstance(name, str)}
     suffixes = [m[1] for name in present if (m := re.fullmatch(r"cluster(.*)", name))]
-    kinds = itertools.product(suffixes, (OUTPUT_COLUMNS, ASSIGNED_COLUMNS))
+    kinds = itertools.product(
+        suffixes, (OUTPUT_COLUMNS, (*OUTPUT_COLUMNS, OUTLIER_COLUMN), ASSIGNED_COLUMNS)
+    )
     sets = ({column + suffix for column in columns} for suffix, columns in kinds)
     return {name for added in sets if added <= present for name in added}
 

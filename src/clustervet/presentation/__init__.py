@@ -9,8 +9,8 @@ from clustervet.atomic import replacing
 from clustervet.compute.progress import track
 from clustervet.errors import InputError
 from clustervet.explain.evidence import Candidate, Evidence, GapEvidence
-from clustervet.explain.findings import Finding
 from clustervet.explain.verdict import Verdict
+from clustervet.finding import Finding
 from clustervet.presentation import closing, clusters, gap_curves, opening, support
 from clustervet.presentation.occasion import Occasion
 from clustervet.presentation.scene import Scene

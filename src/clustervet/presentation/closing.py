@@ -1,17 +1,21 @@
 """What was done to the data, and how to do it again."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
 from clustervet.explain.evidence import Evidence, GapEvidence, Run
+from clustervet.features.prepared import Prepared
 from clustervet.presentation import cells
 from clustervet.presentation.scene import Scene
 from clustervet.render.blocks import Bullets, Code, Section, Table, TableColumn, Text
 from clustervet.selection.gap import Gap
 from clustervet.wording import counted, listed
 
+# Text as `repr` quotes it, perhaps cut short. After "=" it is the value of a keyword.
+_QUOTED = re.compile(r"""(=)?(?<!\w)((['"])(?:\\.|(?!\3).)*\3?)""")
 _METHODS = {
     "given": "came with the table",
     "choose_k": "are the groups found by the search for valleys",
@@ -24,14 +28,15 @@ _METHODS = {
 
 
 def sections(run: Run, method: list[str], scene: Scene) -> list[Section]:
-    title, done = "What was done to the data", Bullets([*_steps(run, scene), *method])
+    told = str if scene.occasion.show_rows else _withholding_cells(run.data)
+    title, done = "What was done to the data", Bullets([*map(told, _steps(run, scene)), *method])
     if not scene.occasion.report:
         return [Section(title, [done])]
     frame = run.data.to_frame()
     columns = [
         TableColumn("column", frame.index.tolist(), "prose"),
         cells.names("role", frame["role"]),
-        TableColumn("treatment", frame["treatment"].tolist(), "prose"),
+        TableColumn("treatment", list(map(told, frame["treatment"])), "prose"),
         cells.amounts("missing", frame["missing"].replace(0, np.nan)),
     ]
     seed = f"The seed is {run.seed}. The same table and seed give the same result."
@@ -39,6 +44,19 @@ def sections(run: Run, method: list[str], scene: Scene) -> list[Section]:
         Section(title, [done, Table(columns, folded="Column by column")]),
         Section("To repeat this", [Code(scene.occasion.command or _python_call(run)), Text(seed)]),
     ]
+
+
+def _withholding_cells(data: Prepared) -> Callable[[str], str]:
+    """Ends a note where it first quotes anything but a column's name or a level in use."""
+    known = {*map(str, data.table.columns), *(level for c in data.profiled for level in c.levels)}
+    allowed = set(map(repr, known))
+
+    def told(note: str) -> str:
+        quotes = (found for found in _QUOTED.finditer(note) if not found[1])
+        first = next((found for found in quotes if found[2] not in allowed), None)
+        return note if first is None else f"{note[: first.start()]}… (cells not shown)"
+
+    return told
 
 
 def _steps(run: Run, scene: Scene) -> Iterator[str]:
@@ -81,7 +99,9 @@ def _by_reason(reasons: Mapping[str, str]) -> dict[str, list[str]]:
 
 def _python_call(run: Run) -> str:
     options = {**run.options, "rng": run.seed}
-    arguments = [f"{name}={_literal(value) or name}" for name, value in options.items()]
+    arguments = [
+        f"{name}={_literal(value, run.data.rows) or name}" for name, value in options.items()
+    ]
     if isinstance(run, GapEvidence):
         start = "from clustervet.analysis import analyze_gap\n\nresult = analyze_gap"
     else:
@@ -89,9 +109,9 @@ def _python_call(run: Run) -> str:
     return f"{start}({', '.join(['table', *arguments])})"
 
 
-def _literal(value: object) -> str:
+def _literal(value: object, rows: int) -> str:
     """`value` as Python source, or nothing if it is data or a model: a name then stands for it."""
     if isinstance(value, np.generic):
         value = value.item()
-    items = value if isinstance(value, list | tuple) and len(value) <= 100 else [value]
+    items = value if isinstance(value, list | tuple) and rows != len(value) <= 100 else [value]
     return repr(value) if all(isinstance(item, str | int | float | None) for item in items) else ""

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from clustervet.clustering.rule_fitting import FEWEST_IN_CELL
 from clustervet.explain.evidence import AnySilhouette, Candidate, Evidence
 from clustervet.explain.profiles import UNMARKED, Profiles
 from clustervet.features.values import as_text
@@ -26,6 +27,7 @@ from clustervet.render.blocks import (
 )
 from clustervet.wording import counted, figure_text, percent
 
+_HIDDEN = "too few rows to describe without showing their cells"
 _WORST_ROWS = 200
 _BYTES_FOR_WORST_ROWS = 40_000
 
@@ -113,13 +115,19 @@ def interval(ends: tuple[float, float]) -> str:
 
 
 def _profiles(profiles: Profiles, scene: Scene) -> list[Block]:
+    # The mean of a row or two gives their cells away.
+    hidden = profiles.sizes < (0 if scene.occasion.show_rows else FEWEST_IN_CELL)
+    profiles = replace(profiles, values=np.where(hidden[:, None], np.nan, profiles.values))
+    unmarked = dict(
+        zip(profiles.clusters.tolist(), np.where(hidden, _HIDDEN, UNMARKED), strict=True)
+    )
     shown, rest = cells.largest(profiles.by_cluster)
     cards = [
         Card(
             as_text(label),
             profiles.by_cluster.index.get_loc(label),
             f"{counted(size, 'row')}, {percent(share)}",
-            profiles.marked[label] or [(UNMARKED, "")],
+            profiles.marked[label] or [(str(unmarked[label]), "")],
             ", ".join(scene.name_rows(rows)) if (rows := profiles.central.get(label)) else "",
         )
         for label, size, share in zip(shown.index, shown["size"], shown["share"], strict=True)

@@ -3,12 +3,19 @@
 from collections.abc import Iterator, Sequence
 
 from clustervet.explain.evidence import Evidence, GapEvidence
-from clustervet.explain.findings import Finding
 from clustervet.explain.verdict import Verdict
+from clustervet.finding import Finding
 from clustervet.marks import CLEAR_SILHOUETTE, STABLE_JACCARD, WEAK_SILHOUETTE
+from clustervet.presentation import cells
 from clustervet.presentation.occasion import Occasion
 from clustervet.render.blocks import Opening, Reading
-from clustervet.wording import counted, figure_text, short_name
+from clustervet.wording import counted, figure_text, listed, short_name
+
+_CHECKS = ("choice", "silhouette", "separation", "stability", "profiles", "outliers")
+_DISCLOSURES = {
+    False: "This page holds summaries and row numbers, and no row's name or cells.",
+    True: "This page holds rows' names and cells. Take care whom you send it to.",
+}
 
 
 def opening(
@@ -26,8 +33,21 @@ def opening(
         verdict.tone,
         list(_tiles(run)),
         [(finding.message, finding.remedy) for finding in findings],
-        "None of the checks raised a warning.",
+        _assurance(run),
+        _DISCLOSURES[occasion.show_rows] if occasion.report else "",
     )
+
+
+def _assurance(run: Evidence | GapEvidence) -> str:
+    """What can be said when there is no finding."""
+    if isinstance(run, GapEvidence):
+        return "The columns raised no warning. The gap statistic does not check the clusters."
+    skipped = [cells.title(name) for name in _CHECKS if name in run.left_out]
+    if run.separation is not None and run.separation.tested.sum() < run.k * (run.k - 1):
+        skipped.append("the borders of the smallest clusters")
+    if skipped:
+        return f"The checks that ran found nothing. Not checked: {listed(skipped)}."
+    return "None of the checks raised a warning."
 
 
 def _tiles(run: Evidence | GapEvidence) -> Iterator[Reading]:

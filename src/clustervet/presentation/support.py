@@ -39,7 +39,8 @@ def ranking(evidence: Evidence) -> Section:
     ]
     caption = (
         f"Best first. The score is {cells.title(comparison.by)}, with −1 for each row called "
-        "noise, so that setting hard rows aside does not win."
+        "noise, so that setting hard rows aside does not win. A split that only peels off a few "
+        "rows scores −1."
     )
     picture = Picture("comparison", comparison.plot, "The scores, best first.")
     return Section(title, [Table(columns, caption, marked_row=0), picture], main=True)

@@ -162,6 +162,7 @@ class Opening:
     tiles: Sequence[Reading] = ()
     doubts: Sequence[tuple[str, str]] = ()
     assurance: str = ""
+    disclosure: str = ""
 
 
 @dataclass(frozen=True)

@@ -76,8 +76,8 @@ class Choice(Result):
     @property
     def caveats(self) -> list[str]:
         thin = ["The evidence is thin."] if self.thin and not self.too_few else []
-        others = [f"Also credible: k = {listed(self.alternatives)}."] if self.alternatives else []
-        return thin + others
+        others = [f"k = {k}" if k > 1 else "no groups at all" for k in self.alternatives]
+        return thin + ([f"Also credible: {listed(others)}."] if others else [])
 
     @property
     def verdict(self) -> str:

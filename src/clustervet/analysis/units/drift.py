@@ -8,8 +8,8 @@ import pandas as pd
 
 from clustervet.analysis.units.sample import Doubt, Units, means, residuals
 from clustervet.analysis.units.side_columns import side_columns, tells_time
-from clustervet.features.cautions import Finding
 from clustervet.features.prepared import Prepared
+from clustervet.finding import Finding
 from clustervet.types import Floats, Ints
 from clustervet.valleys.bends import distances_between
 from clustervet.valleys.smoothing import principal_axes

@@ -4,8 +4,8 @@ import numpy as np
 
 from clustervet.analysis.units.redraw import redrawn
 from clustervet.analysis.units.sample import Doubt, Units, alike, means, residuals, standard_centers
-from clustervet.features.cautions import Finding
 from clustervet.features.prepared import Prepared
+from clustervet.finding import Finding
 from clustervet.types import Array, Floats, Ints
 from clustervet.valleys.bends import distances_between
 from clustervet.valleys.thresholds import FLOOR_SHARE, MOST_LEVELS, SPIKE_RATIO

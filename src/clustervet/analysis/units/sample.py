@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clustervet.features.cautions import Finding
+from clustervet.finding import Finding
 from clustervet.types import Array, Floats, Ints
 
 # Centres that are fewer deviations apart than this have no valley between them.

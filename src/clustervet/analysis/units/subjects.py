@@ -7,9 +7,9 @@ import pandas as pd
 
 from clustervet.analysis.units.sample import Doubt, Units, renumbered, residuals
 from clustervet.analysis.units.side_columns import side_columns, tells_time
-from clustervet.features.cautions import Finding
 from clustervet.features.names import names_a_code, words_of
 from clustervet.features.prepared import Prepared
+from clustervet.finding import Finding
 from clustervet.types import Floats, Ints
 from clustervet.valleys.thresholds import FEWEST_TO_TELL
 
