@@ -152,6 +152,13 @@ def test_rows_that_are_zero_in_several_columns_are_a_group(rng):
     assert outcome(frame(amounts, age=rng.normal(40, 8, 600)), log=NAMES[:2]) == (2, [])
 
 
+def test_rows_below_a_limit_are_a_group_and_not_one_subject(rng):
+    table = frame(rng.normal(20, 2, (300, 4)).round(1))
+    table = table.astype(dict.fromkeys(NAMES[:2], str))
+    table.loc[180:, NAMES[:2]] = "<0.5"
+    assert outcome(table) == (2, [])
+
+
 def test_a_valley_in_one_measurement_makes_groups(rng):
     X = rng.normal(size=(500, 5))
     X[:60, 2] += 9

@@ -36,7 +36,7 @@ def side_columns(data: Prepared) -> Iterator[SideColumn]:
             continue
         coded = reason.startswith(("identifier", "dates")) or data.kinds.get(name) == "category"
         coded |= reason.startswith("ignored") and dtype.kind != "f"
-        measured = dtype.kind in "iuf" and not coded
+        measured = not coded and (dtype.kind in "iuf" or data.kinds.get(name) == "measurement")
         if not measured or table.shape[1] <= _MOST_COLUMNS:
             yield SideColumn(name, table[name], measured)
 

@@ -84,7 +84,7 @@ def _candidates(data: Prepared, rows: Ints) -> Iterator[tuple[Hashable, Ints, bo
         named = names_a_code(name) or not _SUBJECTS.isdisjoint(words[-1:])
         if named or (not measured and any(_once_each(codes, when) for when in times)):
             yield name, codes, False
-        elif len(levels) >= _FEWEST_UNNAMED and (not measured or np.median(np.bincount(codes)) > 1):
+        elif len(levels) >= _FEWEST_UNNAMED and np.median(np.bincount(codes)) > 1:
             yield name, codes, measured
 
 
