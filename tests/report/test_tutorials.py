@@ -15,6 +15,7 @@ pytestmark = pytest.mark.slow
 PAGES = {
     "tutorial-heart.md": ["178", "125", "0.690", "0.815", "0.698", "0.541", "0.395"],
     "tutorial-blobs.md": ["k = 3", "565.3"],
+    "model.md": [],
     "plots.md": ["0.815"],
 }
 
@@ -38,7 +39,7 @@ def test_commands_run_and_agree_with_the_page(name, tmp_path):
         done = subprocess.run([program, *words], cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         printed.append(done.stdout)
-        for written in re.findall(r"--(?:report|plots) (\S+)", line):
+        for written in re.findall(r"--(?:report|plots|save) (\S+)", line):
             assert (tmp_path / written).exists()
     assert [figure for figure in PAGES[name] if figure not in printed[0]] == []
 

@@ -8,6 +8,7 @@ import pandas as pd
 from clustervet.clustering.rule_fitting import closest_rule, members
 from clustervet.clustering.rules import AnyRule, Rule
 from clustervet.compute.blocks import Blocks
+from clustervet.features.moments import Moments
 from clustervet.features.prepared import Prepared
 from clustervet.model.census import Census, Counts, count_below, cuts_of
 from clustervet.model.coordinates import Coordinates
@@ -56,7 +57,8 @@ def fit_model(data: Prepared, clusters: PerRow, method: str, placed: Placement, 
         count_below(X[fair], cuts),
         Counts(data.rows, np.array([data.gaps[column.name] for column in data.columns])),
         Counts(data.rows, np.zeros(len(data.columns), np.int64)),
-        data.moments,
+        # Without the lowest and highest, which are cells.
+        [Moments(found.count, mean=found.mean, sd=found.sd) for found in data.moments],
     )
     return Model(
         method=method,
