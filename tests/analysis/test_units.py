@@ -60,7 +60,7 @@ def test_repeated_subjects_are_no_groups(rng, how):
     }[how].sample(frac=1, random_state=0)
     found = searched(table, ignore="who" if how == "ignored" else None)
     assert (found.choice.k, [f.code for f in found.findings]) == (1, ["repeated_subjects"])
-    assert "40 values" in found.caveat
+    assert "40 values" in found.findings[0].message
     assert "Secret" not in str(found.findings)
     assert len(found.choice.segmentation) == len(table)
 
@@ -101,6 +101,11 @@ def test_many_sorted_groups_stay_groups_even_if_a_column_names_them(rng, name):
     assert outcome(table, ignore=name) == (20, [])
 
 
+def test_an_ignored_column_may_hold_anything(rng):
+    table = frame(bells(rng, 3, 50)[0], tags=[["a", "b"], {"c": 1}, None] * 50)
+    assert outcome(table, ignore="tags") == (3, [])
+
+
 def test_the_known_classes_are_never_taken_for_subjects(rng):
     y = np.repeat(np.arange(16), 20)
     table = frame(12 * np.c_[y % 4, y // 4] + rng.normal(size=(320, 2)))
@@ -118,7 +123,7 @@ def test_a_random_walk_has_no_groups(dates):
         table = table.sample(frac=1, random_state=0, ignore_index=True)
     found = searched(table)
     assert (found.choice.k, [f.code for f in found.findings]) == (1, ["drift"])
-    assert ("'taken'" if dates else "file order") in found.caveat
+    assert ("'taken'" if dates else "file order") in found.findings[0].message
 
 
 def test_regimes_that_recur_are_found_through_their_ramps(rng):
@@ -165,12 +170,13 @@ def test_a_valley_in_one_measurement_makes_groups(rng):
     assert outcome(frame(X)) == (2, [])
 
 
-def test_odd_cells_in_one_column_of_a_series_make_no_group(rng):
+@pytest.mark.parametrize("odd", [30, 120])
+def test_odd_cells_in_one_column_of_a_series_make_no_group(rng, odd):
     X = rng.normal(20, 3, (300, 1)) + rng.normal(0, 0.3, (300, 8))
-    X[:30, 5] += 15
+    X[:odd, 5] += 15
     found = searched(frame(X))
     assert (found.choice.k, [f.code for f in found.findings]) == (1, ["odd_cells"])
-    assert "'foxtrot'" in found.caveat
+    assert "'foxtrot'" in found.findings[0].message
 
 
 @pytest.mark.parametrize("share", [0.03, 0.2, 0.4])

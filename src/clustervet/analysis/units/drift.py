@@ -1,13 +1,13 @@
 """Rows of a series that wanders are far fewer independent rows than they seem."""
 
 import warnings
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from clustervet.analysis.units.sample import Doubt, Units, means, residuals
-from clustervet.analysis.units.side_columns import side_columns, tells_time
+from clustervet.analysis.units.side_columns import side_columns, spoken, tells_time
 from clustervet.features.prepared import Prepared
 from clustervet.finding import Finding
 from clustervet.types import Floats, Ints
@@ -33,7 +33,7 @@ _NEIGHBORS_TRIED = 6
 
 def drift(data: Prepared, units: Units, groups: Ints) -> Doubt | None:
     """Where the rows glide from one group into another, only rows far apart in time."""
-    for name, order in _orders(data, data.input_rows[units.rows]):
+    for where, order in _orders(data, data.input_rows[units.rows]):
         points, codes = units.points[order], groups[order]
         families = _families(points, codes)
         if len(set(families.tolist())) == len(families):
@@ -49,7 +49,6 @@ def drift(data: Prepared, units: Units, groups: Ints) -> Doubt | None:
                 count = max(fewest, int(len(rows) / _memory(points[rows], codes[rows])))
                 rows = np.unique(rows[np.linspace(0, len(rows) - 1, count).astype(int)])
             kept.append(order[rows])
-        where = "file order" if name is None else f"the order of {str(name)!r}"
         finding = Finding(
             "drift",
             f"The rows drift in {where}, each close to the one before, so a stretch where the "
@@ -61,9 +60,9 @@ def drift(data: Prepared, units: Units, groups: Ints) -> Doubt | None:
     return None
 
 
-def _orders(data: Prepared, rows: Ints) -> Iterator[tuple[Hashable, Ints]]:
+def _orders(data: Prepared, rows: Ints) -> Iterator[tuple[str, Ints]]:
     """The order of the file, and that of each column of times that differs from it."""
-    yield None, np.arange(len(rows))
+    yield "file order", np.arange(len(rows))
     for name, column, measured in side_columns(data):
         if not tells_time(data, name, column) or (measured and name not in data.unused):
             continue
@@ -71,7 +70,7 @@ def _orders(data: Prepared, rows: Ints) -> Iterator[tuple[Hashable, Ints]]:
         if times.dtype.kind not in "iufM":
             times = _as_dates(times.astype(str))
         if not times.is_monotonic_increasing:
-            yield name or "index", times.sort_values(kind="stable").index.to_numpy()
+            yield f"the order of {spoken(name)}", times.sort_values(kind="stable").index.to_numpy()
 
 
 def _as_dates(texts: pd.Series) -> pd.Series:

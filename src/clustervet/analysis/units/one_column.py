@@ -17,10 +17,11 @@ _MOSTLY = 0.8
 # One column's zeros are a group all the same if they are this share of the rows, and this many
 # deviations from its other values before any logs.
 _LARGE_SHARE, _FAR = 0.2, 5.0
-# Odd cells are at most this share of a column.
-_ODD_SHARE = 0.25
 # Other columns can contradict a cell if this many follow its column, within groups, this closely.
 _WITNESSES, _CLOSELY = 2, 0.7
+# It takes more of them if the odd rows are over this share of the ordinary ones: the sexes of a
+# species may differ in one of five lengths.
+_MANY_WITNESSES, _ODD_SHARE = 6, 0.25
 # Beyond this, the columns' covariances cost too much, and one column weighs too little.
 _MOST_COLUMNS = 300
 
@@ -89,29 +90,29 @@ def _stands_apart(amounts: Floats, common: Array) -> bool:
 
 
 def odd_cells(data: Prepared, units: Units, groups: Ints) -> Doubt | None:
-    """A column in which a small group contradicts its own other cells is left to those others."""
+    """A column in which a group contradicts its own other cells is left to those others."""
     points, sizes = units.points, np.bincount(groups)
-    small = np.flatnonzero(sizes <= _ODD_SHARE * len(points))
-    if not len(small) or not _WITNESSES < points.shape[1] <= _MOST_COLUMNS:
+    if not _WITNESSES < points.shape[1] <= _MOST_COLUMNS:
         return None
     within = residuals(points, groups)
     spread = np.where((sd := within.std(axis=0)) > 1e-9 * np.abs(points).max(), sd, np.inf)
     correlations = (within / spread).T @ (within / spread) / len(points)
-    witnessed = (np.abs(correlations) >= _CLOSELY).sum(axis=0) > _WITNESSES
-    if not witnessed.any():
+    witnesses = (np.abs(correlations) >= _CLOSELY).sum(axis=0) - 1
+    if witnesses.max() < _WITNESSES:
         return None
     precision = np.linalg.inv(correlations + 1e-3 * np.eye(len(spread)))
     centers = means(points, groups) / spread
     white = centers @ np.linalg.cholesky(precision)
     apart = distances_between(white, white)
     blamed = set()
-    for group in small:
-        host = np.where(sizes * _ODD_SHARE >= sizes[group], apart[group], np.inf).argmin()
+    by_size = np.argsort(-sizes)
+    for place, group in enumerate(by_size[1:], 1):
+        host = by_size[apart[group, by_size[:place]].argmin()]
         # What each column alone adds to the squared Mahalanobis distance.
         own = (precision @ (centers[group] - centers[host])) ** 2 / precision.diagonal()
         j = int(own.argmax())
-        larger = sizes[host] * _ODD_SHARE >= sizes[group]
-        if larger and witnessed[j] and own[j] >= _MOSTLY * apart[group, host] ** 2:
+        needed = _WITNESSES if sizes[group] <= _ODD_SHARE * sizes[host] else _MANY_WITNESSES
+        if witnesses[j] >= needed and own[j] >= _MOSTLY * apart[group, host] ** 2:
             blamed.add(j)
     if not blamed:
         return None

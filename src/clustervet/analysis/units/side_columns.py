@@ -44,3 +44,7 @@ def side_columns(data: Prepared) -> Iterator[SideColumn]:
 def tells_time(data: Prepared, name: Hashable, cells: pd.Series) -> bool:
     dated = cells.dtype.kind == "M" or data.unused.get(name) == "dates"
     return dated or (cells.dtype.kind in "iuf" and not _TIME_WORDS.isdisjoint(words_of(name)))
+
+
+def spoken(name: Hashable) -> str:
+    return "the index" if name is None else repr(str(name))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from clustervet.analysis.units.sample import Doubt, Units, renumbered, residuals
-from clustervet.analysis.units.side_columns import side_columns, tells_time
+from clustervet.analysis.units.side_columns import side_columns, spoken, tells_time
 from clustervet.features.names import names_a_code, words_of
 from clustervet.features.prepared import Prepared
 from clustervet.finding import Finding
@@ -18,6 +18,7 @@ _KINDS = {"class", "classe", "label", "labels", "target", "truth", "true", "outc
 _KINDS |= {"grp", "cluster", "segment", "category", "kind", "type", "subtype", "celltype", "blob"}
 _KINDS |= {"species", "genus", "taxon", "variety", "cultivar", "breed", "strain", "diagnosis"}
 _KINDS |= {"digit", "letter", "topic", "intent", "genre", "activity", "regime", "component"}
+_KINDS |= {"tissue", "disease", "phenotype", "genotype", "lineage", "condition", "treatment"}
 _SUBJECTS = {"subject", "subj", "patient", "participant", "respondent", "person", "individual"}
 _SUBJECTS |= {"donor", "user", "customer", "client", "student", "employee", "player", "speaker"}
 _SUBJECTS |= {"animal", "mouse", "rat", "household", "firm", "company", "store", "school", "name"}
@@ -56,7 +57,7 @@ def repeated_subjects(data: Prepared, units: Units, groups: Ints) -> Doubt | Non
     if not found:
         return None
     *_, name, subjects, cells = min(found, key=lambda each: each[:2])
-    where = "the index" if name is None else repr(str(name))
+    where = spoken(name)
     count = subjects.max() + 1
     few = ", and so few can show only the plainest groups" if count < FEWEST_TO_TELL else ""
     finding = Finding(
@@ -75,7 +76,9 @@ def _candidates(data: Prepared, rows: Ints) -> Iterator[tuple[Hashable, Ints, bo
     times = [pd.factorize(cells)[0] for name, cells, _ in columns if tells_time(data, name, cells)]
     for name, cells, measured in columns:
         words = words_of(name)
-        codes, levels = pd.factorize(cells)
+        # Lists and the like cannot be hashed.
+        texts = cells.map(str, na_action="ignore") if cells.dtype == object else cells
+        codes, levels = pd.factorize(texts)
         repeated = _FEWEST_NAMED <= len(levels) < (codes >= 0).sum()
         if not repeated or not _KINDS.isdisjoint(words):
             continue
