@@ -1,9 +1,11 @@
 """Reading files, and the command as a whole process. A target of 1 / 1.5 means within 1.5 times."""
 
+import io
 import json
 import os
 import sys
 import tempfile
+from contextlib import redirect_stderr, redirect_stdout
 from functools import cache
 from pathlib import Path
 
@@ -156,10 +158,38 @@ def whole_process(job, rows, gap_effort=()):
     )
 
 
+def assigning(rows):
+    """In one process, so that the ratio is that of the work."""
+
+    def data():
+        import pandas as pd
+
+        table = pd.DataFrame(blobs(rows, 16, 5)[0]).add_prefix("x")
+        paths = [Path(scratch().name, name) for name in ("model.cvm", "in.parquet", "out.parquet")]
+        cv.analyze(table[:5000], k=5).model.save(paths[0])
+        table.to_parquet(paths[1])
+        return paths
+
+    def ours(model, source, target):
+        from clustervet.cli import main
+
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+            assert main(["assign", str(model), str(source), "-o", str(target)]) == 0
+
+    def copy(_, source, target):
+        import pandas as pd
+
+        pd.read_parquet(source).to_parquet(target)
+
+    name = f"assign, {rows:,} × 16, Parquet to Parquet"
+    return Case(name, data, ours, {"pandas, only copying": copy}, target=1 / 2, agree=None)
+
+
 CASES = [
     reading("clean CSV"),
     reading("semicolons and decimal commas", sep=";", decimal=","),
     writing(),
+    assigning(1_000_000),
     Case(
         "clustervet gap examples/blobs.xlsx, warm",
         tuple,

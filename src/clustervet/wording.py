@@ -71,7 +71,7 @@ def short_names(values: Iterable[object], limit: int = 24) -> list[str]:
     ways = (
         [cut_short(name, limit) for name in names],
         [_elided(name, limit) for name in names],
-        [cut_short("…" * (start > 0) + name[start:], limit) for name in names],
+        [cut_short(f"…{name[start:]}" if start else name, limit) for name in names],
     )
     return max(ways, key=lambda short: len(set(short)))
 

@@ -19,6 +19,7 @@ from clustervet.model.fitting import Placement, fit_model
 from clustervet.model.model import Model
 from clustervet.types import Floats, Ints, Method, PerRow
 from clustervet.validation import as_generator
+from clustervet.wording import option
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,9 @@ def clusterer_for(method: Method, geometry: Geometry, k: int | None) -> Clustere
     if clusterer.takes_metric or geometry.name not in KMEANS_METRICS:
         clusterer = as_clusterer(method, metric=geometry.metric)
     if k is not None and not clusterer.takes_k:
-        raise InputError(f"{clusterer.name} finds the number of clusters itself. Leave out k.")
+        raise InputError(
+            f"{clusterer.name} finds the number of clusters itself. Leave out {option('k')}."
+        )
     if geometry.data.distributed and (k is None or clusterer.name != "kmeans"):
         raise InputError(
             "On Dask, analyze can judge given labels or run k-means with a given k. Choosing k "

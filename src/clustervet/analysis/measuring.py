@@ -16,6 +16,7 @@ from clustervet.measures.silhouette import PairSummary
 from clustervet.measures.stability import Stability, stability
 from clustervet.selection.choice import Choice
 from clustervet.valleys.separation import MAX_CLUSTERS, Separation, separation
+from clustervet.valleys.views import rows_to_examine
 from clustervet.wording import option
 
 DENSITY_ROWS = 20_000
@@ -46,7 +47,7 @@ def measure_all(
     found, rows = Measured(), geometry.data.rows_used
     if geometry.estimates and shown.silhouette is not None:
         found.estimated.append("silhouette")
-    if choice is not None and choice.rows_examined < rows:
+    if choice is not None and rows_to_examine(geometry.points) < rows:
         found.estimated.append("choice")
     if shown.k > MAX_CLUSTERS:
         too_many = f"there are more than {MAX_CLUSTERS} clusters"

@@ -79,8 +79,8 @@ def _details(evidence: Evidence) -> Iterator[str]:
     if evidence.doubts:
         yield evidence.doubts[0].message
     if evidence.choice is not None:
-        yield from _shown(evidence, evidence.choice)
         yield from evidence.choice.caveats
+        yield from _shown(evidence, evidence.choice)
     if count := evidence.outlier_count:
         verb = "is an outlier" if count == 1 else "are outliers"
         yield f"{counted(count, 'row')} {verb}, far from the rest."

@@ -45,7 +45,7 @@ def load_parquet(source: Source) -> Loaded:
             if file.metadata.num_rows * file.metadata.num_columns > MAX_ARRAY_CELLS:
                 raise InputError(
                     f"{source.name} has more than the limit of {MAX_ARRAY_CELLS:,} cells. "
-                    "`clustervet score --scheduler local` streams files of any size."
+                    "The command streams files of any size with `assign`, or `score --scheduler`."
                 )
             arrow = file.read()
         frame = arrow.to_pandas()

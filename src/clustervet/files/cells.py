@@ -111,7 +111,7 @@ def as_number(cell: object) -> Number | None:
 
 
 def _from_parts(parts: re.Match[str], bracketed: bool) -> Number | None:
-    signs = "-" * bracketed + parts["sign"] + parts["inner_sign"] + parts["last_sign"]
+    signs = ("-" if bracketed else "") + parts["sign"] + parts["inner_sign"] + parts["last_sign"]
     digits, exponent = parts["digits"], parts["exponent"]
     if len(signs) > 1:
         return None

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -33,28 +33,39 @@ def stream_parquet(
 ) -> None:
     """Call `add` on each batch, and write its rows as they are with the columns that it gives."""
     require_pyarrow()
+    if output is None:
+        for batch in _batches(files):
+            add(batch.to_pandas(split_blocks=True))
+        return
     import pyarrow
     import pyarrow.parquet
 
-    with ExitStack() as stack:
-        writer, path = None, output and stack.enter_context(replacing(output))
-        for batch in _batches(files):
-            added = add(batch.to_pandas(split_blocks=True))
-            if path is None:
-                continue
-            try:
-                for name, own in zip(
-                    free_names(added.columns, batch.schema.names), added, strict=True
-                ):
-                    batch = batch.append_column(name, pyarrow.array(added[own]))
-                writer = writer or stack.enter_context(
-                    pyarrow.parquet.ParquetWriter(path, batch.schema)
-                )
-                writer.write_batch(batch.cast(writer.schema))
-            except (pyarrow.ArrowException, ValueError) as error:
-                raise InputError(
-                    f"One Parquet file cannot hold these rows ({error}). Write CSV or xlsx."
-                ) from None
+    batches = (_beside(batch, add(batch.to_pandas(split_blocks=True))) for batch in _batches(files))
+    try:
+        first = next(batches)
+        with (
+            replacing(output) as path,
+            pyarrow.parquet.ParquetWriter(path, first.schema) as writer,
+            ThreadPoolExecutor(1) as background,
+        ):
+            # Each batch is written while the next is worked on.
+            written = background.submit(writer.write_batch, first)
+            for batch in batches:
+                written.result()
+                written = background.submit(writer.write_batch, batch.cast(first.schema))
+            written.result()
+    except pyarrow.ArrowException as error:
+        raise InputError(
+            f"One Parquet file cannot hold these rows ({error}). Write CSV or xlsx."
+        ) from None
+
+
+def _beside(batch: Any, added: pd.DataFrame) -> Any:
+    import pyarrow
+
+    for name, own in zip(free_names(added.columns, batch.schema.names), added, strict=True):
+        batch = batch.append_column(name, pyarrow.array(added[own]))
+    return batch
 
 
 def _batches(files: Sequence[str]) -> Iterator[Any]:
