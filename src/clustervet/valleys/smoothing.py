@@ -5,15 +5,18 @@ import numpy as np
 from clustervet.types import Array, Floats, Ints
 from clustervet.valleys.spikes import pinned_cells
 from clustervet.valleys.thresholds import (
+    AMOUNT_BLUR,
     ANSWER_BLUR,
     EIGENVALUE_SLACK,
     FILL_TOLERANCE,
     FLOOR_BLUR,
     FLOOR_SHARE,
     HOLE_STEPS,
+    MOST_AMOUNTS,
     MOST_FILLED_SHARE,
     MOST_LEVELS,
     RARE_VARIANCE,
+    RELATED_AMOUNTS,
     SPIKE_RATIO,
     TIE_BLUR,
 )
@@ -77,9 +80,23 @@ def smoothed(X: Floats) -> Floats:
             widths = TIE_BLUR * _tie_widths(values, counts)[codes]
             widths[pinned] = TIE_BLUR * np.median(np.diff(values))
             measured.append(column + widths * dither.normal(size=len(X)))
+    for place in reversed(_related_amounts(discrete)):
+        column = discrete.pop(place)
+        step = np.median(np.diff(np.unique(column)))
+        measured.append(column + AMOUNT_BLUR * step * dither.normal(size=len(X)))
     if len(discrete) > 2:
         measured.extend(_shared_part(np.column_stack(discrete), dither).T)
     return np.column_stack(measured) if measured else np.zeros((len(X), 0))
+
+
+def _related_amounts(discrete: list[Floats]) -> list[int]:
+    """The places of small amounts that vary together, but are too few to have a shared part."""
+    places = [j for j, column in enumerate(discrete) if len(np.unique(column)) > 3]
+    if not 1 < len(places) <= MOST_AMOUNTS:
+        return []
+    closeness = np.abs(np.corrcoef([discrete[j] for j in places]) - np.eye(len(places))).max(axis=0)
+    least = max(RELATED_AMOUNTS, 4 / np.sqrt(len(discrete[0])))
+    return [j for j, close in zip(places, closeness, strict=True) if close >= least]
 
 
 def _is_discrete(values: Floats, n: int) -> bool:

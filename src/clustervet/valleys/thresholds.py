@@ -149,6 +149,9 @@ FLOOR_SHARE = 0.03
 MOST_SPIKES, FEWEST_SPIKE_LEVELS = 4, 5
 # A step this many times as wide as the others is a hole in a column's values.
 HOLE_STEPS = 3
+# Up to this many discrete amounts count as measurements if they correlate this well. Blurred by
+# this share of a step, no single rare value makes a valley.
+MOST_AMOUNTS, RELATED_AMOUNTS, AMOUNT_BLUR = 5, 0.3, 0.55
 # A spike goes with others if it holds this share of their rows, beyond what it would by chance.
 TOGETHER_SHARE = 0.75
 # Rows at all of some spikes are a group if they outnumber those at all but one by this much, and by
