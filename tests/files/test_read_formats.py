@@ -69,6 +69,13 @@ def test_a_numbered_list_of_variables_is_not_the_table(tmp_path):
     assert list(read_table(save_xlsx(tmp_path / "b.xlsx", about=about, data=data))) == ["x", "y"]
 
 
+def test_a_cell_merged_over_rows_in_ods(tmp_path):
+    index = pd.MultiIndex.from_arrays([list("AAABB"), [3, 1, 4, 1, 5]], names=["group", "x"])
+    table = pd.DataFrame({"y": [1.5, 2, 4, 9, 7]}, index)
+    table.to_excel(tmp_path / "b.ods", engine="odf", startrow=2, startcol=1)
+    assert read_table(tmp_path / "b.ods").to_dict("list") == table.reset_index().to_dict("list")
+
+
 def test_a_cell_merged_over_rows_is_the_value_of_each(tmp_path):
     rows = [
         [],

@@ -29,6 +29,8 @@ _CONCENTRATION = 16
 # The usual cut stays unless it is this much more crowded than the best, and not all but empty.
 _MORE_CROWDED = 1.5
 _EMPTY = 0.02
+# It also stays if it lies in the widest gap, and that is this share of the circle.
+_WIDE_GAP = 1 / 12
 
 
 def with_angles(
@@ -75,7 +77,8 @@ def _circle(name: Hashable, found: Survey) -> tuple[float, float] | None:
 
 def _emptiest(turns: Floats) -> float:
     """Where to cut, as a share of the circle: at 0, unless that parts rows that are close."""
-    if not len(turns):
+    ordered = np.sort(turns)
+    if len(turns) < 2 or 1 - np.ptp(turns) >= max(np.diff(ordered).max(), _WIDE_GAP):
         return 0.0
     cuts = np.arange(_CUTS) / _CUTS
     crowding = np.exp(_CONCENTRATION * np.cos(2 * math.pi * (cuts[:, None] - turns))).sum(axis=1)

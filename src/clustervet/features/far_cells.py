@@ -44,15 +44,15 @@ def without_far_cells(rows: Rows, columns: list[Column], moments: list[Moments])
     if not suspects:
         return moments
     sample = rows.sample([columns[place] for place in suspects])
-    fences = {place: _fences(values) for place, values in zip(suspects, sample.T, strict=True)}
-    fences = {
+    limits = {place: fences(values) for place, values in zip(suspects, sample.T, strict=True)}
+    limits = {
         place: (low, high)
-        for place, (low, high) in fences.items()
+        for place, (low, high) in limits.items()
         if moments[place].low < low or moments[place].high > high
     }
     bodies = list(moments)
-    splits = split(rows, [columns[place] for place in fences], list(fences.values()))
-    for place, (below, inside, above) in zip(fences, splits, strict=True):
+    splits = split(rows, [columns[place] for place in limits], list(limits.values()))
+    for place, (below, inside, above) in zip(limits, splits, strict=True):
         # The sample set the fences, so check on all rows that the stretch is empty.
         gap = min(inside.low - below.high, above.low - inside.high)
         if gap > _span(inside) and below.count + above.count <= 2 * _most_far(inside.count):
@@ -71,7 +71,8 @@ def _most_far(count: int) -> int:
     return max(1 if count < 2 * _FEWEST_ROWS else 3, int(_FAR_SHARE * count))
 
 
-def _fences(values: Floats) -> Fences:
+def fences(values: Floats) -> Fences:
+    """The values beyond which a cell is far."""
     values = np.sort(values[~np.isnan(values)])
     most = _most_far(len(values))
     core = values[most:-most]
@@ -84,13 +85,13 @@ def _fences(values: Floats) -> Fences:
 
 def _fence(tail: Floats, other_end: float, skew: float) -> float:
     """Beyond the first long gap in a rising `tail`. A skewed column has long gaps by nature."""
-    fences = tail + (tail - other_end) * (1 + max(skew, 0))
-    return float(fences[np.argmax(np.append(tail[1:], np.inf) > fences)])
+    marks = tail + (tail - other_end) * (1 + max(skew, 0))
+    return float(marks[np.argmax(np.append(tail[1:], np.inf) > marks)])
 
 
-def split(rows: Rows, columns: list[Column], fences: list[Fences]) -> list[list[Moments]]:
+def split(rows: Rows, columns: list[Column], limits: list[Fences]) -> list[list[Moments]]:
     """For each column, the moments of its cells below, between and above its fences."""
-    blocks = rows.parts.collect(_split_block, rows.keep, columns, fences) if columns else []
+    blocks = rows.parts.collect(_split_block, rows.keep, columns, limits) if columns else []
     return [
         [Moments.merged([block[place][side] for block in blocks]) for side in range(3)]
         for place in range(len(columns))
@@ -98,10 +99,10 @@ def split(rows: Rows, columns: list[Column], fences: list[Fences]) -> list[list[
 
 
 def _split_block(
-    part: pd.DataFrame, keep: Keep, columns: list[Column], fences: list[Fences]
+    part: pd.DataFrame, keep: Keep, columns: list[Column], limits: list[Fences]
 ) -> list[list[Moments]]:
     splits = []
-    for column, (low, high) in zip(columns, fences, strict=True):
+    for column, (low, high) in zip(columns, limits, strict=True):
         values = column.read_logged(part, keep)
         below, above = values < low, values > high
         splits.append([Moments.of(values[side]) for side in (below, ~(below | above), above)])

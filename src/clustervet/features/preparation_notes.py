@@ -69,7 +69,7 @@ def on_readings(
     ]
     if coded := [name for name in read if surveys[name].coded]:
         where = listed(
-            f"{listed(f'{code:.12g}' for code in readings[name].codes)} in {str(name)!r} "
+            f"{listed(map(_code, readings[name].codes))} in {str(name)!r} "
             f"({counted(surveys[name].coded, 'cell')})"
             for name in coded
         )
@@ -83,6 +83,11 @@ def on_readings(
         )
         how = _CENSORED[readings[censored[0]].censored]
         yield f"Cells beyond a limit are read as {how}: {where}. {option('censored')} changes that."
+
+
+def _code(code: float) -> str:
+    """Single precision adds digits to 999.9."""
+    return f"{code:.7g}" if code % 1 else f"{code:.0f}"
 
 
 def on_angles(columns: list[Column]) -> Iterator[str]:

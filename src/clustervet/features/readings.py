@@ -1,7 +1,7 @@
 """Cells that are no plain measurements: codes for "missing", and values beyond a limit."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -10,12 +10,15 @@ import pandas as pd
 
 from clustervet.errors import InputError
 from clustervet.features.association import told_by_neighbours
+from clustervet.features.far_cells import fences
 from clustervet.features.kinds import HANDFUL, is_numeric
 from clustervet.features.moments import Moments
 from clustervet.features.recipe import Column
 from clustervet.features.sample import Rows
+from clustervet.features.scaling import WIDE
 from clustervet.features.survey import Survey
 from clustervet.features.values import Reading, read_numbers
+from clustervet.types import Floats
 from clustervet.wording import option
 
 CENSORED = ("half", "limit", "missing")
@@ -24,11 +27,17 @@ MissingCodes: TypeAlias = str | float | Iterable[float | str]
 _NINES = {10**digits - less for digits in range(2, 11) for less in (1, 2, 3, 4)}
 _REPEATS = {digit * (10**digits // 9) for digits in range(2, 9) for digit in (6, 7, 8)}
 _DECIMALS = {99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99, 99999.9, 99999.99, 999.25}
+_DECIMALS |= {float(np.float32(code)) for code in _DECIMALS}
 _POWERS = {10**digits for digits in range(3, 10)}
-_POSITIVE = _NINES | _REPEATS | _DECIMALS | _POWERS | {8, 9, 32767, 65535}
-_CODES = frozenset(_POSITIVE | {-code for code in _POSITIVE} | {*range(-7, 0), -100, -32768})
+_POSITIVE = _NINES | _REPEATS | _DECIMALS | _POWERS | {8, 9, 995, 9990, 9995, 32767, 65535}
+_CODES = frozenset(
+    _POSITIVE | {-code for code in _POSITIVE} | {*range(-7, 0), *range(-900, 0, 100), -32768}
+)
 # A value that comes back this often is no accident of the tail.
 _REPEATED = 3
+_OFTEN = 10
+# A plain 1000 is also a likely cap or price, so this share of the column must be other values.
+_BULK = 0.7
 # Rows that other columns set apart this well (Cohen's κ) are a group, whatever value they share.
 _REAL_GROUP = 0.5
 _MOST_WITNESSES = 50
@@ -80,7 +89,7 @@ def _holds_numbers(found: Survey) -> bool:
 
 
 def _find_codes(
-    rows: Rows, surveys: Mapping[Hashable, Survey], numeric: Iterable[Hashable]
+    rows: Rows, surveys: Mapping[Hashable, Survey], numeric: Collection[Hashable]
 ) -> dict[Hashable, tuple[float, ...]]:
     suspects = [name for name in numeric if _may_end_in_code(surveys[name])]
     blocks = rows.parts.collect(_split_block, suspects) if suspects else []
@@ -96,18 +105,59 @@ def _find_codes(
     for _ in range(2):
         known = {code for own in codes.values() for code in own}
         codes = {n: _far_codes(*split, surveys[n], known) for n, split in splits.items()}
+    # Among thousands of counts, some column's largest is bound to be a lone 9 or 99.
+    if len(numeric) >= WIDE and all(surveys[name].whole for name in numeric):
+        tops = np.array(
+            [splits[n][0].high if n in splits else surveys[n].moments.high for n in numeric]
+        )
+        codes = {
+            name: tuple(
+                c
+                for c in own
+                if c < 0 or splits[name][1][c] >= _OFTEN or (tops > c).sum() < _REPEATED
+            )
+            for name, own in codes.items()
+        }
     codes = {name: own for name, own in codes.items() if own}
+    inner = [n for n in numeric if n not in codes and _may_hide_code(surveys[n])]
+    if 0 < len(inner) <= _MOST_WITNESSES:
+        sample = rows.sample([Column(name, "measurement") for name in inner])
+        hidden = (_inner_codes(cells, surveys[n]) for n, cells in zip(inner, sample.T, strict=True))
+        codes |= {name: own for name, own in zip(inner, hidden, strict=True) if own}
     witnesses = [name for name in numeric if name not in codes][:_MOST_WITNESSES]
-    doubtful = [name for name, own in codes.items() if max(own) > 9][:_MOST_WITNESSES]
-    if witnesses and doubtful:
-        sample = rows.sample([Column(name, "measurement") for name in doubtful + witnesses])
-        claims = [(name, code) for name in doubtful for code in codes[name] if code > 9]
-        holders = [sample[:, doubtful.index(name)] == code for name, code in claims]
-        told = told_by_neighbours(sample[:, len(doubtful) :], holders)
-        for (name, code), kappa in zip(claims, told, strict=True):
-            if kappa >= _REAL_GROUP:
-                codes[name] = tuple(other for other in codes[name] if other != code)
+    for name, code in _real_groups(rows, codes, witnesses):
+        codes[name] = tuple(other for other in codes[name] if other != code)
     return codes
+
+
+def _real_groups(
+    rows: Rows, codes: Mapping[Hashable, tuple[float, ...]], witnesses: list[Hashable]
+) -> list[tuple[Hashable, float]]:
+    """The seeming codes whose rows stand apart in other columns too."""
+    doubtful = [name for name, own in codes.items() if max(own) > 9][:_MOST_WITNESSES]
+    if not doubtful:
+        return []
+    sample = rows.sample([Column(name, "measurement") for name in doubtful + witnesses])
+    claims = [(name, code) for name in doubtful for code in codes[name] if code > 9]
+    holders = np.array([sample[:, doubtful.index(name)] == code for name, code in claims])
+    real = np.array(told_by_neighbours(sample[:, len(doubtful) :], list(holders))) >= _REAL_GROUP
+    # Rows that skip questions have 999 in several columns, but not a plain 1000.
+    shared = (holders.astype(float) @ holders.T > _BULK * holders.sum(axis=1)).sum(axis=0) > 1
+    real |= shared & [code in _POWERS for _, code in claims]
+    return [claim for claim, is_real in zip(claims, real, strict=True) if is_real]
+
+
+def _may_hide_code(found: Survey) -> bool:
+    return found.moments.kurtosis > 4 and (found.moments.low < -9 or found.moments.high > 99)
+
+
+def _inner_codes(cells: Floats, found: Survey) -> tuple[float, ...]:
+    """From a sample: the repeated codes that a mistyped cell lies beyond."""
+    coded = np.isin(cells, list(_CODES))
+    (low, high), rest = fences(cells[~coded]), cells[~coded]
+    counts = Counter(cells[coded].tolist())
+    usual = Moments.of(rest[(rest >= low) & (rest <= high)])
+    return tuple(c for c in _far_codes(usual, counts, found, set()) if counts[c] >= _OFTEN)
 
 
 def _may_end_in_code(found: Survey) -> bool:
@@ -150,7 +200,12 @@ def _is_far(code: float, rest: Moments, found: Survey, repeated: bool) -> bool:
         return False
     if code in _POWERS:
         # Doses and plans run 1, 10, 100, 1000.
-        return repeated and not found.counts and gap >= 3 * span
+        return (
+            repeated
+            and not found.counts
+            and gap >= 3 * span
+            and rest.count >= _BULK * found.moments.count
+        )
     if 0 < code <= 9:
         answers = sum(rest.low <= float(level) <= rest.high for level in _numbers(found))
         return repeated and found.whole and rest.low in (0, 1) and gap >= 3 and answers == span + 1

@@ -26,6 +26,8 @@ _GLANCE = 300
 # are mostly made on purpose, to tell shapes apart.
 _MOST_TERMS = 15
 _MOST_FACTORS = 8
+# In a product, a rate such as 0.2 or 20% may be a factor itself, or be taken off or added on.
+_RATE_SIGNS = {"product": 0, "discount": -1, "surcharge": 1}
 # A formula holds if it misses by no more than rounding explains, with this much room in variance…
 _ROUNDING_ROOM = 2.0
 # …where rounding counts as at least and at most these shares of a standard deviation: whole
@@ -33,6 +35,8 @@ _ROUNDING_ROOM = 2.0
 _ROUNDING = 1e-5, 0.03
 # Terms with less than this share of the largest weight are no part of a formula.
 _NEGLIGIBLE = 0.02
+# Nor can one with less than this share be its result.
+_RESULT = 0.25
 
 
 def restated(columns: list[Column], sample: Floats, *, panel: bool) -> dict[Hashable, str]:
@@ -48,8 +52,10 @@ def restated(columns: list[Column], sample: Floats, *, panel: bool) -> dict[Hash
     numeric = [
         place
         for place, column in enumerate(columns)
-        if not panel and not column.levels and distinct[place] > 2 and place not in reasons
+        if not panel and not column.levels and distinct[place] > 1 and place not in reasons
     ]
+    if len(numeric) > _MOST_FACTORS:
+        numeric = [place for place in numeric if distinct[place] > 2]
     totals = [is_result_name(column.name) for column in columns]
     for result, sources in (
         _formulas(sample, numeric, totals) if len(numeric) <= _MOST_TERMS else ()
@@ -140,14 +146,14 @@ def _formulas(
     """Each computed column with its sources: by sums, by products and powers, then by both."""
     places = list(places)
     rounding = {place: _rounding(sample[:, place]) for place in places}
-    for form in ("sum", "product", "both"):
+    for form in ("sum", *_RATE_SIGNS, "both"):
         while len(places) > 2 and (form != "both" or len(places) <= _MOST_FACTORS):
             terms, values, errors = _terms(form, sample, {p: rounding[p] for p in places})
             weights = _relation(values, errors)
             involved = [term for term, weight in zip(terms, weights, strict=True) if weight]
             factors = {place for term in involved if len(term) > 1 for place in term}
             own = {t[0]: abs(w) for t, w in zip(terms, weights, strict=True) if w and len(t) == 1}
-            results = [place for place in own if place not in factors]
+            results = [p for p in own if p not in factors and own[p] > _RESULT * abs(weights).max()]
             if not results or len(involved) < 2:
                 break
             # The result varies most, so leaving it out leaves the least related columns.
@@ -174,10 +180,14 @@ def _terms(
     terms: list[tuple[int, ...]] = [(place,) for place in rounding]
     values = sample[:, list(rounding)]
     errors = np.broadcast_to(list(rounding.values()), values.shape)
-    if form == "product":
-        sizes = np.where(values == 0, np.nan, np.abs(values))
+    if form in _RATE_SIGNS:
+        low, high = np.nanmin(values, axis=0), np.nanmax(values, axis=0)
+        rates = (form != "product") & (low >= 0) & ((high < 1) | ((low == 0) & (high < 100)))
+        sizes = np.where(rates, np.where(high < 1, 1, 100) + _RATE_SIGNS[form] * values, values)
+        sizes = np.where(sizes == 0, np.nan, np.abs(sizes))
         return terms, np.log(sizes), errors / sizes
-    # In units of their largest values, products cannot overflow.
+    # Centred, a product is no near copy of a factor. In units of the largest, it cannot overflow.
+    values = values - np.nanmean(values, axis=0)
     largest = np.nanmax(np.abs(values), axis=0)
     values, errors = values / largest, errors / largest
     if form == "both":

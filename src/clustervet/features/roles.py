@@ -23,6 +23,8 @@ CATEGORIES = ("auto", "use", "describe")
 _SEVERAL = 3
 _WHOLE = re.compile(r"\s*[-+]?[0-9]+(\.0*)?\s*")
 _RELATED = 0.3  # Cramér's V
+# Classes are of like sizes, which gives a kurtosis under this, while counts trail off.
+_EVEN = 2
 
 Surveys = Mapping[Hashable, Survey]
 
@@ -107,7 +109,7 @@ def _idle_categories(
     measured, numbers = len(columns) - len(discrete), len(columns) - len(codes)
     count = _count(codes, surveys)
     # A lone category has nothing to agree with, so it could only split the rows by its levels.
-    lone = count == 1 <= numbers and not (len(codes) == 1 and codes[0].is_flag)
+    lone = count == 1 <= numbers and (len(codes) > 1 or codes[0].kind == "category")
     outnumbered = lone or measured > count + len(amounts) or numbers > 2 * count
     idle = codes if how == "describe" else []
     if how == "auto" and outnumbered:
@@ -153,7 +155,8 @@ def _amounts(columns: list[Column], surveys: Surveys, given: bool) -> set[Hashab
             amount = True
         else:
             # Numbers from 0 or 1 up may be a code, and beside given labels most likely are.
-            amount = levels > 3 and not given and column.name not in ends
+            a_class = column.name in ends and found.moments.kurtosis < _EVEN
+            amount = levels > 3 and not given and not a_class
         if amount:
             amounts.add(column.name)
     return amounts
@@ -189,23 +192,21 @@ def _related(rows: Rows, codes: list[Column]) -> list[Column]:
 def _with_whole_panel(columns: list[Column], surveys: Surveys) -> list[Column]:
     """Among many pixels, genes or counts, one that takes few values is a measurement too."""
     numeric = [column for column in columns if not column.levels]
-    counts = [
-        found
-        for column in numeric
-        if (found := surveys[column.name]).whole
-        and found.moments.low == 0
-        and found.moments.high > 2
-    ]
+    found = [surveys[column.name] for column in numeric]
+    counts = sum(each.whole and each.moments.low == 0 and each.moments.high > 2 for each in found)
+    # In a table of nothing but whole numbers, the larger counts need not reach down to 0.
+    of_counts = counts > len(numeric) / (4 if all(each.whole for each in found) else 2)
     measured = sum(column.kind == "measurement" for column in numeric)
-    enough = len(numeric) >= VERY_WIDE or 2 * len(counts) > len(numeric)
-    if measured < WIDE or 2 * measured <= len(numeric) or not enough:
+    # Most words and genes are seldom seen, and never often enough to pass for a measurement.
+    seldom = sum(each.moments.low == 0 and each.moments.skew > 1 for each in found)
+    mostly = 2 * measured > len(numeric) or (measured > 2 and 2 * seldom > len(numeric))
+    if len(numeric) < (WIDE if of_counts else VERY_WIDE) or not mostly:
         return columns
 
     def is_class(column: Column) -> bool:
-        # Classes are of like sizes, while low counts trail off.
         found, stem = surveys[column.name].moments, names.series_of(column.name)
         at_an_end = column in (columns[0], columns[-1]) and stem in (None, "v")
-        return names.is_class_name(column.name) or (at_an_end and found.kurtosis < 2)
+        return names.is_class_name(column.name) or (at_an_end and found.kurtosis < _EVEN)
 
     return [
         replace(c, kind="measurement")

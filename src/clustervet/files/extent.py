@@ -123,4 +123,4 @@ class _OdsScan:
 
 def _count(attributes: dict[str, str], what: str) -> int:
     count = attributes.get(f"table:number-{what}", "")
-    return int(count[:18]) if count.isdecimal() else 1
+    return max(int(count[:18]), 1) if count.isdecimal() else 1
