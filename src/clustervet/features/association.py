@@ -36,7 +36,8 @@ def told_by_neighbours(X: Floats, labelings: Sequence[Array]) -> list[float]:
     X = X[every]
     seen = ~np.isnan(X)
     X = (np.nan_to_num(X) - np.nansum(X, axis=0) / np.maximum(seen.sum(axis=0), 1)) * seen
-    X /= np.where(X.any(axis=0), X.std(axis=0), 1)
+    X /= np.where(X.any(axis=0), np.abs(X).max(axis=0), 1)  # so that no square vanishes
+    X /= np.where((spread := X.std(axis=0)) > 0, spread, 1)
     # Ties are broken at random: in a sorted file, the first of equal rows would share the label.
     X += np.random.default_rng(0).normal(0, 1e-4, X.shape)
     squares = (X**2).sum(axis=1) - 2 * X @ X.T

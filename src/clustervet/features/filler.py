@@ -77,7 +77,9 @@ def fit_filler(X: Floats, discrete: Array) -> Filler:
     X = np.where(seen, np.clip(X, low, high), 0)
     center = X.sum(axis=0) / np.maximum(counts, 1)
     scores = (X - center) * seen
-    spread = np.sqrt((scores**2).sum(axis=0) / np.maximum(counts, 1))
+    # In units of the range, squares neither overflow nor vanish.
+    span = np.where(high > low, high - low, 1)
+    spread = span * np.sqrt(((scores / span) ** 2).sum(axis=0) / np.maximum(counts, 1))
     spread[high == low] = 1
     least = np.where(discrete, _LEAST_DISCRETE_NOISE, _LEAST_NOISE)
     # One row of the mask stands for all of a complete sample, which spares most of the work.

@@ -88,8 +88,13 @@ def _pairs(
             tells = _is_banded(x, y)
         else:
             tells = ordered[first, second] and _is_monotone(x, y)
-        if tells:
+        # A flag that is seldom set may be at the end of any column by chance.
+        if tells and _unusual(y[~np.isnan(x + y)]) >= _FEWEST_ROWS / 4:
             yield first, second
+
+
+def _unusual(values: Floats) -> int:
+    return len(values) - int(np.unique(values, return_counts=True)[1].max())
 
 
 def _is_nested(x: Floats, y: Floats) -> bool:
@@ -168,7 +173,8 @@ def _rounding(values: Floats) -> float:
     """The standard deviation of the error from rounding to the decimals that the values have."""
     values = values[~np.isnan(values)]
     for decimals in range(8):
-        if np.abs(values.round(decimals) - values).max() < 10.0 ** -(decimals + 4):
+        rounded = values.round(decimals)
+        if rounded.any() and np.abs(rounded - values).max() < 10.0 ** -(decimals + 4):
             return float(10.0**-decimals / 12**0.5)
     return 0.0
 
