@@ -124,6 +124,6 @@ def odd_cells(data: Prepared, units: Units, groups: Ints) -> Doubt | None:
         "odd_cells",
         f"Some cells of {listed(map(repr, names))} disagree with the rest of their rows, which "
         "are ordinary, so those rows were not counted as a group.",
-        f"Check them for another unit or a slip, or leave them out with {option('ignore', names)}.",
+        f"Check them for another unit or a slip, or add the column to {option('ignore')}.",
     )
     return Doubt(Units(units.rows, points), finding)
