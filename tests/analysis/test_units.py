@@ -71,6 +71,12 @@ def test_subjects_show_in_columns_that_repeat_together(rng):
     assert outcome(table) == (1, ["repeated_subjects"])
 
 
+def test_a_numbered_subject_shows_in_a_wide_table(rng):
+    X = rng.normal(size=(25, 100)).repeat(12, axis=0) + rng.normal(size=(300, 100))
+    table = pd.DataFrame(X).add_prefix("gene").assign(donor=np.arange(25).repeat(12))
+    assert outcome(table, columns=table.columns[:100]) == (1, ["repeated_subjects"])
+
+
 def test_a_few_subjects_show_by_their_shared_years(rng):
     X, subject, _ = visits(rng, 1, subjects=9, rows=20)
     table = frame(X, land=[f"L{s}" for s in subject], year=np.tile(np.arange(2000, 2020), 9))
@@ -124,6 +130,11 @@ def test_a_random_walk_has_no_groups(dates):
     found = searched(table)
     assert (found.choice.k, [f.code for f in found.findings]) == (1, ["drift"])
     assert ("'taken'" if dates else "file order") in found.findings[0].message
+
+
+def test_a_running_total_is_not_taken_for_sorted_values():
+    rates = 1.05 + np.sin(np.linspace(0, 6 * np.pi, 900))
+    assert outcome(frame(rates.cumsum()[:, None])) == (1, ["drift"])
 
 
 def test_regimes_that_recur_are_found_through_their_ramps(rng):

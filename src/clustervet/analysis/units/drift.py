@@ -137,6 +137,10 @@ def _unsorted(centered: Floats, along: Floats) -> Floats:
     if fits.max() < _SORTED:
         return centered
     key = keys[:, fits.argmax()]
+    # The gaps between sorted values vary at random, and a running total's rate does not.
+    rates = np.sqrt(np.abs(np.diff(key)))
+    if rates.std() > 0.01 * rates.mean() and _autocorrelation(rates - rates.mean()) >= _SMOOTH:
+        return centered
     rest: Floats = centered - np.outer(key, key @ centered / (key @ key))
     return rest
 

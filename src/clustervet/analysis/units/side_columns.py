@@ -5,13 +5,17 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from clustervet.features.names import words_of
+from clustervet.features.names import names_a_code, words_of
 from clustervet.features.prepared import Prepared
 
 # Known classes and other clusterings are answers, which the search must never see.
 _ANSWERS = ("classes", "label", "clustering", "output")
 _TIME_WORDS = {"date", "timestamp", "time", "t", "year", "month", "week", "day", "step", "frame"}
 _TIME_WORDS |= {"visit", "wave", "period", "trial"}
+_SUBJECTS = {"subject", "subj", "patient", "participant", "respondent", "person", "individual"}
+_SUBJECTS |= {"donor", "user", "customer", "client", "student", "employee", "player", "speaker"}
+_SUBJECTS |= {"animal", "mouse", "rat", "household", "firm", "company", "store", "school", "name"}
+_SUBJECTS |= {"hospital", "country", "city", "station", "device", "sensor", "machine", "entity"}
 # Among more columns than this, a measurement is one of a series, and no code in disguise.
 _MOST_COLUMNS = 60
 
@@ -37,8 +41,12 @@ def side_columns(data: Prepared) -> Iterator[SideColumn]:
         coded = reason.startswith(("identifier", "dates")) or data.kinds.get(name) == "category"
         coded |= reason.startswith("ignored") and dtype.kind != "f"
         measured = not coded and (dtype.kind in "iuf" or data.kinds.get(name) == "measurement")
-        if not measured or table.shape[1] <= _MOST_COLUMNS:
+        if not measured or table.shape[1] <= _MOST_COLUMNS or names_subjects(name):
             yield SideColumn(name, table[name], measured)
+
+
+def names_subjects(name: Hashable) -> bool:
+    return names_a_code(name) or not _SUBJECTS.isdisjoint(words_of(name)[-1:])
 
 
 def tells_time(data: Prepared, name: Hashable, cells: pd.Series) -> bool:

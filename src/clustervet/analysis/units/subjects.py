@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from clustervet.analysis.units.sample import Doubt, Units, renumbered, residuals
-from clustervet.analysis.units.side_columns import side_columns, spoken, tells_time
-from clustervet.features.names import names_a_code, words_of
+from clustervet.analysis.units.side_columns import names_subjects, side_columns, spoken, tells_time
+from clustervet.features.names import words_of
 from clustervet.features.prepared import Prepared
 from clustervet.finding import Finding
 from clustervet.types import Floats, Ints
@@ -19,10 +19,6 @@ _KINDS |= {"grp", "cluster", "segment", "category", "kind", "type", "subtype", "
 _KINDS |= {"species", "genus", "taxon", "variety", "cultivar", "breed", "strain", "diagnosis"}
 _KINDS |= {"digit", "letter", "topic", "intent", "genre", "activity", "regime", "component"}
 _KINDS |= {"tissue", "disease", "phenotype", "genotype", "lineage", "condition", "treatment"}
-_SUBJECTS = {"subject", "subj", "patient", "participant", "respondent", "person", "individual"}
-_SUBJECTS |= {"donor", "user", "customer", "client", "student", "employee", "player", "speaker"}
-_SUBJECTS |= {"animal", "mouse", "rat", "household", "firm", "company", "store", "school", "name"}
-_SUBJECTS |= {"hospital", "country", "city", "station", "device", "sensor", "machine", "entity"}
 # A column with fewer levels is taken to name groups: if its name or a column of times says that
 # it holds subjects, and if not.
 _FEWEST_NAMED, _FEWEST_UNNAMED = 5, 15
@@ -75,17 +71,16 @@ def _candidates(data: Prepared, rows: Ints) -> Iterator[tuple[Hashable, Ints, bo
     columns = [(name, cells.iloc[rows], measured) for name, cells, measured in side_columns(data)]
     times = [pd.factorize(cells)[0] for name, cells, _ in columns if tells_time(data, name, cells)]
     for name, cells, measured in columns:
-        words = words_of(name)
         # Lists and the like cannot be hashed.
         texts = cells.map(str, na_action="ignore") if cells.dtype == object else cells
         codes, levels = pd.factorize(texts)
         repeated = _FEWEST_NAMED <= len(levels) < (codes >= 0).sum()
-        if not repeated or not _KINDS.isdisjoint(words):
+        if not repeated or not _KINDS.isdisjoint(words_of(name)):
             continue
         # A blank is a subject of its own.
         codes = renumbered(np.where(codes < 0, -1 - np.arange(len(codes)), codes))
-        named = names_a_code(name) or not _SUBJECTS.isdisjoint(words[-1:])
-        if named or (not measured and any(_once_each(codes, when) for when in times)):
+        panel = not measured and any(_once_each(codes, when) for when in times)
+        if panel or names_subjects(name):
             yield name, codes, False
         elif len(levels) >= _FEWEST_UNNAMED and np.median(np.bincount(codes)) > 1:
             yield name, codes, measured
