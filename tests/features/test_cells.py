@@ -1,8 +1,5 @@
 """Cells that are no measurements (gaps, codes, limits, typing errors) make and hide no groups."""
 
-import ast
-import re
-
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -241,8 +238,9 @@ def test_a_mistyped_cell_is_found_beyond_the_sample(rng):
 def test_the_remedy_for_extreme_rows_runs_and_helps(draw, options, rng):
     table = pd.DataFrame({"change": draw(rng), "income": rng.normal(30, 8, 150)})
     (finding,) = prepare(table, **options).cautions
-    keyword, value = re.search(r"(\w+)=(\[.*])", finding.remedy).groups()
-    assert prepare(table, **options, **{keyword: ast.literal_eval(value)}).cautions == []
+    ((keyword, value),) = finding.settings.items()
+    assert f"{keyword}={value}" in finding.remedy
+    assert prepare(table, **options, **finding.settings).cautions == []
 
 
 @pytest.mark.parametrize("days", [5, 30])

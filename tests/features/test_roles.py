@@ -137,6 +137,11 @@ def test_these_do_not_wrap(name, low, high, rng):
     assert np.array_equal(prepare(table, scale="none").X, table)
 
 
+def test_a_skewed_amount_that_happens_to_end_near_360_does_not_wrap(rng):
+    table = pd.DataFrame({"spend": np.r_[359.5, rng.exponential(40, N).clip(0, 340)]})
+    assert prepare(table).columns[0].period == 0
+
+
 def test_profiles_give_the_mean_on_the_circle(rng):
     hours = np.r_[rng.normal(0.5, 1, 300), rng.normal(11, 1, 100)]
     result = cv.analyze(pd.DataFrame({"hour": hours % 24, "spend": rng.normal(40, 5, N)}))
@@ -179,6 +184,18 @@ def test_flags_give_one_result_however_they_are_written(levels, options, heart):
     np.testing.assert_allclose(prepare(worded, **options).X, prepare(table, **options).X)
 
 
+def test_spellings_of_a_flag_may_be_mixed_or_change_in_new_rows(orders, rng):
+    flags = rng.integers(2, size=N)
+    spellings = np.array([["0", "1"], ["no", "Yes"], ["N", "Y"], ["FALSE", "TRUE"]])
+    written = [flags, flags == 1, spellings[1, flags], spellings[rng.integers(4, size=N), flags]]
+    tables = [orders.assign(member=cells) for cells in written]
+    expected = prepare(tables[0], categories="use").X
+    for table in tables:
+        recipe = prepare(table, categories="use").recipe
+        for new in tables:
+            np.testing.assert_allclose(recipe.encode(recipe.match(new)), expected)
+
+
 @pytest.mark.slow
 def test_heart_still_matches_the_diagnosis(heart):
     assert cv.analyze(heart, truth="disease", k=2).agreement.adjusted_rand >= 0.35
@@ -210,8 +227,8 @@ def test_metadata_and_weights_are_no_features(names, ratings, rng):
 
 
 def test_the_same_names_are_data_outside_a_survey(rng):
-    names = ["duration", "latitude", "longitude", "progress", "weight"]
-    assert prepare(pd.DataFrame(rng.gamma(9, size=(N, 5)), columns=names)).used == names
+    names = ["duration", "latitude", "longitude", "progress", "weight", "click_count", "referrer"]
+    assert prepare(pd.DataFrame(rng.gamma(9, size=(N, 7)), columns=names)).used == names
 
 
 def test_a_weight_is_known_by_its_mean(ratings, rng):

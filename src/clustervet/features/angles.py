@@ -9,6 +9,7 @@ import numpy as np
 from clustervet.features import names
 from clustervet.features.recipe import Column
 from clustervet.features.sample import Rows
+from clustervet.features.scaling import WIDE
 from clustervet.features.survey import Survey
 from clustervet.types import Floats
 
@@ -42,7 +43,7 @@ def with_angles(
         for column in columns
         if column.kind == "measurement"
         and column.name not in logged
-        and (circle := _circle(column.name, surveys[column.name]))
+        and (circle := _circle(column.name, surveys[column.name], len(columns) >= WIDE))
     }
     if not circles:
         return columns
@@ -56,13 +57,14 @@ def with_angles(
     return [wrapped.get(column, column) for column in columns]
 
 
-def _circle(name: Hashable, found: Survey) -> tuple[float, float] | None:
+def _circle(name: Hashable, found: Survey, wide: bool) -> tuple[float, float] | None:
     low, high = found.moments.low, found.moments.high
     if high - low > 366:
         return None
     sort, cover = names.circle_of(name), _LEAST_COVER
     # Whatever its name, a column that fills 0…360 or ±180 to the brim is in degrees.
-    if sort is None and not found.whole:
+    # A skewed amount does so only with its tail.
+    if sort is None and not found.whole and found.moments.kurtosis < 4 and not wide:
         sort, cover = "longitude", _NAMELESS_COVER
     for origin, period in _CIRCLES.get(sort or "", []):
         slack = period / 1000  # π is rounded

@@ -18,13 +18,17 @@ LABELLING = "another clustering"
 # SurveyMonkey, LimeSurvey, Alchemer, Typeform, Microsoft Forms, Kobo, ODK, REDCap, SoSci, Prolific
 # or Mechanical Turk.
 _MARKS = re.compile(
-    r"(respon(se|dent)|collector|network|submission|instance|assignment|hit|worker)id|ipaddr(ess)?"
-    r"|responsetype|recordeddate|durationinseconds|(user|start)language|distributionchannel"
-    r"|recipient\w+|external(data)?reference|q(recaptcha|relevantid|totalduration|ballotbox)\w*"
-    r"|(submit|submission)(date|time)(utc)?|(date|time)(submitted|started)|lastpage|datestamp"
-    r"|interviewtime|completiontime|lastmodifiedtime|refurl|referr?er|useragent|formversion"
-    r"|redcap\w+|worktimeinseconds|\w*approvalrate|totalapprovals|prolific(pid|id)|timesum|questnnr"
-    r"|\w*(firstclick|lastclick|pagesubmit|clickcount)|uuid|validationstatus|submittedby"
+    r"(respon(se|dent)|collector|network|submission|instance|assignment|hit)id|responsetype"
+    r"|recordeddate|durationinseconds|(user|start)language|distributionchannel|lastpage|refurl"
+    r"|external(data)?reference|q(recaptcha|relevantid|totalduration|ballotbox)\w*|interviewtime"
+    r"|(submit|submission)(date|time)(utc)?|(date|time)(submitted|started)|formversion|timesum"
+    r"|redcap\w+|worktimeinseconds|lifetimeapprovalrate|totalapprovals|prolific(pid|id)|questnnr"
+    r"|\w*pagesubmit|validationstatus|submittedby"
+)
+# So do these, but a log of visits or jobs has them too.
+_HINTS = re.compile(
+    r"ipaddr(ess)?|referr?er|useragent|uuid|workerid|recipient\w+|datestamp|completiontime"
+    r"|lastmodifiedtime|\w*(firstclick|lastclick|clickcount|approvalrate)"
 )
 # These are metadata in an export, and may be data anywhere else.
 _IN_AN_EXPORT = re.compile(
@@ -61,19 +65,23 @@ def metadata(
     """The columns of a survey that are no answers, with the reasons."""
     keys = {name: re.sub(r"[\W_]", "", str(name)).casefold() for name in kinds}
     marks = [name for name, key in keys.items() if _MARKS.fullmatch(key)]
+    hints = [name for name, key in keys.items() if _HINTS.fullmatch(key)]
     ratings = sum(kind.name == "ordinal" for kind in kinds.values())
     is_survey = ratings >= max(_FEWEST_RATINGS, len(kinds) / 3)
     found: dict[Hashable, str] = {}
-    if len(marks) + is_survey >= 2:
+    signs = len(marks) + bool(hints) + is_survey + (is_survey and ratings >= 2 * _FEWEST_RATINGS)
+    if signs >= 2:
         others = [name for name, key in keys.items() if _IN_AN_EXPORT.fullmatch(key)]
-        found = dict.fromkeys(marks + others, METADATA)
+        # In a long questionnaire, "progress" may as well be one of the questions.
+        others = [name for name in others if marks or hints or kinds[name].name != "ordinal"]
+        found = dict.fromkeys(marks + hints + others, METADATA)
     slack = _WEIGHT_SLACK_IN_A_SURVEY if found or is_survey else _WEIGHT_SLACK
     for name, key in keys.items():
         moments = surveys[name].moments
         near_one = abs(moments.mean - 1) < slack and not surveys[name].whole
         if moments.low >= 0 and (_WEIGHT.fullmatch(key) or (near_one and _may_be_weight(name))):
             found[name] = WEIGHT
-    # A log of visits has such columns and nothing else, and there they are the data.
+    # Where there is nothing else, they are the data.
     answers = sum(kind.objection is None and name not in found for name, kind in kinds.items())
     return found if answers > 1 else {}
 

@@ -15,6 +15,7 @@ from clustervet.wording import listed, option
 _MISSING_CODES = {99, 999, 9999, 99999, -9, -99, -999, -9999}
 # A remedy that names more columns than this is not worth typing.
 _MOST_NAMED = 10
+_CURES = {"log": "take logs", "missing_codes": "read those cells as missing"}
 
 
 def class_among_features(
@@ -52,18 +53,21 @@ def _one_question_type(columns: list[Column], surveys: Mapping[Hashable, Survey]
     return all(2 * len(last & levels) > len(last | levels) for levels in before)
 
 
-def many_filled(filled: Mapping[str, int], rows: int, columns: int) -> Iterator[Finding]:
+def many_filled(
+    filled: Mapping[str, int], rows: int, columns: int, ignored: list[Hashable]
+) -> Iterator[Finding]:
     if thin := [name for name, count in filled.items() if 4 * count > rows]:
         shares = listed(f"{name!r} ({filled[name] / rows:.0%})" for name in thin)
+        message = f"Many cells are filled in, and can only echo their rows' others: {shares}."
         if len(thin) < min(columns - 1, _MOST_NAMED):
-            remedy = f"Leave such columns out with {option('ignore', thin)}."
+            names = [*map(str, ignored), *thin]
+            remedy = f"Leave such columns out with {option('ignore', names)}."
+            yield Finding("many_filled", message, remedy, {"ignore": names})
         else:
-            remedy = f"Compare with {option('metric', 'gower')}, which skips gaps."
-        yield Finding(
-            "many_filled",
-            f"Many cells are filled in, which makes their rows look alike: {shares}.",
-            remedy,
-        )
+            remedy = (
+                f"Compare with {option('metric', 'gower')}, which skips gaps and scales by itself."
+            )
+            yield Finding("many_filled", message, remedy, {"metric": "gower", "scale": "auto"})
 
 
 def on_features(
@@ -74,10 +78,12 @@ def on_features(
     *,
     alike: bool,
     coded: bool,
+    logged: list[Hashable],
 ) -> Iterator[Finding]:
     """Among columns that are `alike` in scale, a wide spread is the data's own shape.
 
-    A table may be `coded` unless the user has said which numbers mean "missing".
+    A table may be `coded` unless the user has said which numbers mean "missing". Logs were asked
+    for of the `logged` columns.
     """
     columns = [each.column for each in measured]
     variances = [_variance(c, whole, surveys[c.name]) for c, whole, _ in measured]
@@ -87,20 +93,22 @@ def on_features(
         c.name: code for c in columns if coded and (code := _missing_code(surveys[c.name].moments))
     }
     if kept:
+        codes = _with_codes(columns, kept.values())
         where = listed(f"{code:g} in {str(name)!r}" for name, code in kept.items())
         yield Finding(
             "missing_code",
             f"What may be a code for a missing cell is used as a number, and decides the "
             f"distances: {where}.",
-            f"If it is one, say so with {_blanking(columns, kept.values())}.",
+            f"If it is one, say so with {option('missing_codes', codes)}.",
+            {"missing_codes": codes},
         )
-    yield from _extreme_rows(rows, measured, variances, kept)
+    yield from _extreme_rows(rows, measured, variances, kept, logged)
 
 
-def _blanking(columns: list[Column], values: Iterable[float]) -> str:
-    """The setting that reads these values as missing, and still the codes that were found."""
+def _with_codes(columns: list[Column], values: Iterable[float]) -> list[float]:
+    """These values, and the codes that are read as missing already."""
     codes = sorted({*values, *(code for column in columns for code in column.reading.codes)})
-    return option("missing_codes", [int(code) if code == int(code) else code for code in codes])
+    return [int(code) if code == int(code) else code for code in codes]
 
 
 def _missing_code(found: Moments) -> float | None:
@@ -136,7 +144,11 @@ def _ruling_column(columns: list[Column], variances: list[float]) -> Iterator[Fi
 
 
 def _extreme_rows(
-    rows: Rows, measured: list[Measured], variances: list[float], told: Container[Hashable]
+    rows: Rows,
+    measured: list[Measured],
+    variances: list[float],
+    told: Container[Hashable],
+    logged: list[Hashable],
 ) -> Iterator[Finding]:
     total = sum(variances)
     wild = [
@@ -152,11 +164,14 @@ def _extreme_rows(
     if wild:
         wild.sort(key=lambda each: -each.whole.reach)
         names = listed(repr(str(each.column.name)) for each in wild)
+        cure = _cure(rows, wild, measured, logged)
+        ways = [f", or {_CURES[key]} with {option(key, value)}" for key, value in cure.items()]
         yield Finding(
             "extreme_rows",
             f"A few extreme rows decide the distances in {names}: the furthest lies "
             f"{wild[0].whole.reach:.0f} standard deviations from the mean.",
-            f"Check them for errors, and correct or remove them{_cure(rows, wild, measured)}.",
+            f"Check them for errors, and correct or remove them{''.join(ways)}.",
+            cure or None,
         )
 
 
@@ -165,23 +180,25 @@ def _held_by_few(found: Moments) -> bool:
     return found.kurtosis > 15 and found.count / found.kurtosis <= max(5, found.count / 100)
 
 
-def _cure(rows: Rows, wild: list[Measured], measured: list[Measured]) -> str:
-    """The end of the remedy: a setting that is known to tame these columns, if there is one."""
+def _cure(
+    rows: Rows, wild: list[Measured], measured: list[Measured], logged: list[Hashable]
+) -> dict[str, object]:
+    """A setting that is known to tame these columns, if there is one."""
     columns = [each.column for each in wild]
     if len(wild) > _MOST_NAMED or any(c.log_offset is not None or c.period for c in columns):
-        return ""
+        return {}
     amounts = [each._replace(body=each.whole) for each in wild if each.whole.low >= 0]
     if len(amounts) == len(wild) and not any(_held_by_few(e.whole) for e in in_logs(rows, amounts)):
-        return f", or take logs with {option('log', [str(column.name) for column in columns])}"
+        return {"log": [*map(str, logged), *(str(column.name) for column in columns)]}
     # The far cells can be named if they are the ends of their columns, and in no other's range.
     bodies = without_far_cells(rows, columns, [each.whole for each in wild])
     far: list[float] = []
     for each, body in zip(wild, bodies, strict=True):
         ends = {each.whole.low, each.whole.high} - {body.low, body.high}
         if not ends or len(ends) < each.whole.count - body.count:
-            return ""
+            return {}
         far += ends
     others = [each.whole for each in measured if each not in wild]
     if any(other.low <= value <= other.high for value in far for other in others + bodies):
-        return ""
-    return f", or read those cells as missing with {_blanking([e.column for e in measured], far)}"
+        return {}
+    return {"missing_codes": _with_codes([each.column for each in measured], far)}

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from clustervet.features import names
 from clustervet.features.scaling import WIDE
 from clustervet.features.survey import Survey
+from clustervet.features.values import YES_OR_NO, is_yes_or_no
 from clustervet.files.spelling import fold
 
 HANDFUL = 7
@@ -85,7 +86,8 @@ def _kind_of(name: Hashable, found: Survey, rows: int, categorical: bool) -> Kin
         kind = _text_kind(name, found)
     # No and Yes are 0 and 1.
     if kind.name == "category" and len(kind.levels) == 2 and not categorical:
-        kind = Kind("ordinal", kind.levels, kind.objection)
+        levels = sorted(kind.levels, key=lambda level: YES_OR_NO.get(fold(level), 0))
+        kind = Kind("ordinal", tuple(levels), kind.objection)
     few = 1 < len(found.levels) <= found.present / 3 and found.whole
     if kind.objection is None and few and names.is_clustering_name(name):
         return Kind(kind.name, kind.levels, "an earlier clustering")
@@ -99,7 +101,8 @@ def is_numeric(found: Survey) -> bool:
     """Are these numbers, with a few stray words at most?"""
     if found.storage != "text":
         return found.storage == "number"
-    if found.censored:
+    worded = found.moments.count < found.present and is_yes_or_no(found.counts or ())
+    if found.censored or worded:
         return False
     numbers = found.moments.count
     strays = found.present - numbers

@@ -147,7 +147,8 @@ _MOMENT_WORDS = {
     "bed",
     "onset",
 }
-_DURATION_WORDS = {"per", "worked", "spent", "duration", "total", "elapsed", "count", "rate"}
+_STRAIGHT_WORDS = {"ratio", "score", "temp", "temperature", "c", "f"}
+_STRAIGHT_WORDS |= {"per", "worked", "spent", "duration", "total", "elapsed", "count", "rate"}
 
 
 def words_of(name: Hashable) -> list[str]:
@@ -195,10 +196,10 @@ def circle_of(name: Hashable) -> str | None:
     timed = words & {"time", "hours"} and words & _MOMENT_WORDS
     if words & {"lon", "lng", "long", "longitude"}:
         return "longitude"
+    if words & _STRAIGHT_WORDS:
+        return None
     if words & _ANGLE_WORDS or "°" in str(name):
         return "angle"
-    if words & _DURATION_WORDS:
-        return None
     if words & _HOUR_WORDS or timed:
         return "hour"
     return "day" if words & {"doy", "yday", "dayofyear"} or words >= {"day", "year"} else None

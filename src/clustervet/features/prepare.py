@@ -67,7 +67,8 @@ def prepare(
     check_choice(censored, "censored", CENSORED)
     table, codes = as_table(table), as_codes(missing_codes)
     chosen, categorical = find_columns(table, columns), find_columns(table, categorical)
-    unused = _set_aside(table, chosen, find_columns(table, ignore), reserved or {})
+    ignored = find_columns(table, ignore)
+    unused = _set_aside(table, chosen, ignored, reserved or {})
     unread = [name for name in unused if name not in (reserved or {})]
 
     (parts,) = as_blocks(table=table)
@@ -141,12 +142,14 @@ def prepare(
     ]
     alike = gower or (one_scale and scale == "none")
     found = list(
-        cautions.on_features(kept, measured, surveys, scale, alike=alike, coded=codes is None)
+        cautions.on_features(
+            kept, measured, surveys, scale, alike=alike, coded=codes is None, logged=logged
+        )
     )
     if not classes_known and not chosen:
         found[:0] = cautions.class_among_features(used, surveys, names)
     if not gower:
-        found += cautions.many_filled(filled, sum(lengths), len(used))
+        found += cautions.many_filled(filled, sum(lengths), len(used), ignored)
     return Prepared(
         table=table,
         parts=parts,

@@ -12,7 +12,15 @@ from clustervet.compute.parallel import checkpoint
 from clustervet.errors import InputError
 from clustervet.features.columns import as_table, find_column, names_its_columns
 from clustervet.features.filler import Filler
-from clustervet.features.values import PLAIN, Reading, as_text, read_numbers, read_texts
+from clustervet.features.values import (
+    PLAIN,
+    YES_OR_NO,
+    Reading,
+    as_text,
+    is_yes_or_no,
+    read_numbers,
+    read_texts,
+)
 from clustervet.files.spelling import fold, tidy
 from clustervet.types import Array, Floats, RowFrame, TableLike
 
@@ -62,16 +70,27 @@ class Column:
     def read(self, part: pd.DataFrame, keep: Keep = ALL) -> Floats:
         """A fresh array in original units, NaN where missing. A category's new level is −1."""
         checkpoint()
+        if not self.levels and self.steps == (0, 1) and part[self.name].dtype.kind == "O":
+            return self._read_flag(part[self.name])[keep]
         if not self.levels:
             values = read_numbers(part[self.name], self.reading)[keep]
             return (values - self.cut) % self.period + self.cut if self.period else values
         codes, texts = read_texts(part[self.name])
         places = {fold(level): place for place, level in enumerate(self.levels)}
+        if len(self.levels) == 2 and is_yes_or_no(self.levels):
+            place_of = {YES_OR_NO[text]: place for text, place in places.items()}
+            places = {text: place_of[answer] for text, answer in YES_OR_NO.items()}
         exact: dict[str, float] = {level: place for place, level in enumerate(self.levels)}
         exact |= dict.fromkeys(map(as_text, self.reading.codes), np.nan)
         unknown = -1 if self.kind == "category" else np.nan
         known = [exact.get(tidy(text), places.get(fold(text), unknown)) for text in texts.tolist()]
         return np.array([*known, np.nan])[codes[keep]]
+
+    def _read_flag(self, cells: pd.Series) -> Floats:
+        """New rows may say No and Yes where the table had 0 and 1."""
+        codes, texts = read_texts(cells)
+        words = np.array([*(YES_OR_NO.get(fold(text), np.nan) for text in texts.tolist()), np.nan])
+        return np.where(np.isnan(words[codes]), read_numbers(cells, self.reading), words[codes])
 
     def as_written(self, values: Floats) -> Floats:
         """Values that were read, or their means, in the table's own range: hour 25 is hour 1."""

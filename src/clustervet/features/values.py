@@ -1,7 +1,7 @@
 """The cells of one column, read as numbers or as text."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +12,9 @@ from clustervet.files.spelling import fold, tidy
 from clustervet.types import Floats, Ints
 
 _NO_VALUE = ("", "?")
+# The ways to write 0 and 1, after `fold`.
+YES_OR_NO = dict.fromkeys(("0", "no", "n", "false", "f", "non", "nein"), 0)
+YES_OR_NO |= dict.fromkeys(("1", "yes", "y", "true", "t", "oui", "ja"), 1)
 _GENOTYPE = re.compile(r"(([a-z])\2)+", re.IGNORECASE)
 
 
@@ -102,16 +105,30 @@ def _without(numbers: Floats, codes: tuple[float, ...]) -> Floats:
     return numbers
 
 
+def is_yes_or_no(texts: Iterable[str]) -> bool:
+    """Are these all ways to say yes or no, and both? Letters such as F, N and T may be codes."""
+    folded = set(map(fold, texts))
+    letters = {text for text in folded if len(text) == 1 and text.isalpha()}
+    paired = letters <= {"y", "n"} or letters <= {"t", "f"}
+    return paired and {YES_OR_NO.get(text) for text in folded} == {0, 1}
+
+
+def _yes_or_no(text: str) -> str:
+    return str(YES_OR_NO[fold(text)])
+
+
 def usual_spellings(counts: Mapping[str, int], match_case: bool = False) -> dict[str, str]:
     """For each spelling, the commonest one of those that differ from it in case and spaces.
 
-    Genotypes, such as AA, Aa and aa, keep their case.
+    Genotypes, such as AA, Aa and aa, keep their case. Yes, Y and 1 are one spelling.
 
     >>> usual_spellings({"Male": 9, " male": 1})
     {'Male': 'Male', ' male': 'Male'}
     """
     genotypes = all(_GENOTYPE.fullmatch(text.strip()) for text in counts)
     key = tidy if match_case or genotypes else fold
+    if not match_case and is_yes_or_no(counts):
+        key = _yes_or_no
     usual: dict[str, str] = {}
     for text in sorted(counts, key=lambda text: (-counts[text], text)):
         usual.setdefault(key(text), tidy(text))
