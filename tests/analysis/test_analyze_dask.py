@@ -71,7 +71,10 @@ def test_score(table, labels):
     output = there.to_frame(with_table=True)
     assert isinstance(output, dd.DataFrame)
     pd.testing.assert_frame_equal(
-        output.compute(), here.to_frame(with_table=True), atol=1e-6, check_dtype=False
+        output.compute(),
+        here.to_frame(with_table=True).drop(columns="outlier"),
+        atol=1e-6,
+        check_dtype=False,
     )
 
 

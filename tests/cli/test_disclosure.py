@@ -67,3 +67,15 @@ def test_a_cluster_of_one_row_does_not_give_its_cells_away(people, tmp_path):
     table.loc[0] = 54321, 700
     cv.analyze(table, labels=[2] + [0] * 69 + [1] * 50).to_html(tmp_path / "r.html")
     assert "54,321" not in text_of(tmp_path / "r.html")
+
+
+def test_profiles_name_no_person(people, tmp_path):
+    table = people[["a", "b"]].assign(c=people["b"] * people["a"] % 7, source="web")
+    table["agent name"] = np.repeat(["Zedra Quux", "Ann Other"], [70, 50])
+    table.loc[:50, "source"], table.loc[99, "source"] = "shop", "Dr Jane Roe"
+    result = cv.analyze(table, k=2, categories="describe")
+    for show_rows in (False, True):
+        result.to_html(tmp_path / "r.html", show_rows=show_rows)
+        page = text_of(tmp_path / "r.html")
+        assert "source=web" in page
+        assert ("Ann Other" in page, "Jane Roe" in page) == (show_rows, show_rows)

@@ -70,6 +70,14 @@ def test_each_change_is_named(change, model, customers):
         assert any(words in reason for reason in drift.reasons), drift
 
 
+@pytest.mark.parametrize("place", [(30, 30, 30, 30), (4, 4, 4, 0)])
+def test_a_new_group_of_a_twentieth_shows_in_300_rows(place):
+    for seed in range(5):
+        old, new = (8 * np.eye(3, 4)[np.arange(300) % 3] + cloud(300, seed + s, 4) for s in (0, 9))
+        new[:15] = cloud(15, seed, 4) + np.array(place)
+        assert cv.analyze(old, k=3).model.assign(new).drift.drifted
+
+
 def test_only_the_column_that_moved_is_named_with_its_means(model, customers):
     new = customers(400, 1).assign(rating=lambda t: t.rating + 100)
     drift = model.assign(new).drift

@@ -110,9 +110,17 @@ def test_rows_outside_what_the_model_saw_are_unusual(customers):
     odd.iloc[3, 1:5] = np.nan
     assigned = model.assign(odd)
     assert assigned.unusual.tolist() == [True, True, True, True, False]
+    assert assigned.drift.unusual == 0.8
     assert assigned.drift.new_levels == {"shop": ["kiosk"]}
     assert (assigned.labels[3], assigned.drift.rows_assigned) == (-1, 4)
     assert assigned.to_frame().iloc[3].isna().tolist() == [True, True, False]
+
+
+def test_a_filled_cell_adds_no_confidence():
+    rng = np.random.default_rng(0)
+    X = 8 * np.eye(3, 4)[np.arange(300) % 3] + rng.normal(size=(300, 4))
+    new = cv.analyze(X, k=3).model.assign([[np.nan, np.nan, 0, 0], [np.nan, np.nan, 8, 0]])
+    assert new.confidence == pytest.approx([0.5, 1], abs=0.15)
 
 
 def test_the_hole_of_a_ring_is_unusual():

@@ -40,7 +40,8 @@ class Grouping:
             placed = Placement(*geometry.medoid_coordinates, self.rule)
         else:
             placed = Placement(geometry.coordinates, geometry.points, self.rule)
-        return fit_model(geometry.data, self.clusters, self.method, placed, geometry.seed)
+        aside = 0 if geometry.set_aside is None else int(geometry.set_aside.sum())
+        return fit_model(geometry.data, self.clusters, self.method, placed, geometry.seed, aside)
 
 
 def clusterer_for(method: Method, geometry: Geometry, k: int | None) -> Clusterer:

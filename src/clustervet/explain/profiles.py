@@ -1,12 +1,14 @@
 """What sets each cluster apart, in the table's own columns and units."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from clustervet.clustering.rule_fitting import FEWEST_IN_CELL
+from clustervet.features.names import holds_names
 from clustervet.features.prepared import Prepared
 from clustervet.features.recipe import Column, Keep
 from clustervet.results import Result
@@ -106,6 +108,23 @@ class Profiles(Result):
             "typical": [", ".join(self.typical.get(label, [])) for label in self.summary],
         }
         return pd.DataFrame(columns, self._index)
+
+    def without_cells(self) -> "Profiles":
+        """Without what would give a row away: tiny clusters, rare levels, and people's names."""
+        rows = self.overall * self.sizes.sum()
+        kept = [
+            place
+            for place, (name, level) in enumerate(self.traits)
+            if level is None or (rows[place] > FEWEST_IN_CELL - 0.5 and not holds_names(name))
+        ]
+        return replace(
+            self,
+            traits=[self.traits[place] for place in kept],
+            values=np.where(self.sizes[:, None] < FEWEST_IN_CELL, np.nan, self.values[:, kept]),
+            overall=self.overall[kept],
+            spread=self.spread[kept],
+            periods={kept.index(place): period for place, period in self.periods.items()},
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """A row per cluster and trait, the most marked traits first."""

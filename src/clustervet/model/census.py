@@ -53,13 +53,16 @@ class Census:
 
 @dataclass(frozen=True, eq=False)
 class NewRows:
-    """The census of rows that were assigned, and the rows of each (column, level) never seen."""
+    """Their census, how many are `marked` unusual, and how many hold each new (column, level)."""
 
     census: Census
+    marked: int
     levels: Counter[tuple[str, str]]
 
     def __add__(self, other: Self) -> Self:
-        return type(self)(self.census + other.census, self.levels + other.levels)
+        return type(self)(
+            self.census + other.census, self.marked + other.marked, self.levels + other.levels
+        )
 
 
 def cuts_of(X: Floats) -> Floats:

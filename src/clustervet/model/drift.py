@@ -15,8 +15,9 @@ from clustervet.results import plain
 from clustervet.types import Array, Floats, Json
 from clustervet.wording import counted, figure, listed, percent
 
-# The chance of a false alarm that each kind of check may spend. Together they stay under 4%.
-_ALPHA = {"clusters": 0.005, "unusual": 0.01, "below": 0.015, "missing": 0.003, "unseen": 0.005}
+# The chance of a false alarm that each kind of check may spend. Together they stay under 5%.
+# Unusual and unseen rows count only if there are more, which halves what they spend.
+_ALPHA = {"clusters": 0.005, "unusual": 0.04, "below": 0.015, "missing": 0.003, "unseen": 0.005}
 # In many rows any difference is certain, so it must also be this large, as Cohen's h: from 50% to
 # 60%, from 1% to 4%, or a shift of a quarter of a standard deviation.
 _LEAST_EFFECT = 0.2
@@ -32,7 +33,7 @@ class Drift:
     shares: by cluster, its `rows`, its share `now` and `before`, and whether that `moved`.
     shifted: the columns whose values or missing cells moved.
     new_levels: by column, the levels that the model never saw, however few their rows.
-    unusual: the share of the assigned rows that lie outside what the model saw.
+    unusual: the share of the rows that are marked as unusual.
     """
 
     rows: int
@@ -84,7 +85,12 @@ def drift_between(before: Census, new: NewRows, recipe: Recipe, clusters: Array)
         reasons.append(f"The clusters' shares have moved: cluster {name} holds {share}.")
     frame = pd.DataFrame(shares, pd.Index(clusters, name="cluster", tupleize_cols=False))
     return Drift(
-        now.missing.rows, reasons, frame, list(by_column), new_levels, float(now.unusual.shares[0])
+        now.missing.rows,
+        reasons,
+        frame,
+        list(by_column),
+        new_levels,
+        new.marked / max(now.missing.rows, 1),
     )
 
 

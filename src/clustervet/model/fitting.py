@@ -33,7 +33,10 @@ class Placement:
     rule: AnyRule | None = None
 
 
-def fit_model(data: Prepared, clusters: PerRow, method: str, placed: Placement, seed: int) -> Model:
+def fit_model(
+    data: Prepared, clusters: PerRow, method: str, placed: Placement, seed: int, set_aside: int
+) -> Model:
+    """`set_aside` more rows were outliers, and are not in `data`."""
     labels, points = data.in_blocks(clusters), data.in_blocks(placed.points)
     most = np.clip(_MOST_CELLS // len(data.features), _FEWEST_ROWS, _MOST_ROWS)
     least = max(_FEWEST_PER_CLUSTER // len(data.lengths), 2)
@@ -49,11 +52,12 @@ def fit_model(data: Prepared, clusters: PerRow, method: str, placed: Placement, 
     counts, right = zip(*points.collect(_follow, labels, rule, coded.values), strict=True)
     # A code's step is 1 in its own units.
     steps = [(c.kind != "measurement") / c.spread for c in data.columns for _ in c.features]
-    support, outside = Support.fit(X, coded.codes, np.array(steps))
-    cuts = cuts_of(X[fair])
+    support = Support.fit(X, coded.codes, np.array(steps))
+    cuts, drawn_rows = cuts_of(X[fair]), int(fair.sum())
+    outliers = round(set_aside * drawn_rows / data.rows_used)
     census = Census(
         Counts(data.rows_used, np.sum(counts, axis=0)),
-        Counts(len(outside), np.array([outside.sum()])),
+        Counts(drawn_rows + outliers, np.array([support.outside(X[fair]).sum() + outliers])),
         count_below(X[fair], cuts),
         Counts(data.rows, np.array([data.gaps[column.name] for column in data.columns])),
         Counts(data.rows, np.zeros(len(data.columns), np.int64)),

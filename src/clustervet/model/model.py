@@ -71,7 +71,8 @@ class Model:
         """What to know before passing the model on or relying on it."""
         # Rounded down, so that 100% is all.
         share = f"{np.floor(self.reproduced * 1000 + 1e-9) / 10:g}%"
-        notes = [f"The model gives {share} of the table's rows the label that they have here."]
+        rows = counted(self.census.clusters.rows, "row")
+        notes = [f"The model gives back the labels of {share} of the {rows} that it was made from."]
         if self.method == "pam":
             medoids = counted(self.rule.k, "row")
             notes.append(f"It holds PAM's medoids: the columns used of {medoids} of the table.")
@@ -129,10 +130,18 @@ class Model:
         keep, unseen = recipe.rows_to_keep(part), recipe.unseen(part)
         X = recipe.encode(part, keep)
         codes, confidence = np.full(len(part), -1), np.full(len(part), np.nan)
-        codes[keep], confidence[keep] = self._placed(part, keep, X)
+        moments = [Moments.of(column.read(part)) for column in recipe.columns]
+        codes[keep], sure = self._placed(part, keep, X)
+        if any(found.count < len(part) for found in moments):
+            # A filled cell was made to suit one cluster, and must not vouch for it.
+            seen = [~np.isnan(c.read(part, keep)) for c in recipe.columns]
+            seen_features = np.repeat(seen, [len(c.features) for c in recipe.columns], axis=0).T
+            gappy = ~seen_features.all(axis=1)
+            chances = self.support.chance_of(codes[keep][gappy], X[gappy], seen_features[gappy])
+            sure[gappy] = np.minimum(sure[gappy], chances)
+        confidence[keep] = sure
         outside, unusual = self.support.outside(X), np.ones(len(part), bool)
         unusual[keep] = outside | unseen[keep].any(axis=1)
-        moments = [Moments.of(column.read(part)) for column in recipe.columns]
         # A level with no place in an order reads as missing, but is unseen.
         missing = [
             len(part)
@@ -157,7 +166,7 @@ class Model:
         clusters = pd.array(self._labels[:-1]).take(codes, allow_fill=True)
         columns = dict(zip(ASSIGNED_COLUMNS, (clusters, confidence, unusual), strict=True))
         added = pd.DataFrame(columns, part.index, copy=False)
-        summary = NewRows(census, levels)
+        summary = NewRows(census, int(unusual.sum()), levels)
         return AssignedBlock(self._labels[codes], confidence, unusual, added, summary)
 
     def _in_blocks(self, table: TableLike) -> Blocks:

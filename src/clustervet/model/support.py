@@ -1,6 +1,6 @@
 """Where the rows lay, as balls around the centres of small cells. A row outside all is unusual."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -21,18 +21,23 @@ _TRIMMED = 0.02
 
 @dataclass(frozen=True, eq=False)
 class Support:
-    """`centers` and `radii` are in features divided by `scale`, their spread within clusters."""
+    """`centers` and `radii` are in features divided by `scale`, their spread within clusters.
+
+    Each ball stands for a cell of `sizes` rows, of the cluster that `owners` gives.
+    """
 
     scale: Floats
     centers: Floats
     radii: Floats
+    owners: Ints
+    sizes: Ints
 
     @classmethod
-    def fit(cls, X: Floats, labels: Ints, steps: Floats) -> tuple[Self, Array]:
-        """The support, and which of the rows held out of its fit lie outside it.
+    def fit(cls, X: Floats, labels: Ints, steps: Floats) -> Self:
+        """Rows are in random order. `steps` are each feature's step between codes, or 0.
 
-        Rows are in random order. `steps` are each feature's step between codes, or 0. Fitted rows
-        lie nearer to their centres than new ones will, so half the rows only set the radii.
+        Fitted rows lie nearer to their centres than new ones will, so half the rows only set
+        the radii.
         """
         clusters = [rows for rows in members(labels) if len(rows) >= FEWEST_IN_CELL]
         parts = [_trimmed(X[rows[: max(len(rows) // 2, FEWEST_IN_CELL)]]) for rows in clusters]
@@ -52,10 +57,18 @@ class Support:
         squares = np.array([fitted[cell].var(axis=0).sum() for cell in cells])
         # A cell of few rows says little of its own size.
         radii = np.sqrt(squares + np.median(squares) + 1e-6)
-        support = cls(scale, np.array([fitted[cell].mean(axis=0) for cell in cells]), radii)
-        reach = support._reach(held_out)
-        edge = _GROWTH * max(float(np.quantile(reach, _HELD)), 1.0)
-        return cls(scale, support.centers, radii * edge), reach > edge
+        centers, sizes = [fitted[cell].mean(axis=0) for cell in cells], list(map(len, cells))
+        codes = np.repeat([labels[rows[0]] for rows in clusters] or [0], list(map(len, parts)))
+        owners = codes[[cell[0] for cell in cells]]
+        support = cls(scale, np.array(centers), radii, owners, np.array(sizes))
+        edge = _GROWTH * max(float(np.quantile(support._reach(held_out), _HELD)), 1.0)
+        return replace(support, radii=radii * edge)
+
+    def chance_of(self, codes: Ints, X: Floats, seen: Array) -> Floats:
+        """The chance that each row is of its cluster, going by its `seen` features alone."""
+        nearness = (X / self.scale * seen) @ self.centers.T - seen @ self.centers.T**2 / 2
+        odds = self.sizes * np.exp(nearness - nearness.max(axis=1, keepdims=True))
+        return np.asarray((odds * (self.owners == codes[:, None])).sum(axis=1) / odds.sum(axis=1))
 
     def outside(self, X: Floats) -> Array:
         return self._reach(X) > 1

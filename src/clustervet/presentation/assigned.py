@@ -17,13 +17,13 @@ def describe_drift(drift: Drift) -> Description:
         headline = "There are too few rows to tell whether the table has drifted."
     else:
         headline = "The table shows no drift from the one that the model was made from."
-    unusual = f"{round(drift.unusual * rows):,} ({percent(drift.unusual)})"
+    unusual = f"{round(drift.unusual * drift.rows):,} ({percent(drift.unusual)})"
     sentences = [
-        f"Assigned {counted(rows, 'row')}. Unusual, being outside what the model saw: {unusual}."
+        f"Assigned {counted(rows, 'row')}. Unusual, being unlike any that the model saw: {unusual}."
     ]
     if left_out := drift.rows - rows:
         sentences.append(
-            f"Left {counted(left_out, 'row')} with no cluster: most cells are missing."
+            f"Left {counted(left_out, 'row')} unusual and with no cluster: most cells are missing."
         )
     if drift.drifted:
         sentences.append("Check the units and the source. If they are right, analyse again.")

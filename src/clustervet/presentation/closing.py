@@ -47,9 +47,8 @@ def sections(run: Run, method: list[str], scene: Scene) -> list[Section]:
 
 
 def _withholding_cells(data: Prepared) -> Callable[[str], str]:
-    """Ends a note where it first quotes anything but a column's name or a level in use."""
-    known = {*map(str, data.table.columns), *(level for c in data.profiled for level in c.levels)}
-    allowed = set(map(repr, known))
+    """Ends a note where it first quotes anything but a column's name."""
+    allowed = {repr(str(name)) for name in data.table.columns}
 
     def told(note: str) -> str:
         quotes = (found for found in _QUOTED.finditer(note) if not found[1])

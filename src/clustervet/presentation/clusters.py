@@ -27,7 +27,7 @@ from clustervet.render.blocks import (
 )
 from clustervet.wording import counted, figure_text, percent
 
-_HIDDEN = "too few rows to describe without showing their cells"
+_HIDDEN = "too few rows to describe"
 _WORST_ROWS = 200
 _BYTES_FOR_WORST_ROWS = 40_000
 
@@ -115,19 +115,14 @@ def interval(ends: tuple[float, float]) -> str:
 
 
 def _profiles(profiles: Profiles, scene: Scene) -> list[Block]:
-    # The mean of a row or two gives their cells away.
-    hidden = profiles.sizes < (0 if scene.occasion.show_rows else FEWEST_IN_CELL)
-    profiles = replace(profiles, values=np.where(hidden[:, None], np.nan, profiles.values))
-    unmarked = dict(
-        zip(profiles.clusters.tolist(), np.where(hidden, _HIDDEN, UNMARKED), strict=True)
-    )
+    profiles = profiles if scene.occasion.show_rows else profiles.without_cells()
     shown, rest = cells.largest(profiles.by_cluster)
     cards = [
         Card(
             as_text(label),
             profiles.by_cluster.index.get_loc(label),
             f"{counted(size, 'row')}, {percent(share)}",
-            profiles.marked[label] or [(str(unmarked[label]), "")],
+            profiles.marked[label] or [(UNMARKED if size >= FEWEST_IN_CELL else _HIDDEN, "")],
             ", ".join(scene.name_rows(rows)) if (rows := profiles.central.get(label)) else "",
         )
         for label, size, share in zip(shown.index, shown["size"], shown["share"], strict=True)
@@ -137,8 +132,8 @@ def _profiles(profiles: Profiles, scene: Scene) -> list[Block]:
         "How many standard deviations each cluster's mean is above (brown) or below (purple) "
         "that of all rows. The features that differ most come first."
     )
-    picture = Picture("profiles", profiles.plot, caption)
-    return [Text(text, "What sets them apart"), Cards(cards), picture]
+    pictures = [Picture("profiles", profiles.plot, caption)] if profiles.traits else []
+    return [Text(text, "What sets them apart"), Cards(cards), *pictures]
 
 
 def _worst_rows(candidate: Candidate, silhouette: AnySilhouette, scene: Scene) -> Table:
