@@ -72,7 +72,7 @@ def test_score(table, labels):
     assert isinstance(output, dd.DataFrame)
     pd.testing.assert_frame_equal(
         output.compute(),
-        here.to_frame(with_table=True).drop(columns="outlier"),
+        here.to_frame(with_table=True).drop(columns="outlier_2"),
         atol=1e-6,
         check_dtype=False,
     )

@@ -92,6 +92,19 @@ def test_columns_are_matched_by_name(customers):
         cv.analyze(table.rename(columns={"age": "last"}), k=3).predict(table)
 
 
+def test_levels_are_the_same_however_they_were_saved(customers):
+    table = customers(300, 0)
+    table["tier"], table["vip"] = (
+        table.pop("shop").map({"web": "01", "town": "02"}).fillna("10"),
+        "No",
+    )
+    table.loc[::3, "vip"] = "Yes"
+    model = cv.analyze(table, k=4, categories="use").model
+    resaved = table.assign(tier=table["tier"].astype(int), vip=table["vip"] == "Yes")
+    assert {"tier", "vip"} <= set(model.columns)
+    pd.testing.assert_frame_equal(model.assign(resaved).to_frame(), model.assign(table).to_frame())
+
+
 def test_confidence_is_the_chance_of_the_nearer_of_two_bells():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(4000, 3)) * [1, 2, 0.5] + np.outer(np.arange(4000) % 2, [6, 0, 0])

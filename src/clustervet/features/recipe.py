@@ -80,6 +80,8 @@ class Column:
         if len(self.levels) == 2 and is_yes_or_no(self.levels):
             place_of = {YES_OR_NO[text]: place for text, place in places.items()}
             places = {text: place_of[answer] for text, answer in YES_OR_NO.items()}
+        # A spreadsheet drops the leading zeros of codes.
+        places = {str(int(t)): place for t, place in places.items() if t.isdecimal()} | places
         exact: dict[str, float] = {level: place for place, level in enumerate(self.levels)}
         exact |= dict.fromkeys(map(as_text, self.reading.codes), np.nan)
         unknown = -1 if self.kind == "category" else np.nan
