@@ -10,6 +10,8 @@ from clustervet.valleys.bends import distances_between
 from clustervet.valleys.search import Piece, labels_of
 from clustervet.valleys.thresholds import CLEAR, FAMILY_STEP, SUSPECTED, SUSPECTED_AMONG_GROUPS
 
+_MOST_FINER = 2
+
 
 class Alternative(NamedTuple):
     """A partition, the evidence for its weakest valley, and whether it is a credible answer."""
@@ -23,7 +25,7 @@ def partitions_by_k(groups: Groups) -> dict[int, Alternative]:
     """The partition found, and those around it, by their k."""
     labels = labels_of(groups.pieces)
     by_k = _finer(labels, groups.pieces)
-    if len(groups.unreviewed) > len(groups.pieces):
+    if 0 < len(groups.unreviewed) - len(groups.pieces) <= _MOST_FINER:
         by_k[len(groups.unreviewed)] = Alternative(
             labels_of(groups.unreviewed), groups.weakest, True
         )
@@ -54,7 +56,7 @@ def _finer(labels: Ints, groups: list[Piece]) -> dict[int, Alternative]:
     by_k = {}
     credible = SUSPECTED if len(groups) == 1 else SUSPECTED_AMONG_GROUPS
     doubted = sorted((group for group in groups if group.doubt > 0), key=lambda group: -group.doubt)
-    for k, group in enumerate(doubted[:2], len(groups) + 1):
+    for k, group in enumerate(doubted[:_MOST_FINER], len(groups) + 1):
         labels = labels.copy()
         labels[group.part] = k - 1
         by_k[k] = Alternative(labels, group.doubt, group.doubt >= credible)

@@ -9,8 +9,10 @@ from clustervet.clustering.rules import AnyRule
 from clustervet.types import Array, Floats
 from clustervet.valleys.far_sets import far_sets
 from clustervet.valleys.lines import straight_valley
-from clustervet.valleys.outliers import Extent, far_rows
+from clustervet.valleys.outliers import Extent, outlying_rows
 from clustervet.valleys.review import review
+from clustervet.valleys.scatter import scattered_rows
+from clustervet.valleys.spikes import count_levels, pinned_cells
 from clustervet.valleys.search import Piece, find_pieces, labels_of
 from clustervet.valleys.smoothing import informative_rows
 from clustervet.valleys.thresholds import CLEAR, FEWEST_FAR
@@ -36,9 +38,10 @@ class Groups(NamedTuple):
 
 
 class Placed(NamedTuple):
-    """The `rule` that gives a row its group, and which rows are `far` from them all."""
+    """The `rule` that gives a row its group, and the rows `far` from them all, or `outlying`."""
 
     rule: AnyRule
+    outlying: Array
     far: Array
 
 
@@ -50,6 +53,10 @@ def sample_of(X: Floats, rng: np.random.Generator) -> Floats:
 def search_groups(sample: Floats, rng: np.random.Generator) -> Groups:
     rows = sample[informative_rows(sample)]
     smooth = smoothed_components(rows)
+    scattered = scattered_rows(smooth, rng)
+    # Beside a group at one point, any other group is sparse.
+    if scattered.any() and not pinned_cells(rows, count_levels(rows)).any():
+        rows, smooth = rows[~scattered], smooth[~scattered]
     unreviewed, weakest = find_pieces(smooth, rng)
     return Groups(rows, smooth, *review(smooth, unreviewed, rng), unreviewed, weakest)
 
@@ -59,10 +66,12 @@ def with_far_groups(groups: Groups, X: Floats, rng: np.random.Generator) -> tupl
     placed = _place(groups, X)
     for _ in range(_MOST_ROUNDS):
         fewest = min(smallest_group(len(X), len(groups.pieces)), FEWEST_FAR)
-        if placed.far.sum() < fewest:
+        if placed.outlying.sum() < fewest:
             break
-        far, extent = sample_of(X[placed.far], rng), Extent(groups.rows, labels_of(groups.pieces))
-        if not (sets := far_sets(far, extent, fewest)):
+        far = sample_of(X[placed.outlying], rng)
+        extent = Extent(groups.rows, labels_of(groups.pieces))
+        share = len(far) / placed.outlying.sum()
+        if not (sets := far_sets(far, share, X, extent, fewest)):
             break
         groups = _extended(groups, [search_groups(far[rows], rng) for rows in sets], extent.centers)
         placed = _place(groups, X)
@@ -71,7 +80,7 @@ def with_far_groups(groups: Groups, X: Floats, rng: np.random.Generator) -> tupl
 
 def _place(groups: Groups, X: Floats) -> Placed:
     rule = fit_rule(groups.rows, labels_of(groups.pieces))
-    return Placed(rule, far_rows(X, rule.assign(X)))
+    return Placed(rule, *outlying_rows(X, rule.assign(X)))
 
 
 def _extended(groups: Groups, others: list[Groups], centers: Floats) -> Groups:

@@ -8,9 +8,11 @@ from clustervet.distances.neighbors import nearest_neighbors
 from clustervet.types import Floats, Ints
 from clustervet.valleys.outliers import Extent
 from clustervet.valleys.thresholds import (
+    BULK,
     CLEARING,
     FEWEST_IF_WIDE,
     RADII_AWAY,
+    RADII_AWAY_IF_WIDE,
     STRAYS_IN_CLEARING,
     WIDEST_FAR_SET,
 )
@@ -19,13 +21,13 @@ from clustervet.valleys.thresholds import (
 _MOST_FAILURES = 100
 
 
-def far_sets(far: Floats, groups: Extent, fewest: int) -> list[Ints]:
-    """Sets of at least `fewest` rows of `far` with a clearing around them, away from `groups`."""
-    if len(far) < fewest:
-        return []
+def far_sets(far: Floats, share: float, X: Floats, groups: Extent, fewest: int) -> list[Ints]:
+    """Sets of at least `fewest` rows of `far` with a clearing around them, away from `groups`.
+
+    `far` is this `share` of the rows of `X` that lie outside the groups.
+    """
     near, neighbors = nearest_neighbors(far, fewest - 1)
-    homes = Nearest.of(groups.centers)
-    free, tried = np.ones(len(far), bool), np.zeros(len(far), bool)
+    free, tried = np.arange(len(far)), np.zeros(len(far), bool)
     sets: list[Ints] = []
     failures = 0
     for seed in np.argsort(near[:, -1], kind="stable").tolist():
@@ -37,24 +39,41 @@ def far_sets(far: Floats, groups: Extent, fewest: int) -> list[Ints]:
         # Twice, since the densest spot of a set is not its middle.
         for _ in range(2):
             if len(ball):
-                center = np.median(far[ball], axis=0)
-                away = np.linalg.norm(center - groups.centers[homes.assign(center[None])[0]])
-                ball = _ball(np.linalg.norm(far - center, axis=1), away, groups.radius, fewest)
-        if len(ball := ball[free[ball]]) >= fewest:
+                ball = free[_ball(far[free], np.median(far[ball], axis=0), groups, fewest)]
+        if len(ball) and _stands_alone(far[ball], X, share, groups):
             sets.append(ball)
-            free[ball], tried[ball] = False, True
+            free, tried[ball] = np.setdiff1d(free, ball), True
         elif (failures := failures + 1) == _MOST_FAILURES:
             break
     return sets
 
 
-def _ball(distances: Floats, away: np.floating, usual: float, fewest: int) -> Ints:
-    """The rows of the smallest ball that has a clearing around it. Empty if none is a group."""
+def _ball(rows: Floats, center: Floats, groups: Extent, fewest: int) -> Ints:
+    """The rows of the smallest ball that has a clearing around it. Empty if none is tight."""
+    distances = np.linalg.norm(rows - center, axis=1)
     order = np.argsort(distances, kind="stable")
     radii, counts = distances[order], np.arange(1, len(order) + 1)
-    around = radii.searchsorted(CLEARING * radii, "right")
-    typical = radii[counts // 2]
-    tight = (typical <= WIDEST_FAR_SET * usual) | (counts >= FEWEST_IF_WIDE)
-    clear = around - counts <= STRAYS_IN_CLEARING * counts
-    fits = np.flatnonzero((counts >= fewest) & clear & tight & (RADII_AWAY * typical <= away))
+    reach = _clearing(radii, groups)
+    around, beyond = (radii.searchsorted(limit, "right") for limit in (reach, CLEARING * reach))
+    clear = (around - counts <= STRAYS_IN_CLEARING * counts) & (beyond <= CLEARING * around)
+    typical, away = radii[counts // 2], np.linalg.norm(groups.centers - center, axis=1).min()
+    tight = np.where(
+        typical <= WIDEST_FAR_SET * groups.radius,
+        (counts >= fewest) & (away >= RADII_AWAY * typical),
+        (counts >= FEWEST_IF_WIDE) & (away >= RADII_AWAY_IF_WIDE * typical),
+    )
+    fits = np.flatnonzero(clear & tight)
     return order[: around[fits[0]] if len(fits) else 0]
+
+
+def _stands_alone(rows: Floats, X: Floats, share: float, groups: Extent) -> bool:
+    """Whether the clearing is free of other rows too: this is no cut-off tail, nor a pocket."""
+    center = np.median(rows, axis=0)
+    reach = _clearing(np.quantile(np.linalg.norm(rows - center, axis=1), BULK), groups)
+    squares = Nearest.of(center[None]).from_costs(X, lambda costs: costs[:, 0])
+    return bool(share * (squares <= reach**2).sum() <= CLEARING * len(rows))
+
+
+def _clearing(radii: Floats, groups: Extent) -> Floats:
+    """Tied rows have no radius, so a clearing is at least as wide as a group."""
+    return np.maximum(CLEARING * radii, radii + groups.radius)

@@ -38,11 +38,22 @@ def far_rows(X: MatrixLike, labels: LabelsLike) -> Array:
     array([7])
     """
     check_aligned(X=X, labels=labels)
-    matrix = as_matrix(X)
-    if len(matrix) < FEWEST_FOR_TAILS:
-        return np.zeros(len(matrix), bool)
-    codes = _sizeable(as_labels(labels, allow_missing=True).without_noise("auto").codes)
-    return Extent(matrix, codes).excludes(matrix, codes)
+    codes = as_labels(labels, allow_missing=True).without_noise("auto").codes
+    return outlying_rows(as_matrix(X), codes)[1]
+
+
+def outlying_rows(X: Floats, codes: Ints) -> tuple[Array, Array]:
+    """The rows well outside the bulk of every cluster, and those of them beyond its tails too."""
+    if len(X) < FEWEST_FOR_TAILS:
+        return np.zeros(len(X), bool), np.zeros(len(X), bool)
+    codes = _sizeable(codes)
+    extent = Extent(X, codes)
+    distances = np.where(codes < 0, np.inf, extent.distances(X, codes))
+    # A row may have the wrong label, or none.
+    if len(rows := np.flatnonzero(distances > extent.rim)):
+        nearest = extent.distances(X[rows], Nearest.of(extent.centers).assign(X[rows]))
+        distances[rows] = np.minimum(distances[rows], nearest)
+    return distances > extent.rim, distances > extent.fence
 
 
 def _sizeable(codes: Ints) -> Ints:
@@ -59,6 +70,7 @@ class Extent:
     """Where clusters lie, how wide they are, and how far their tails reach, from a sample.
 
     `codes` run from 0 with no gap, and −1 is no cluster. `radius` is that of a typical cluster.
+    Of `distances`, those past the `rim` are outside the bulk, and past the `fence`, the tails.
     """
 
     def __init__(self, X: Floats, codes: Ints) -> None:
@@ -78,28 +90,19 @@ class Extent:
         self._least = LEAST_FAR * _tails(np.linalg.norm(sizes, axis=1)[:, None])[0][0]
         # Each column is measured by its own tail, so that a long one neither hides nor makes any.
         self._weights = 1 / _fences(sizes, len(X), BELL_TAIL)
-        weighted = np.linalg.norm(sizes * self._weights, axis=1)
-        self._fence = _fences(weighted[:, None], len(X), 0.0)[0]
+        weighted = np.linalg.norm(sizes * self._weights, axis=1)[:, None]
+        self.rim, self.fence = LEAST_FAR * _tails(weighted)[0][0], _fences(weighted, len(X), 0.0)[0]
 
-    def excludes(self, X: Floats, codes: Ints) -> Array:
-        """Which rows are far from their own cluster, and from the nearest one too."""
-        far = (codes < 0) | self._beyond(X, codes)
-        if far.any():
-            rows = X[far]
-            far[far] = self._beyond(rows, Nearest.of(self.centers).assign(rows))
-        return far
-
-    def _beyond(self, X: Floats, codes: Ints) -> Array:
+    def distances(self, X: Floats, codes: Ints) -> Floats:
+        """From each row to its cluster. It is 0 for a row that is near in the table's own units."""
         step = max(_CELLS_PER_TASK // X.shape[1], 1)
 
-        def beyond(at: int) -> Array:
+        def measure(at: int) -> Floats:
             own = codes[at : at + step]
-            offsets, widths = X[at : at + step] - self.centers[own], self._widths[own]
-            far: Array = _lengths(offsets) / widths > self._least
-            far[far] = _lengths(offsets[far] * self._weights) / widths[far] > self._fence
-            return far
+            offsets = (X[at : at + step] - self.centers[own]) / self._widths[own, None]
+            return np.where(_lengths(offsets) > self._least, _lengths(offsets * self._weights), 0.0)
 
-        return np.concatenate(each(beyond, range(0, len(X), step)))
+        return np.concatenate(each(measure, range(0, len(X), step)))
 
 
 def _evenly(rows: Ints, count: int) -> Ints:

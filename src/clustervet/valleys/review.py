@@ -6,12 +6,13 @@ import numpy as np
 
 from clustervet.clustering.kmeans import kmeans
 from clustervet.types import Floats, Ints
+from clustervet.valleys.catch_all import without_catch_alls
 from clustervet.valleys.lines import Valley
 from clustervet.valleys.merging import merge, open_valley
 from clustervet.valleys.priors import GroupPrior
 from clustervet.valleys.search import Piece
 from clustervet.valleys.separation import any_valley
-from clustervet.valleys.thresholds import ACCEPTED, BELIEVED, HINT
+from clustervet.valleys.thresholds import ACCEPTED, BELIEVED, GROUP_LUCK, HINT, LUCKY_GROUPS
 from clustervet.valleys.views import smallest_group
 
 
@@ -32,7 +33,10 @@ def review(X: Floats, pieces: list[Piece], rng: np.random.Generator) -> Reviewed
     # Each merge changes the prior.
     while len((reviewed := _merged(X, cells)).groups) < len(cells):
         cells = reviewed.groups
-    return reviewed
+    if len(cells) == 1:
+        return reviewed
+    kept = without_catch_alls(X, reviewed.groups)
+    return Reviewed(list(kept.values()), reviewed.evidence[np.ix_(list(kept), list(kept))])
 
 
 def _cut(
@@ -55,6 +59,10 @@ def _cut(
     return [Piece.whole(rows, piece.island) for rows in (part, np.setdiff1d(piece.rows, part))]
 
 
+def _luck(groups: int) -> float:
+    return GROUP_LUCK * float(np.log(max(groups / LUCKY_GROUPS, 1)))
+
+
 def _merged(X: Floats, cells: list[Piece]) -> Reviewed:
     """Cells are merged where no valley is left. This also mends a clipped group."""
     prior = GroupPrior(X, [cell.rows for cell in cells])
@@ -62,11 +70,13 @@ def _merged(X: Floats, cells: list[Piece]) -> Reviewed:
     for cell in cells:
         island[cell.rows] = cell.island
 
+    luck = _luck(len(cells))
+
     def judge(first: Ints, second: Ints, rivals: Floats) -> Valley:
         valley = any_valley(X, first, second, rivals)
         if island[first[0]] != island[second[0]] and valley.evidence > HINT:
             return valley._replace(evidence=max(valley.evidence, BELIEVED))
-        return valley._replace(evidence=valley.evidence + prior.adjustment(first, second))
+        return valley._replace(evidence=valley.evidence + prior.adjustment(first, second) - luck)
 
     merged = merge(X, dict(enumerate(cell.rows for cell in cells)), judge, 0, ACCEPTED)
     evidence = np.full((len(cells),) * 2, np.inf)

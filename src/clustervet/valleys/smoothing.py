@@ -3,7 +3,7 @@
 import numpy as np
 
 from clustervet.types import Array, Floats, Ints
-from clustervet.valleys.spikes import pinned_cells
+from clustervet.valleys.spikes import count_levels, pinned_cells
 from clustervet.valleys.thresholds import (
     AMOUNT_BLUR,
     ANSWER_BLUR,
@@ -35,7 +35,7 @@ def informative_rows(X: Floats) -> Ints:
     """
     keys = np.ascontiguousarray(X + 0.0).view(f"V{X.itemsize * X.shape[1]}").ravel()
     rows = np.sort(np.unique(keys, return_index=True)[1])
-    levels = _levels(X[rows])
+    levels = count_levels(X[rows])
     if levels.max() <= max(MOST_LEVELS, len(rows) / 2):
         rows = np.arange(len(X))
     filled, pinned = np.zeros(len(X), bool), pinned_cells(X, levels).any(axis=1)
@@ -50,13 +50,6 @@ def informative_rows(X: Floats) -> Ints:
     return rows[~filled[rows]] if filled.mean() < MOST_FILLED_SHARE else rows
 
 
-def _levels(X: Floats) -> Ints:
-    """The number of distinct values in each column."""
-    ordered = np.sort(X, axis=0)
-    levels: Ints = 1 + (ordered[1:] != ordered[:-1]).sum(axis=0)
-    return levels
-
-
 def _spike(counts: Ints) -> int | None:
     """The one value that is far commoner than any other, if there is one."""
     second, first = np.sort(counts)[-2:]
@@ -68,7 +61,7 @@ def smoothed(X: Floats) -> Floats:
     # The dither is part of the method, so that the seed cannot change the verdict through it.
     dither = np.random.default_rng(_DITHER_SEED)
     measured, discrete = [], []
-    distinct = _levels(X)
+    distinct = count_levels(X)
     for column, levels, pinned in zip(X.T, distinct, pinned_cells(X, distinct).T, strict=True):
         if levels == len(X):
             measured.append(column)

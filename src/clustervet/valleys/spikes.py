@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clustervet.distances.neighbors import nearest_neighbors
-from clustervet.types import Array, Floats
+from clustervet.types import Array, Floats, Ints
 from clustervet.valleys.thresholds import (
     BULK,
     FEWEST_SPIKE_LEVELS,
@@ -40,7 +40,14 @@ class _Spike(NamedTuple):
     span: float
 
 
-def pinned_cells(X: Floats, levels: Array) -> Array:
+def count_levels(X: Floats) -> Ints:
+    """The number of distinct values in each column."""
+    ordered = np.sort(X, axis=0)
+    levels: Ints = 1 + (ordered[1:] != ordered[:-1]).sum(axis=0)
+    return levels
+
+
+def pinned_cells(X: Floats, levels: Ints) -> Array:
     """The cells whose ties are evidence. `levels` counts each column's distinct values.
 
     Zeros that fall in each column on its own make as many corners as there are combinations, and

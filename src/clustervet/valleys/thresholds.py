@@ -20,6 +20,8 @@ NEEDED_IN_OTHER_VIEWS = BELIEVED + 0.3
 COLUMN_LUCK = 0.25
 # Several valleys at once are less likely to be luck, so each needs less: by the most groups left.
 RELIEF = {inf: 0.7, 3: 0.5, 2: 0.0}
+# Among more groups than this, one is cut by luck, so a valley needs this much per ln(groups) more.
+LUCKY_GROUPS, GROUP_LUCK = 30, 0.4
 # The other groups, or lying on two islands, can strengthen this much, but not stand in for it.
 HINT = 1.0
 
@@ -28,7 +30,7 @@ HINT = 1.0
 # Fewer rows than this, or than the square root of all over this, are outliers and not a group.
 SMALLEST_GROUP, ROOT_ROWS_PER_GROUP = 6, 3
 # Past this many groups, small ones are no surprise: only the rows of so many groups count as all.
-MANY_GROUPS = 8
+MANY_GROUPS = 20
 # A given cluster with fewer rows has no density to compare.
 FEWEST_TESTED = 5
 # With fewer rows, the search misses even three groups that lie far apart.
@@ -56,13 +58,32 @@ LEAST_FAR = 2.0
 # This many far rows are more than a handful, however large the table.
 FEWEST_FAR = 10
 # Far rows are a set if widening their ball this many times adds no more than this share to them.
-# Ten rows of an even scatter in two columns pass about once in 100,000 tries.
+# Scatter along a line passes that by luck, so widening it again may no more than double them.
 CLEARING, STRAYS_IN_CLEARING = 2.0, 0.1
-# A set lies this many of its own radii from the nearest group. A tail or a halo does not.
-RADII_AWAY = 5.0
+# A set lies this many of its own radii from the nearest group. A halo around that group does not.
+RADII_AWAY = 1.5
 # Mistyped cells share a direction but not a place. So a set more than this many times as wide as
-# the other groups needs this many rows.
-WIDEST_FAR_SET, FEWEST_IF_WIDE = 4.0, 30
+# the other groups needs this many rows, and to be this many radii away.
+WIDEST_FAR_SET, FEWEST_IF_WIDE, RADII_AWAY_IF_WIDE = 4.0, 30, 5.0
+
+# Scatter and catch-alls
+
+# Scatter is spaced at least this many times as widely as the groups, and is at most this share.
+SPARSER, MOST_SCATTERED = 3.0, 0.6
+# A sparse piece is a chance clump if this many of its rows border on the scatter, and are spaced
+# under this many times as widely as is usual in it.
+FEWEST_AT_BORDER, NO_DIP = 3, 1.25
+# A row lies within a set up to this many of its deviations out. An even spread ends at √3.
+WITHIN = 2.0
+# Scatter comes as near to the groups as this many times its own spacing. A ring keeps farther off.
+SCATTER_REACH = 1.5
+# Groups leave holes in scatter, so it may be hollower than a disc. A shell has about 1.9.
+SCATTER_HOLLOWNESS = 1.4
+# Long groups side by side score about 0, so a silhouette is negative only below this.
+NEGATIVE_SILHOUETTE = -0.05
+# A cluster is loose if its rows' neighbours are this share of the way to another cluster's rows.
+# Bands and lines have under 0.2.
+LOOSE = 0.4
 
 # Wrong labels
 
