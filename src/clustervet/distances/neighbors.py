@@ -92,7 +92,7 @@ def nearest_neighbors(X: Floats, k: int, *, queries: Floats | None = None) -> tu
         raise InputError(f"Cannot find {k} neighbours among {len(X)} rows. Ask for fewer.")
     search = NeighborSearch(X, k, n_queries=len(X if queries is None else queries))
     if queries is not None:
-        squared, found = search.around(queries, k)
+        squared, found = search.around(np.ascontiguousarray(queries), k)
         return np.sqrt(squared), found
     squared, found = search.cheapest(k, search.order, np.arange(len(X)), label="Neighbours")
     place = np.empty(len(X), np.int64)

@@ -12,9 +12,9 @@ from clustervet.valleys.lines import straight_valley
 from clustervet.valleys.outliers import Extent, outlying_rows
 from clustervet.valleys.review import review
 from clustervet.valleys.scatter import scattered_rows
-from clustervet.valleys.spikes import count_levels, pinned_cells
 from clustervet.valleys.search import Piece, find_pieces, labels_of
 from clustervet.valleys.smoothing import informative_rows
+from clustervet.valleys.spikes import count_levels, pinned_cells
 from clustervet.valleys.thresholds import CLEAR, FEWEST_FAR
 from clustervet.valleys.views import rows_to_examine, smallest_group, smoothed_components
 

@@ -9,6 +9,7 @@ from clustervet.valleys.search import Piece, labels_of
 from clustervet.valleys.thresholds import (
     FEWEST_TESTED,
     LOOSE,
+    MOST_LEFT_OVER,
     NEGATIVE_SILHOUETTE,
     SOLID_HOLLOWNESS,
 )
@@ -20,14 +21,15 @@ _MOST_PROBES, _FEWEST_PROBES = 800, 12
 def without_catch_alls(smooth: Floats, pieces: list[Piece]) -> dict[int, Piece]:
     """The pieces that stand, by their places in `pieces`, with the rows of those that do not.
 
-    Clumps of scatter and loose left-overs are shared out among the nearest pieces. A solid piece
-    that holds together, such as a band, stands unless the whole partition has a negative
-    silhouette: then it takes in the piece that it spans.
+    Clumps of scatter and loose left-overs are shared out among the nearest pieces. A loose piece
+    too large for that takes in the piece that it spans. So does one that holds together, such as a
+    band, but only if the whole partition has a negative silhouette.
     """
     X, labels = smooth @ leading_axes(smooth), labels_of(pieces)
     left_over = clumps_of_scatter(X, labels)
     for code in _spanning(X, pieces)[0]:
-        left_over[code] |= _is_loose(X, pieces[code].rows)
+        rows = pieces[code].rows
+        left_over[code] |= len(rows) <= MOST_LEFT_OVER * len(X) and _is_loose(X, rows)
     kept = dict(enumerate(pieces))
     if left_over.any() and not left_over.all():
         codes, rows = np.flatnonzero(~left_over).tolist(), np.flatnonzero(left_over[labels])
@@ -36,10 +38,14 @@ def without_catch_alls(smooth: Floats, pieces: list[Piece]) -> dict[int, Piece]:
         kept = {code: _joined(pieces[code], rows[homes == at]) for at, code in enumerate(codes)}
     while len(kept) > 1:
         rivals, overall = _spanning(X, list(kept.values()))
-        if overall >= 0 or not rivals:
+        codes = list(kept)
+        for wide, rival in ((codes[a], codes[b]) for a, b in rivals.items()):
+            rows = kept[wide].rows
+            if overall < 0 or (len(rows) > MOST_LEFT_OVER * len(X) and _is_loose(X, rows)):
+                kept[wide] = _joined(kept[wide], kept.pop(rival).rows)
+                break
+        else:
             break
-        worst, rival = (list(kept)[place] for place in next(iter(rivals.items())))
-        kept[worst] = _joined(kept[worst], kept.pop(rival).rows)
     return kept
 
 

@@ -69,7 +69,8 @@ def _sizeable(codes: Ints) -> Ints:
 class Extent:
     """Where clusters lie, how wide they are, and how far their tails reach, from a sample.
 
-    `codes` run from 0 with no gap, and −1 is no cluster. `radius` is that of a typical cluster.
+    `codes` run from 0 with no gap, and −1 is no cluster. `radius` is that of a typical cluster,
+    and `edges` how far its bulk reaches in each column.
     Of `distances`, those past the `rim` are outside the bulk, and past the `fence`, the tails.
     """
 
@@ -87,6 +88,7 @@ class Extent:
         # A tight cluster is given the usual width, or its near misses would count as far.
         self._widths = np.maximum([np.median(own) for own in radii], self.radius)
         sizes = np.abs(np.vstack([r / w for r, w in zip(offsets, self._widths, strict=True)]))
+        self.edges = _tails(np.abs(np.vstack(offsets)))[0]
         self._least = LEAST_FAR * _tails(np.linalg.norm(sizes, axis=1)[:, None])[0][0]
         # Each column is measured by its own tail, so that a long one neither hides nor makes any.
         self._weights = 1 / _fences(sizes, len(X), BELL_TAIL)

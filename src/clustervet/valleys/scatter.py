@@ -11,9 +11,9 @@ from clustervet.valleys.search import find_pieces
 from clustervet.valleys.thresholds import (
     CLEAR,
     FEWEST_AT_BORDER,
-    NO_DIP,
     FEWEST_TO_BE_SURE,
     MOST_SCATTERED,
+    NO_DIP,
     SCATTER_HOLLOWNESS,
     SCATTER_REACH,
     SMALLEST_GROUP,
@@ -56,7 +56,9 @@ def clumps_of_scatter(X: Floats, labels: Ints) -> Array:
         borders = ((spacings > limit) & ~clumps[labels])[neighbors].any(axis=1)
         for code in np.flatnonzero(clumps):
             border = spacings[pieces[code][borders[pieces[code]]]]
-            clumps[code] = len(border) >= FEWEST_AT_BORDER and np.median(border) < NO_DIP * typical[code]
+            clumps[code] = (
+                len(border) >= FEWEST_AT_BORDER and np.median(border) < NO_DIP * typical[code]
+            )
     return clumps
 
 

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from clustervet.compute.progress import track
-from clustervet.distances.neighbors import nearest_neighbors
 from clustervet.errors import InputError
 from clustervet.results import Result, plain
 from clustervet.types import Array, Axes, Floats, Ints, Json, LabelsLike, MatrixLike, Seed
@@ -19,14 +18,13 @@ from clustervet.valleys.merging import Judge, merge, open_valley, rows_by_label
 from clustervet.valleys.moats import moat_between
 from clustervet.valleys.outliers import far_rows
 from clustervet.valleys.smoothing import informative_rows
+from clustervet.valleys.strays import corrected
 from clustervet.valleys.thresholds import (
     ACCEPTED,
-    AT_HOME,
     CLEAR,
     FEWEST_TESTED,
     FEWEST_TO_BE_SURE,
     SMALLEST_GROUP,
-    VOTERS,
 )
 from clustervet.valleys.views import leading_axes, rows_to_examine, smoothed_components
 
@@ -140,26 +138,7 @@ def separation(
     codes = coded.codes[rows]
     rows = rows[~far_rows(matrix[rows], codes) | (np.bincount(codes)[codes] < SMALLEST_GROUP)]
     smooth = smoothed_components(matrix[rows])
-    return separation_in(
-        smooth, Labels(_corrected(smooth, coded.codes[rows], coded.k), coded.values)
-    )
-
-
-def _corrected(smooth: Floats, codes: Ints, k: int) -> Ints:
-    """Rows among neighbours that their cluster seldom has take those neighbours' label.
-
-    One such row on the far shore would bridge any gap. It is moved, as dropping it could make one.
-    """
-    if not smooth.size or len(codes) <= VOTERS:
-        return codes
-    around = codes[nearest_neighbors(smooth @ leading_axes(smooth), VOTERS)[1]]
-    corrected = codes.copy()
-    for rows in rows_by_label(codes).values():
-        at_home = np.bincount(around[rows].ravel(), minlength=k)[around[rows]].sum(axis=1)
-        strays = rows[at_home < AT_HOME * np.median(at_home)]
-        if len(rows) - len(strays) >= FEWEST_TESTED:
-            corrected[strays] = [np.bincount(votes).argmax() for votes in around[strays]]
-    return corrected
+    return separation_in(smooth, Labels(corrected(smooth, coded.codes[rows]), coded.values))
 
 
 def _sample(codes: Ints, most: int, rng: np.random.Generator) -> Ints:

@@ -16,6 +16,7 @@ from clustervet.valleys.thresholds import (
     LEAST_FAR,
     MOST_LEVELS,
     MOST_SPIKES,
+    NEAR_MISS,
     SMALLEST_GROUP,
     SPIKE_RATIO,
     TOGETHER_ODDS,
@@ -62,6 +63,10 @@ def pinned_cells(X: Floats, levels: Ints) -> Array:
     # With no other to combine with, a spike across a wide gap is one of a column's two humps.
     if len(measured) == 1 and len(X) >= FEWEST_TO_BE_SURE and measured[0].hole > measured[0].span:
         pinned[measured[0].rows, measured[0].column] = True
+    # The zeros of a count, such as visits, need be no spike to go with those of an amount.
+    for column in sorted(set(np.flatnonzero(tied).tolist()) - {spike.column for spike in spikes}):
+        if (rows := X[:, column] == X[:, column].min()).sum() >= SMALLEST_GROUP:
+            spikes.append(_Spike(column, rows, False, True, 0.0, 0.0))
     for together, rows in _together(spikes):
         columns = [spike.column for spike in together if spike.measured]
         if columns and (all(s.at_end for s in together) or _stands_apart(X[:, columns], rows)):
@@ -103,7 +108,8 @@ def _together(spikes: list[_Spike]) -> list[tuple[list[_Spike], Array]]:
         return []
     at = np.array([spike.rows for spike in spikes], np.float32)
     n, sizes = at.shape[1], at.sum(axis=1, dtype=float)
-    seeds = np.arange(len(spikes))[:: 1 + len(spikes) // _MOST_SEEDS]
+    seeds = np.flatnonzero([spike.measured for spike in spikes])
+    seeds = seeds[:: 1 + len(seeds) // _MOST_SEEDS]
     both = at[seeds] @ at.T
     likeness = (n * both - np.outer(sizes[seeds], sizes)) / np.sqrt(sizes * (n - sizes))
     likeness[np.arange(len(seeds)), seeds] = -np.inf
@@ -118,7 +124,8 @@ def _together(spikes: list[_Spike]) -> list[tuple[list[_Spike], Array]]:
         missing = len(chosen) - at[chosen].sum(axis=0)
         rows = missing == 0
         by_chance = 1 / (n / sizes[chosen] - 1).sum()
-        needed = TOGETHER_ODDS * max(by_chance, 1) * ((missing == 1).sum() + 1)
+        near_misses = (~rows & (missing <= max(NEAR_MISS * len(chosen), 1))).sum()
+        needed = TOGETHER_ODDS * max(by_chance, 1) * (near_misses + 1)
         if rows.sum() >= max(needed, SMALLEST_GROUP):
             found[chosen.tobytes()] = [spikes[place] for place in chosen], rows
     return list(found.values())

@@ -58,13 +58,21 @@ LEAST_FAR = 2.0
 # This many far rows are more than a handful, however large the table.
 FEWEST_FAR = 10
 # Far rows are a set if widening their ball this many times adds no more than this share to them.
-# Scatter along a line passes that by luck, so widening it again may no more than double them.
+# Widening it again may no more than double them, and nor may counting the rows that are not far.
 CLEARING, STRAYS_IN_CLEARING = 2.0, 0.1
+# Along a tail, m rows have a clearing w times as wide as they are about once in w ** m tries. The
+# log of that must reach this, as a long tail offers many tries.
+LUCKY_CLEARING = 16.0
+# Large amounts are rounded to about this share of themselves, so a clearing is no narrower.
+ROUNDING = 0.1
 # A set lies this many of its own radii from the nearest group. A halo around that group does not.
 RADII_AWAY = 1.5
-# Mistyped cells share a direction but not a place. So a set more than this many times as wide as
-# the other groups needs this many rows, and to be this many radii away.
+# A set more than this many times as wide as the other groups needs this many rows, and to be this
+# many of its radii away.
 WIDEST_FAR_SET, FEWEST_IF_WIDE, RADII_AWAY_IF_WIDE = 4.0, 30, 5.0
+# Mistyped cells share a direction but not a place, and a code or a rare level is one value. So a
+# set that is that wide, or tied, in the one column where it is odd needs this share of the rows.
+SHARE_IF_ONE_COLUMN = 0.05
 
 # Scatter and catch-alls
 
@@ -84,6 +92,8 @@ NEGATIVE_SILHOUETTE = -0.05
 # A cluster is loose if its rows' neighbours are this share of the way to another cluster's rows.
 # Bands and lines have under 0.2.
 LOOSE = 0.4
+# Sharing out more than this share of the rows would make groups that no valley bounds.
+MOST_LEFT_OVER = 0.3
 
 # Wrong labels
 
@@ -175,9 +185,11 @@ HOLE_STEPS = 3
 MOST_AMOUNTS, RELATED_AMOUNTS, AMOUNT_BLUR = 5, 0.3, 0.55
 # A spike goes with others if it holds this share of their rows, beyond what it would by chance.
 TOGETHER_SHARE = 0.75
-# Rows at all of some spikes are a group if they outnumber those at all but one by this much, and by
-# this much more than chance. Amounts that one trait drives to zero stay below it.
-TOGETHER_ODDS = 3
+# Rows at all of some spikes are a group if they outnumber the near misses by this much, and by
+# this much more than chance. Amounts that one trait drives to zero seldom do.
+TOGETHER_ODDS = 4.5
+# A near miss lacks one of the spikes, or up to this share of them.
+NEAR_MISS = 0.3
 # A spike within this many mean deviations of its column's mean or median is a filled cell.
 FILL_TOLERANCE = 0.01
 # A spike at a floor is spread by this many times its distance to the median of the other values.
