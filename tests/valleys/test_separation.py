@@ -90,3 +90,19 @@ def test_a_small_cluster_survives_the_sampling_of_a_large_table():
 def test_bad_labels_are_named(three, labels, message):
     with pytest.raises(cv.InputError, match=message):
         cv.separation(three[0], labels)
+
+
+@pytest.mark.parametrize("rings", [False, True])
+def test_a_few_wrong_labels_join_nothing(three, rings):
+    X, y = make_circles(800, noise=0.04, factor=0.4, random_state=0) if rings else three
+    wrong = np.random.default_rng(0).random(len(y)) < 0.04
+    found = cv.separation(X, np.where(wrong, (y + 1) % (y.max() + 1), y))
+    assert (found.all_separated, found.groups) == (True, [])
+
+
+def test_groups_are_the_clusters_cut_from_one_blob_despite_wrong_labels(three):
+    X, y = three
+    slices = np.where(y == 0, np.digitize(X[:, 0], [-0.5, 0.5]), np.where(y == 1, X[:, 1] > 0, 0))
+    labels = 10 * y + slices
+    labels[::30] = np.random.default_rng(0).permutation(labels[::30])
+    assert cv.separation(X, labels).groups == [[0, 1, 2], [10, 11]]

@@ -15,7 +15,7 @@ from clustervet.valleys.scatter import scattered_rows
 from clustervet.valleys.search import Piece, find_pieces, labels_of
 from clustervet.valleys.smoothing import informative_rows
 from clustervet.valleys.spikes import count_levels, pinned_cells
-from clustervet.valleys.thresholds import CLEAR, FEWEST_FAR
+from clustervet.valleys.thresholds import CLEAR, FEWEST_FAR, LUMP_WIDTH, MANY_GROUPS
 from clustervet.valleys.views import rows_to_examine, smallest_group, smoothed_components
 
 # Each round of far groups can show up smaller ones beside them.
@@ -62,18 +62,21 @@ def search_groups(sample: Floats, rng: np.random.Generator) -> Groups:
 
 
 def with_far_groups(groups: Groups, X: Floats, rng: np.random.Generator) -> tuple[Groups, Placed]:
-    """Place every row of `X`, and add the tight sets among those that lie far from their group."""
+    """Place every row of `X`, and add the small groups that a sample could not show."""
+    if len(groups.pieces) > MANY_GROUPS and len(X) > rows_to_examine(X):
+        groups = _with_lumps_searched(groups, X, rng)
     placed = _place(groups, X)
     for _ in range(_MOST_ROUNDS):
         fewest = min(smallest_group(len(X), len(groups.pieces)), FEWEST_FAR)
         if placed.outlying.sum() < fewest:
             break
-        far = sample_of(X[placed.outlying], rng)
-        extent = Extent(groups.rows, labels_of(groups.pieces))
+        far, labels = sample_of(X[placed.outlying], rng), labels_of(groups.pieces)
         share = len(far) / placed.outlying.sum()
-        if not (sets := far_sets(far, share, X, extent, fewest)):
+        if not (sets := far_sets(far, share, X, Extent(groups.rows, labels), fewest)):
             break
-        groups = _extended(groups, [search_groups(far[rows], rng) for rows in sets], extent.centers)
+        # Rows of the new sets that were in the sample must leave the groups that they were put in.
+        near = _only(groups, ~outlying_rows(groups.rows, labels)[0])
+        groups = _extended(near, [search_groups(far[rows], rng) for rows in sets])
         placed = _place(groups, X)
     return groups, placed
 
@@ -83,8 +86,37 @@ def _place(groups: Groups, X: Floats) -> Placed:
     return Placed(rule, *outlying_rows(X, rule.assign(X)))
 
 
-def _extended(groups: Groups, others: list[Groups], centers: Floats) -> Groups:
-    """The groups, whose `centers` these are, with the `others` that were found far from them."""
+def _with_lumps_searched(groups: Groups, X: Floats, rng: np.random.Generator) -> Groups:
+    """Groups with a few rows each in the sample get lumped. So wide pieces get all their rows."""
+    widths = np.array([np.sqrt(groups.rows[p.rows].var(axis=0).sum()) for p in groups.pieces])
+    wide = widths > LUMP_WIDTH * np.median(widths)
+    if not wide.any():
+        return groups
+    labels = labels_of(groups.pieces)
+    rows = sample_of(X[wide[fit_rule(groups.rows, labels).assign(X)]], rng)
+    return search_groups(np.vstack([groups.rows[~wide[labels]], rows]), rng)
+
+
+def _only(groups: Groups, kept: Array) -> Groups:
+    """The groups in the rows that are `kept`. A piece that would lose them all keeps them."""
+    for piece in groups.pieces + groups.unreviewed:
+        kept[piece.rows] |= not kept[piece.rows].any()
+    places = np.cumsum(kept) - 1
+
+    def within(pieces: list[Piece]) -> list[Piece]:
+        return [Piece.whole(places[p.rows[kept[p.rows]]], p.island) for p in pieces]
+
+    return groups._replace(
+        rows=groups.rows[kept],
+        smooth=groups.smooth[kept],
+        pieces=within(groups.pieces),
+        unreviewed=within(groups.unreviewed),
+    )
+
+
+def _extended(groups: Groups, others: list[Groups]) -> Groups:
+    """The groups, with the `others` that were found far from them."""
+    centers = np.array([groups.rows[piece.rows].mean(axis=0) for piece in groups.pieces])
     rows = np.vstack([groups.rows, *(other.rows for other in others)])
     count = len(groups.pieces) + sum(len(other.pieces) for other in others)
     evidence = np.full((count, count), np.inf)

@@ -53,7 +53,7 @@ def clumps_of_scatter(X: Floats, labels: Ints) -> Array:
     if clumps.any():
         near, neighbors = nearest_neighbors(X, SMALLEST_GROUP - 1)
         spacings = near[:, -1]
-        borders = ((spacings > limit) & ~clumps[labels])[neighbors].any(axis=1)
+        borders: Array = ((spacings > limit) & ~clumps[labels])[neighbors].sum(axis=1) > 0
         for code in np.flatnonzero(clumps):
             border = spacings[pieces[code][borders[pieces[code]]]]
             clumps[code] = (

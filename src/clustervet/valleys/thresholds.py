@@ -31,6 +31,8 @@ HINT = 1.0
 SMALLEST_GROUP, ROOT_ROWS_PER_GROUP = 6, 3
 # Past this many groups, small ones are no surprise: only the rows of so many groups count as all.
 MANY_GROUPS = 20
+# Among so many, a piece this many times as wide as most may be several that the sample thinned.
+LUMP_WIDTH = 1.5
 # A given cluster with fewer rows has no density to compare.
 FEWEST_TESTED = 5
 # With fewer rows, the search misses even three groups that lie far apart.
