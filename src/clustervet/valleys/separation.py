@@ -25,6 +25,7 @@ from clustervet.valleys.thresholds import (
     FEWEST_TESTED,
     FEWEST_TO_BE_SURE,
     SMALLEST_GROUP,
+    SQUASHED,
 )
 from clustervet.valleys.views import leading_axes, rows_to_examine, smoothed_components
 
@@ -189,6 +190,11 @@ def any_valley(smooth: Floats, first: Ints, second: Ints, rivals: Floats) -> Val
         axes = leading_axes(smooth[np.concatenate([first, second])])
         view = smooth @ axes
         valley = max(valley, open_valley(view, view, first, second, rivals @ axes), key=_strength)
+    if valley.evidence < CLEAR:
+        spreads = smooth[np.concatenate([first, second])].std(axis=0)
+        if 0 < spreads.min() < SQUASHED * np.median(spreads):
+            even = open_valley(smooth / spreads, smooth, first, second, rivals / spreads)
+            valley = max(valley, even, key=_strength)
     if valley.evidence < CLEAR:
         valley = max(valley, moat_between(smooth[first], smooth[second]), key=_strength)
     return valley

@@ -205,6 +205,9 @@ RARE_VARIANCE = 0.05
 
 # Whitening needs this many rows to a column, and is worth it from this ratio of variances.
 ROWS_TO_WHITEN, UNEVEN = 10, 3
+# A line cannot turn to a column with under this share of the usual spread, such as one that was
+# standardised with a mistyped cell in it. The columns are then evened out too.
+SQUASHED = 0.05
 # Sample eigenvalues scatter past Marchenko and Pastur's bound, so it gets this much slack.
 EIGENVALUE_SLACK = 1.1
 # Kurtosis less squared skew is 1 for two spikes, 1.8 for an even spread and 3 for a bell. A column
