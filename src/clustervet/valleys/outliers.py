@@ -7,21 +7,25 @@ import numpy as np
 from clustervet.clustering.rule_fitting import members
 from clustervet.clustering.rules import Nearest
 from clustervet.compute.parallel import each
+from clustervet.distances.neighbors import nearest_neighbors
 from clustervet.types import Array, Floats, Ints, LabelsLike, MatrixLike
 from clustervet.validation import as_labels, as_matrix, check_aligned
 from clustervet.valleys.thresholds import (
     BELL_TAIL,
     BULK,
+    CLEARING,
     FALSE_OUTLIERS,
     FEWEST_FOR_TAILS,
     LEAST_FAR,
     SHOULDER,
     SMALLEST_GROUP,
+    STRAYS_IN_CLEARING,
     TAIL_DOUBT,
+    WIDEST_FAR_SET,
 )
 from clustervet.valleys.views import rows_to_examine
 
-_FEWEST_SAMPLED = 30
+_FEWEST_SAMPLED, _MOST_FOR_CORE = 30, 2000
 _CELLS_PER_TASK = 1 << 18
 _normal_quantile = NormalDist().inv_cdf
 
@@ -76,15 +80,19 @@ class Extent:
 
     def __init__(self, X: Floats, codes: Ints) -> None:
         step = max(len(X) // rows_to_examine(X), 1)
-        clusters = [
-            X[_evenly(rows, max(len(rows) // step, _FEWEST_SAMPLED))]
-            for rows in members(codes + 1)[1:]
-        ]
+        owned = members(codes + 1)[1:]
+        clusters = [X[_evenly(rows, max(len(rows) // step, _FEWEST_SAMPLED))] for rows in owned]
+        offsets = [rows - np.median(rows, axis=0) for rows in clusters]
+        pooled = _lengths(np.vstack(offsets))
+        self.radius = float(np.median(pooled[pooled > 0])) if pooled.any() else np.inf
+        widest = WIDEST_FAR_SET * self.radius
+        for code, rows in enumerate(owned):
+            if len(rows) > SMALLEST_GROUP and np.quantile(_lengths(offsets[code]), BULK) > widest:
+                core = _core(X[_evenly(rows, _MOST_FOR_CORE)], widest)
+                clusters[code] = core if len(core) else clusters[code]
         self.centers = np.array([np.median(rows, axis=0) for rows in clusters])
         offsets = [rows - center for rows, center in zip(clusters, self.centers, strict=True)]
-        radii = [np.linalg.norm(rows, axis=1) for rows in offsets]
-        pooled = np.concatenate(radii)
-        self.radius = float(np.median(pooled[pooled > 0])) if pooled.any() else np.inf
+        radii = [_lengths(rows) for rows in offsets]
         # A tight cluster is given the usual width, or its near misses would count as far.
         self._widths = np.maximum([np.median(own) for own in radii], self.radius)
         sizes = np.abs(np.vstack([r / w for r, w in zip(offsets, self._widths, strict=True)]))
@@ -105,6 +113,16 @@ class Extent:
             return np.where(_lengths(offsets) > self._least, _lengths(offsets * self._weights), 0.0)
 
         return np.concatenate(each(measure, range(0, len(X), step)))
+
+
+def _core(rows: Floats, widest: float) -> Floats:
+    """A tight set amid far rows that have its label only as it is their nearest. May be empty."""
+    densest = nearest_neighbors(rows, SMALLEST_GROUP - 1)[0][:, -1].argmin()
+    distances = _lengths(rows - rows[densest])
+    core: Floats = rows[distances <= widest]
+    around = (distances <= CLEARING**2 * widest).sum()
+    alone = len(core) >= SMALLEST_GROUP and around <= (1 + STRAYS_IN_CLEARING) * len(core) + 1
+    return core if alone else core[:0]
 
 
 def _evenly(rows: Ints, count: int) -> Ints:
