@@ -64,3 +64,8 @@ def test_many_outliers_do_not_hide_one_another(three):
 def test_neighbours_of_strided_queries():
     X = np.random.default_rng(0).random((400, 2))
     assert nearest_neighbors(X, 1, queries=X[::3])[1].ravel().tolist() == list(range(0, 400, 3))
+
+
+def test_a_small_cluster_that_holds_two_groups_has_none():
+    X, y = make_blobs([2000, 60, 40], centers=[(0, 0), (50, 0), (50, 70)], random_state=0)
+    assert far(X, y > 0) == []

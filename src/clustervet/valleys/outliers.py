@@ -87,7 +87,8 @@ class Extent:
         self.radius = float(np.median(pooled[pooled > 0])) if pooled.any() else np.inf
         widest = WIDEST_FAR_SET * self.radius
         for code, rows in enumerate(owned):
-            if len(rows) > SMALLEST_GROUP and np.quantile(_lengths(offsets[code]), BULK) > widest:
+            small = SMALLEST_GROUP < len(rows) < (1 - BULK) * len(X)
+            if small and np.quantile(_lengths(offsets[code]), BULK) > widest:
                 core = _core(X[_evenly(rows, _MOST_FOR_CORE)], widest)
                 clusters[code] = core if len(core) else clusters[code]
         self.centers = np.array([np.median(rows, axis=0) for rows in clusters])
@@ -117,11 +118,12 @@ class Extent:
 
 def _core(rows: Floats, widest: float) -> Floats:
     """A tight set amid far rows that have its label only as it is their nearest. May be empty."""
-    densest = nearest_neighbors(rows, SMALLEST_GROUP - 1)[0][:, -1].argmin()
-    distances = _lengths(rows - rows[densest])
+    spacings = nearest_neighbors(rows, SMALLEST_GROUP - 1)[0][:, -1]
+    distances = _lengths(rows - rows[spacings.argmin()])
     core: Floats = rows[distances <= widest]
-    around = (distances <= CLEARING**2 * widest).sum()
-    alone = len(core) >= SMALLEST_GROUP and around <= (1 + STRAYS_IN_CLEARING) * len(core) + 1
+    # The rest must be both well away and scattered, or the cluster just holds several groups.
+    company = ((distances <= CLEARING**2 * widest) | (spacings <= widest)).sum() - len(core)
+    alone = len(core) >= SMALLEST_GROUP and company <= STRAYS_IN_CLEARING * len(core) + 1
     return core if alone else core[:0]
 
 
