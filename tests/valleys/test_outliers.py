@@ -66,6 +66,6 @@ def test_neighbours_of_strided_queries():
     assert nearest_neighbors(X, 1, queries=X[::3])[1].ravel().tolist() == list(range(0, 400, 3))
 
 
-def test_a_small_cluster_that_holds_two_groups_has_none():
+def test_a_tight_set_that_the_labels_missed_is_no_outliers():
     X, y = make_blobs([2000, 60, 40], centers=[(0, 0), (50, 0), (50, 70)], random_state=0)
     assert far(X, y > 0) == []

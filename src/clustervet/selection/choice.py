@@ -22,7 +22,7 @@ from clustervet.validation import (
     as_new_rows,
     column_names,
 )
-from clustervet.valleys.outliers import far_rows
+from clustervet.valleys.extent import outlying_rows
 from clustervet.valleys.separation import Separation, separation_in
 from clustervet.valleys.thresholds import BELIEVED, CLEAR, FEWEST_TO_BE_SURE, FEWEST_TO_TELL
 from clustervet.wording import listed
@@ -173,7 +173,7 @@ def find_groups(matrix: Floats, units: Floats | None, k_max: int | None, rng: Se
             # Segments claim no evidence, and a few units would place their borders badly.
             bulk = _without_far_rows(sample_of(matrix, generator))
         segments = segment(bulk, most, generator) if k == 1 else None
-    outliers = placed.far if units is None else far_rows(matrix, placed.rule.assign(matrix))
+    outliers = placed.far if units is None else outlying_rows(matrix, placed.rule.assign(matrix))[1]
     partitions = {count: numbered(rule, matrix) for count, rule in rules.items()}
     shown, rule = partitions[k]
     if segments is not None:
@@ -197,5 +197,5 @@ def find_groups(matrix: Floats, units: Floats | None, k_max: int | None, rng: Se
 
 
 def _without_far_rows(X: Floats) -> Floats:
-    near: Floats = X[~far_rows(X, np.zeros(len(X), np.int64))]
+    near: Floats = X[~outlying_rows(X, np.zeros(len(X), np.int64))[1]]
     return near

@@ -7,16 +7,16 @@ import numpy as np
 from clustervet.clustering.rule_fitting import fit_rule
 from clustervet.clustering.rules import AnyRule
 from clustervet.types import Array, Floats
-from clustervet.valleys.far_sets import far_sets
+from clustervet.valleys.extent import Extent, outlying_rows
+from clustervet.valleys.far_sets import far_sets, fewest_far
 from clustervet.valleys.lines import straight_valley
-from clustervet.valleys.outliers import Extent, outlying_rows
 from clustervet.valleys.review import review
 from clustervet.valleys.scatter import scattered_rows
 from clustervet.valleys.search import Piece, find_pieces, labels_of
 from clustervet.valleys.smoothing import informative_rows
 from clustervet.valleys.spikes import count_levels, pinned_cells
-from clustervet.valleys.thresholds import CLEAR, FEWEST_FAR, LUMP_WIDTH, MANY_GROUPS
-from clustervet.valleys.views import rows_to_examine, smallest_group, smoothed_components
+from clustervet.valleys.thresholds import CLEAR, LUMP_WIDTH, MANY_GROUPS
+from clustervet.valleys.views import rows_to_examine, smoothed_components
 
 # Each round of far groups can show up smaller ones beside them.
 _MOST_ROUNDS = 3
@@ -67,7 +67,7 @@ def with_far_groups(groups: Groups, X: Floats, rng: np.random.Generator) -> tupl
         groups = _with_lumps_searched(groups, X, rng)
     placed = _place(groups, X)
     for _ in range(_MOST_ROUNDS):
-        fewest = min(smallest_group(len(X), len(groups.pieces)), FEWEST_FAR)
+        fewest = fewest_far(len(X), len(groups.pieces))
         if placed.outlying.sum() < fewest:
             break
         far, labels = sample_of(X[placed.outlying], rng), labels_of(groups.pieces)

@@ -6,10 +6,11 @@ from clustervet.clustering.rules import Nearest
 from clustervet.compute.parallel import checkpoint
 from clustervet.distances.neighbors import nearest_neighbors
 from clustervet.types import Floats, Ints
-from clustervet.valleys.outliers import Extent
+from clustervet.valleys.extent import Extent
 from clustervet.valleys.thresholds import (
     BULK,
     CLEARING,
+    FEWEST_FAR,
     FEWEST_IF_WIDE,
     LEAST_FAR,
     LUCKY_CLEARING,
@@ -21,9 +22,15 @@ from clustervet.valleys.thresholds import (
     STRAYS_IN_CLEARING,
     WIDEST_FAR_SET,
 )
+from clustervet.valleys.views import smallest_group
 
 # The densest places come first, so after this many in vain the rest is scatter.
 _MOST_FAILURES = 100
+
+
+def fewest_far(n: int, groups: int = 1) -> int:
+    """Fewer far rows than this are a handful."""
+    return min(smallest_group(n, groups), FEWEST_FAR)
 
 
 def far_sets(far: Floats, share: float, X: Floats, groups: Extent, fewest: int) -> list[Ints]:
