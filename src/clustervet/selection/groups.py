@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clustervet.clustering.rule_fitting import fit_rule
+from clustervet.clustering.rule_fitting import fit_rule, members
 from clustervet.clustering.rules import AnyRule
-from clustervet.types import Array, Floats
+from clustervet.types import Array, Floats, Ints
 from clustervet.valleys.extent import Extent, outlying_rows
 from clustervet.valleys.far_sets import far_sets, fewest_far
 from clustervet.valleys.lines import straight_valley
@@ -88,13 +88,23 @@ def _place(groups: Groups, X: Floats) -> Placed:
 
 def _with_lumps_searched(groups: Groups, X: Floats, rng: np.random.Generator) -> Groups:
     """Groups with a few rows each in the sample get lumped. So wide pieces get all their rows."""
-    widths = np.array([np.sqrt(groups.rows[p.rows].var(axis=0).sum()) for p in groups.pieces])
-    wide = widths > LUMP_WIDTH * np.median(widths)
+    labels = labels_of(groups.pieces)
+    assigned = fit_rule(groups.rows, labels).assign(X)
+    wide = _are_wide(groups.rows, labels, labels.max() + 1) | _are_wide(
+        X, assigned, labels.max() + 1
+    )
     if not wide.any():
         return groups
-    labels = labels_of(groups.pieces)
-    rows = sample_of(X[wide[fit_rule(groups.rows, labels).assign(X)]], rng)
-    return search_groups(np.vstack([groups.rows[~wide[labels]], rows]), rng)
+    rows = np.vstack([groups.rows[~wide[labels]], sample_of(X[wide[assigned]], rng)])
+    return search_groups(rows, rng)
+
+
+def _are_wide(X: Floats, labels: Ints, k: int) -> Array:
+    widths = np.zeros(k)
+    for code, rows in enumerate(members(labels)):
+        widths[code] = np.sqrt(X[rows].var(axis=0).sum()) if len(rows) else 0.0
+    wide: Array = widths > LUMP_WIDTH * np.median(widths)
+    return wide
 
 
 def _only(groups: Groups, kept: Array) -> Groups:
