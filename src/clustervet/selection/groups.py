@@ -16,7 +16,7 @@ from clustervet.valleys.search import Piece, find_pieces, labels_of
 from clustervet.valleys.smoothing import informative_rows
 from clustervet.valleys.spikes import count_levels, pinned_cells
 from clustervet.valleys.thresholds import CLEAR, LUMP_WIDTH, MANY_GROUPS
-from clustervet.valleys.views import rows_to_examine, smoothed_components
+from clustervet.valleys.views import rows_to_examine, smallest_group, smoothed_components
 
 # Each round of far groups can show up smaller ones beside them.
 _MOST_ROUNDS = 3
@@ -95,7 +95,9 @@ def _with_lumps_searched(groups: Groups, X: Floats, rng: np.random.Generator) ->
     )
     if not wide.any():
         return groups
-    rows = np.vstack([groups.rows[~wide[labels]], sample_of(X[wide[assigned]], rng)])
+    # The smallest pieces would be lumped in their turn.
+    full = wide | (np.bincount(labels) < 2 * smallest_group(len(labels), len(wide)))
+    rows = np.vstack([groups.rows[~full[labels]], sample_of(X[full[assigned]], rng)])
     return search_groups(rows, rng)
 
 
