@@ -86,3 +86,36 @@ def test_noise_labelled_0_is_noise(table):
     assert (result.k, result.silhouette.mean) == (3, pytest.approx(expected, abs=1e-6))
     assert any("label 0" in note for note in result.data.notes)
     assert cv.analyze(rows, labels=labels + 1, noise=-1).k == 4
+
+
+def test_a_few_rows_labelled_0_are_noise(table):
+    stray = np.random.default_rng(2).uniform(-9, 23, (12, 2))
+    assert cv.analyze(np.vstack([table, stray]), labels=[*GROUPS + 1, *[0] * 12]).k == 3
+
+
+def test_a_loose_label_0_is_named(table):
+    rng = np.random.default_rng(0)
+    rows = np.vstack([table, rng.uniform(-9, 23, (280, 2))])
+    result = cv.analyze(rows, labels=[*GROUPS + 1, *[0] * 280])
+    assert {"noise": 0} in [finding.settings for finding in result.findings]
+
+
+def test_ten_subjects_are_too_few_to_say_that_there_are_no_groups():
+    rng = np.random.default_rng(0)
+    subject = np.repeat(np.arange(10), 40)
+    X = rng.normal(size=(10, 4))[subject] + rng.normal(0, 0.05, (400, 4))
+    result = cv.analyze(pd.DataFrame(X).assign(participant=[f"P{s}" for s in subject]))
+    assert result.verdict.headline.startswith("There are too few subjects")
+
+
+def test_numbers_with_a_unit_are_read_as_they_are_from_a_file(table):
+    table = (table + 100).round(1)
+    written = table.assign(x=table["x"].map("{}%".format), y=table["y"].map("{} kg".format))
+    np.testing.assert_array_equal(cv.analyze(written).data.X, cv.analyze(table).data.X)
+    written.loc[::2, "y"] = table["y"].map("{} lb".format)
+    assert cv.analyze(written).data.used == ["x"]
+
+
+def test_a_cluster_of_zeros_has_the_mean_0(table):
+    result = cv.analyze((table + 86.53).mul(GROUPS > 0, axis=0), labels=GROUPS)
+    assert result.profiles.values[0].tolist() == [0, 0]

@@ -23,6 +23,7 @@ from clustervet.selection.choice import Choice
 from clustervet.selection.gap import Gap
 from clustervet.types import Array, Floats, Ints, PerRow
 from clustervet.valleys.separation import MAX_CLUSTERS, Separation
+from clustervet.valleys.thresholds import FEWEST_TO_TELL
 
 AnySilhouette: TypeAlias = Silhouette | SilhouetteEstimate
 
@@ -135,6 +136,14 @@ class Evidence(Run):
     @property
     def profiles(self) -> Profiles | None:
         return self.shown.profiles
+
+    @property
+    def too_few(self) -> bool:
+        """Whether no groups were found, among too few rows or repeated subjects to tell."""
+        if self.choice is None or self.choice.found > 1:
+            return False
+        by_subject = any(doubt.code == "repeated_subjects" for doubt in self.doubts)
+        return self.choice.too_few or (by_subject and self.choice.rows_examined < FEWEST_TO_TELL)
 
     @property
     def all_apart(self) -> bool:

@@ -11,7 +11,7 @@ from clustervet.explain.evidence import Evidence
 from clustervet.features.columns import find_columns
 from clustervet.features.values import as_text
 from clustervet.finding import Finding
-from clustervet.marks import CLEAR_SILHOUETTE, STABLE_JACCARD
+from clustervet.marks import CLEAR_SILHOUETTE, STABLE_JACCARD, WEAK_SILHOUETTE
 from clustervet.measures.sizes import too_small
 from clustervet.wording import counted, listed, option
 
@@ -23,7 +23,7 @@ _LEAST_COVERAGE = 0.8
 
 
 def findings_on(evidence: Evidence) -> list[Finding]:
-    checks = (_number, _joined, _restated, _unstable, _tiny, _misplaced, _noise, _outliers)
+    checks = (_number, _joined, _restated, _unstable, _tiny, _misplaced, _noise, _zero, _outliers)
     found = [*evidence.doubts, *(finding for check in checks for finding in check(evidence))]
     # Given clusters that are clear when standardised too owe nothing to one wide column.
     harmless = evidence.scalings.get("standard", 0) >= CLEAR_SILHOUETTE
@@ -48,9 +48,11 @@ def _number(evidence: Evidence) -> Iterator[Finding]:
             "Judge the parts by eye, or collect more rows.",
         )
     elif choice.found == 1 and k > 1 and not evidence.doubts:
+        coded = any(column.kind != "measurement" for column in evidence.data.columns)
+        steps = " beyond the steps between a column's levels" if coded else ""
         yield Finding(
             "no_groups",
-            "No valley divides the rows, so the borders between the parts are a convenience.",
+            f"No valley divides the rows{steps}, so the parts' borders are a convenience.",
             "Use the parts as segments, but do not report them as natural types.",
         )
     elif k < choice.found and k not in choice.alternatives:
@@ -126,8 +128,8 @@ def _restated(evidence: Evidence) -> Iterator[Finding]:
         ignored = [*map(str, find_columns(data.table, evidence.options.get("ignore"))), name]
         yield Finding(
             "restates_column",
-            f"The clusters merely restate the column {name!r}: no other column differs much "
-            "between them.",
+            f"The clusters merely restate the column {name!r}: no other column in use "
+            "differs much between them.",
             f"Leave it out with {option('ignore', ignored)} to see what else there is.",
             {"ignore": ignored},
         )
@@ -183,6 +185,22 @@ def _noise(evidence: Evidence) -> Iterator[Finding]:
             f"{1 - evidence.silhouette.coverage:.0%} of the rows are called noise. The silhouette "
             "leaves them out, which flatters it.",
             "Compare with a clustering of all the rows, such as k-means.",
+        )
+
+
+def _zero(evidence: Evidence) -> Iterator[Finding]:
+    """Where label 0 was not plainly noise, but is the one loose cluster."""
+    if evidence.method != "given" or evidence.silhouette is None or "noise" in evidence.options:
+        return
+    means = evidence.silhouette.by_cluster["mean"]
+    if means.index[:3].tolist() != [0, 1, 2] or evidence.silhouette.coverage < 1:
+        return
+    if means.iloc[0] < WEAK_SILHOUETTE and means.iloc[1:].min() >= CLEAR_SILHOUETTE:
+        yield Finding(
+            "zero_may_be_noise",
+            "Cluster 0 alone is loose. R's dbscan gives that label to rows in no cluster.",
+            f"If it is noise, say so with {option('noise', 0)}.",
+            {"noise": 0},
         )
 
 

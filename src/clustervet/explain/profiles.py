@@ -183,6 +183,8 @@ def profiles(data: Prepared, labels: PerRow, clusters: Array, sizes: Ints) -> Pr
     central = {label: own.tolist() for label, own in zip(clusters.tolist(), rows, strict=False)}
     typical = {label: data.name_rows(np.array(own)) for label, own in central.items()}
     values, overall, spread = values * unit + shift, overall * unit + shift, spread * unit
+    # A cluster of zeros must not be left with the rounding error of the shift.
+    values[np.abs(values) < 1e-12 * np.abs(shift)] = 0
     angles = {place: column for place, (column, _) in enumerate(pairs) if column.period}
     for place, column in angles.items():
         values[:, place], overall[[place]] = map(

@@ -58,7 +58,7 @@ class Verdict:
 
 
 def verdict_on(evidence: Evidence, findings: list[Finding]) -> Verdict:
-    choice, parts = evidence.choice, "segments" if evidence.is_segmentation else "clusters"
+    parts = "segments" if evidence.is_segmentation else "clusters"
     quality, tone = _quality(evidence, parts)
     if evidence.scalings:
         quality += (
@@ -67,12 +67,20 @@ def verdict_on(evidence: Evidence, findings: list[Finding]) -> Verdict:
             f"{evidence.scalings['minmax']:.2f}."
         )
     return Verdict(
-        _given_headline(evidence) if choice is None else f"{choice.answer}.",
+        _headline(evidence),
         " ".join(_details(evidence)),
         quality,
         "" if evidence.agreement is None else _agreement(evidence, evidence.agreement, parts),
         "fair" if tone == "good" and findings else tone,
     )
+
+
+def _headline(evidence: Evidence) -> str:
+    if evidence.choice is None:
+        return _given_headline(evidence)
+    if evidence.too_few and not evidence.choice.too_few:
+        return "There are too few subjects to tell whether there are groups."
+    return f"{evidence.choice.answer}."
 
 
 def _details(evidence: Evidence) -> Iterator[str]:
@@ -91,7 +99,7 @@ def _shown(evidence: Evidence, choice: Choice) -> Iterator[str]:
     shown = counted(evidence.k, "cluster")
     if evidence.is_segmentation:
         yield f"Shown is a segmentation: the rows, cut into {evidence.k} convenient parts."
-    elif evidence.k > 1 == choice.found and not choice.too_few:
+    elif evidence.k > 1 == choice.found and not evidence.too_few:
         yield f"The {shown} shown are a segmentation: convenient parts, not natural groups."
     elif evidence.k != choice.k:
         yield f"The result shown has {shown}{', as asked' if 'k' in evidence.options else ''}."
@@ -122,7 +130,9 @@ def _quality(evidence: Evidence, parts: str) -> tuple[str, Tone]:
         return "", "poor"
     measured, (tone, words) = _measured(evidence.silhouette), _band(evidence.silhouette)
     choice = evidence.choice
-    no_groups = evidence.none_apart if choice is None else choice.found == 1 and not choice.too_few
+    no_groups = (
+        evidence.none_apart if choice is None else choice.found == 1 and not evidence.too_few
+    )
     found = evidence.method == "choose_k" and not no_groups and not evidence.is_segmentation
     if evidence.only_peels:
         return f"The {measured} reflects a few stray rows, and says nothing about groups.", "poor"
@@ -131,7 +141,8 @@ def _quality(evidence: Evidence, parts: str) -> tuple[str, Tone]:
     if no_groups and tone == "good":
         return f"The {parts} are compact ({measured}), but that does not make them groups.", "fair"
     if not no_groups and (found or evidence.all_apart) and tone != "good":
-        words = "are distinct, but lie close for their size"
+        close = "lie close for their size" if tone == "fair" else "not compact"
+        words = f"are distinct, but {close}"
         tone = "good" if tone == "fair" else "fair"
     return f"The {parts} {words} ({measured}).", tone
 

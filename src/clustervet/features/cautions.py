@@ -43,9 +43,10 @@ def _few_levels(found: Survey) -> bool:
 
 
 def _counts_something(name: Hashable, found: Survey) -> bool:
-    """Classes are numbered with none left out."""
-    span = found.moments.high - found.moments.low + 1
-    return is_amount_name(name) or (found.storage == "number" and 3 < len(found.levels) < span)
+    """Many classes are numbered from 0 or 1, with none left out."""
+    low, span = found.moments.low, found.moments.high - found.moments.low + 1
+    many = found.storage == "number" and len(found.levels) > 3
+    return is_amount_name(name) or (many and (len(found.levels) < span or low not in (0, 1)))
 
 
 def _one_question_type(columns: list[Column], surveys: Mapping[Hashable, Survey]) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from clustervet.features import names
 from clustervet.features.scaling import WIDE
 from clustervet.features.survey import Survey
-from clustervet.features.values import YES_OR_NO, is_yes_or_no
+from clustervet.features.values import YES_OR_NO, is_yes_or_no, mixes_units
 from clustervet.files.spelling import fold
 
 HANDFUL = 7
@@ -106,7 +106,7 @@ def is_numeric(found: Survey) -> bool:
         return False
     numbers = found.moments.count
     strays = found.present - numbers
-    if _share(_PADDED_CODE, found.examples) > 0.05:
+    if _share(_PADDED_CODE, found.examples) > 0.05 or mixes_units(found.examples):
         return False
     if strays <= 2:
         return numbers >= 3 * strays

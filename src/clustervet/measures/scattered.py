@@ -15,6 +15,8 @@ _LONELIER = 0.9
 # A sparse ring keeps its distance: its nearest rows are at least this share as far as its farthest.
 # The first is for rows that stand off from the clusters, the second for rows that touch them.
 _EVEN_DISTANCE = 0.3, 0.6
+# Fewer lonely rows than this trace no ring, and their distances say little.
+_FEWEST_IN_RING = 30
 
 
 def scattered_zero(X: MatrixLike, labels: LabelsLike) -> bool:
@@ -51,7 +53,8 @@ def scattered_zero(X: MatrixLike, labels: LabelsLike) -> bool:
     near, far = np.quantile(distances[: len(zeros), codes > 0].min(axis=1), [0.1, 0.9])
     touches = bool(near <= np.quantile(theirs, 0.95))
     # In many columns, the fringe of any cluster lies at an even distance.
-    return bool(near < _EVEN_DISTANCE[touches] * far or (touches and matrix.shape[1] > 3))
+    fringe = touches and matrix.shape[1] > 3
+    return bool(near < _EVEN_DISTANCE[touches] * far or fringe or len(zeros) < _FEWEST_IN_RING)
 
 
 def _squared(rows: Floats, others: Floats) -> Floats:

@@ -11,7 +11,6 @@ from clustervet.features.names import words_of
 from clustervet.features.prepared import Prepared
 from clustervet.finding import Finding
 from clustervet.types import Floats, Ints
-from clustervet.valleys.thresholds import FEWEST_TO_TELL
 
 # The numbers cannot tell 60 countries from 60 kinds of thing, so a column's name has a say.
 _KINDS = {"class", "classe", "label", "labels", "target", "truth", "true", "outcome", "y", "group"}
@@ -55,11 +54,10 @@ def repeated_subjects(data: Prepared, units: Units, groups: Ints) -> Doubt | Non
     *_, name, subjects, cells = min(found, key=lambda each: each[:2])
     where = spoken(name)
     count = subjects.max() + 1
-    few = ", and so few can show only the plainest groups" if count < FEWEST_TO_TELL else ""
     finding = Finding(
         "repeated_subjects",
         f"Rows with the same value of {where} repeat one another, so the search was among its "
-        f"{count:,} values and not the rows{few}.",
+        f"{count:,} values and not the rows.",
         f"To cluster these, average the rows of each. If {where} names the very groups that you "
         "are looking for, give it as the known classes, or take it out of the table.",
     )
