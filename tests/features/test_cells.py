@@ -176,7 +176,15 @@ def test_a_limit_that_is_not_stated_lies_at_the_smallest_amount(rng):
     table, _ = bells(rng, 1, width=3)
     least = table.mass[40:].min()
     table["mass"] = ["<LOD", "BDL"] * 20 + table.mass[40:].tolist()
-    assert (prepare(table, scale="none").X[:40, 0] == least / 2).all()
+    assert (prepare(table, scale="none", censored="half").X[:40, 0] == least / 2).all()
+
+
+def test_halving_a_limit_opens_no_gap(rng):
+    table, _ = bells(rng, 1, width=3)
+    narrow, wide = rng.normal(20, 1, 450), rng.exponential(2, 450)
+    table["narrow"] = ["<19" if value < 19 else value for value in narrow]
+    table["wide"] = ["<0.5" if value < 0.5 else value for value in wide]
+    assert prepare(table, scale="none").X[:, -2:].min(axis=0).tolist() == [19, 0.25]
 
 
 def test_limits_in_a_file_with_decimal_commas_and_units(tmp_path, rng):

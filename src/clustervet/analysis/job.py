@@ -41,7 +41,7 @@ def analyze(
     log: ColumnNames = None,
     missing: str = "fill",
     missing_codes: MissingCodes = "auto",
-    censored: str = "half",
+    censored: str = "auto",
     match_case: bool = False,
     method: Method = "auto",
     metric: Metric = "euclidean",
@@ -69,6 +69,7 @@ def analyze(
         "drop" their rows; or raise an "error".
     missing_codes: numbers that mean "missing", or "none". "auto" finds the likes of −999.
     censored: read a cell such as <0.5 as "half" its limit, as the "limit", or as "missing".
+        "auto" takes half, unless that would leave a gap below the other values.
     match_case: keep apart categories and classes that differ only in letter case.
     method: "kmeans", "pam", "ward", "gmm", "hdbscan", an estimator or `f(X, k)`. "auto" takes
         `choose_k`'s groups, or with `k` runs k-means (PAM if the metric needs it).

@@ -88,7 +88,9 @@ class Options(TableOptions):
     """Fill missing cells from their row or with the median, drop their rows, or stop."""
     missing_codes: Annotated[list[str] | None, several("CODE", _COLUMNS)] = None
     """Numbers that mean "missing", or none; by default the likes of -999 are found."""
-    censored: Annotated[Literal["half", "limit", "missing"], option("HOW", _COLUMNS)] = "half"
+    censored: Annotated[Literal["auto", "half", "limit", "missing"], option("HOW", _COLUMNS)] = (
+        "auto"
+    )
     """Read a cell such as <0.5 as half its limit, as the limit, or as missing."""
     match_case: Annotated[bool, option(group=_COLUMNS, show_default=False)] = False
     """Keep apart categories and classes that differ only in letter case."""

@@ -75,13 +75,15 @@ def on_readings(
         )
         keep = option("missing_codes", "none")
         yield f"Read as codes for a missing cell: {where}. {keep} keeps them as numbers."
-    if censored := [name for name in read if surveys[name].censored]:
+    limited = [name for name in read if surveys[name].censored]
+    for way in dict.fromkeys(readings[name].censored for name in limited):
         where = listed(
             f"{surveys[name].censored:,} in {str(name)!r}, "
             f"such as {surveys[name].first_censored!r:.40}"
-            for name in censored
+            for name in limited
+            if readings[name].censored == way
         )
-        how = _CENSORED[readings[censored[0]].censored]
+        how = _CENSORED[way]
         yield f"Cells beyond a limit are read as {how}: {where}. {option('censored')} changes that."
 
 

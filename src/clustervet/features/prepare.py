@@ -42,7 +42,7 @@ def prepare(
     log: ColumnNames = None,
     missing: str = "fill",
     missing_codes: MissingCodes = "auto",
-    censored: str = "half",
+    censored: str = "auto",
     match_case: bool = False,
     reserved: Mapping[Hashable, str] | None = None,
     classes_known: bool = False,

@@ -21,7 +21,9 @@ from clustervet.features.values import Reading, read_numbers
 from clustervet.types import Floats
 from clustervet.wording import option
 
-CENSORED = ("half", "limit", "missing")
+# A gap is this many times as wide as the stretch that holds the next tenth of the values.
+_GAP_STEPS, _STEP = 3, 0.1
+CENSORED = ("auto", "half", "limit", "missing")
 MissingCodes: TypeAlias = str | float | Iterable[float | str]
 
 _NINES = {10**digits - less for digits in range(2, 11) for less in (1, 2, 3, 4)}
@@ -61,7 +63,7 @@ def find_readings(
     rows: Rows, surveys: Mapping[Hashable, Survey], codes: tuple[float, ...] | None, censored: str
 ) -> dict[Hashable, Reading]:
     """How to read each of these columns that holds numbers."""
-    plain = Reading(codes or (), censored)
+    plain = Reading(codes or (), "half" if censored == "auto" else censored)
     readings = {name: plain for name, found in surveys.items() if _holds_numbers(found)}
     for name, own in ({} if codes is not None else _find_codes(rows, surveys, readings)).items():
         readings[name] = replace(plain, codes=own)
@@ -73,7 +75,18 @@ def find_readings(
                 column = Column(name, "measurement", reading=replace(reading, censored="missing"))
                 least = rows.moments([column])[0].low
             readings[name] = replace(reading, limit=least)
+            if censored == "auto":
+                at_limit = replace(reading, limit=least, censored="limit")
+                if _half_opens_a_gap(rows.sample([Column(name, "measurement", reading=at_limit)])):
+                    readings[name] = at_limit
     return readings
+
+
+def _half_opens_a_gap(values: Floats) -> bool:
+    """As it does below values such as 20 ± 1, where the cells would be a group of their own."""
+    limit = np.nanmin(values, initial=np.inf)
+    above = values[values > limit]
+    return len(above) > 0 and bool(limit / 2 > _GAP_STEPS * (np.quantile(above, _STEP) - limit))
 
 
 def _holds_numbers(found: Survey) -> bool:
