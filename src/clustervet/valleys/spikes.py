@@ -8,6 +8,7 @@ from clustervet.distances.neighbors import nearest_neighbors
 from clustervet.types import Array, Floats, Ints
 from clustervet.valleys.thresholds import (
     BULK,
+    FADED,
     FEWEST_SPIKE_LEVELS,
     FEWEST_TO_BE_SURE,
     FILL_TOLERANCE,
@@ -61,15 +62,17 @@ def pinned_cells(X: Floats, levels: Ints) -> Array:
     if not measured:
         return pinned
     # With no other to combine with, a spike across a wide gap is one of a column's two humps.
-    if len(measured) == 1 and len(X) >= FEWEST_TO_BE_SURE and measured[0].hole > measured[0].span:
-        pinned[measured[0].rows, measured[0].column] = True
+    if len(X) >= FEWEST_TO_BE_SURE and _never_combine(measured):
+        for spike in measured:
+            pinned[spike.rows, spike.column] = spike.hole > spike.span
     # The zeros of a count, such as visits, need be no spike to go with those of an amount.
     for column in sorted(set(np.flatnonzero(tied).tolist()) - {spike.column for spike in spikes}):
         if (rows := X[:, column] == X[:, column].min()).sum() >= SMALLEST_GROUP:
             spikes.append(_Spike(column, rows, False, True, 0.0, 0.0))
     for together, rows in _together(spikes):
         columns = [spike.column for spike in together if spike.measured]
-        if columns and (all(s.at_end for s in together) or _stands_apart(X[:, columns], rows)):
+        floor = all(spike.at_end for spike in together)
+        if columns and (not _fades(X, together) if floor else _stands_apart(X[:, columns], rows)):
             pinned[np.ix_(rows, np.array(columns))] = True
     return pinned
 
@@ -129,6 +132,24 @@ def _together(spikes: list[_Spike]) -> list[tuple[list[_Spike], Array]]:
         if rows.sum() >= max(needed, SMALLEST_GROUP):
             found[chosen.tobytes()] = [spikes[place] for place in chosen], rows
     return list(found.values())
+
+
+def _never_combine(spikes: list[_Spike]) -> bool:
+    """Whether no row has two of them, though by chance a group's worth would."""
+    at = np.array([spike.rows for spike in spikes])
+    by_chance = np.sort(at.mean(axis=1))[:2].prod() * at.shape[1]
+    return len(spikes) == 1 or bool(at.sum(axis=0).max() == 1 and by_chance >= SMALLEST_GROUP)
+
+
+def _fades(X: Floats, floors: list[_Spike]) -> bool:
+    """Whether rows sink to these floors by degrees, in any order, as when one trait drives all."""
+    partly = np.any([floor.rows for floor in floors], axis=0)
+    for floor in floors:
+        heights = np.abs(X[:, floor.column] - X[floor.rows.argmax(), floor.column])
+        last = heights[partly & ~floor.rows]
+        if len(last) < SMALLEST_GROUP or np.median(last) > np.quantile(heights[~floor.rows], FADED):
+            return False
+    return True
 
 
 def _stands_apart(X: Floats, rows: Array) -> bool:

@@ -192,6 +192,8 @@ TOGETHER_SHARE = 0.75
 TOGETHER_ODDS = 4.5
 # A near miss lacks one of the spikes, or up to this share of them.
 NEAR_MISS = 0.3
+# Rows fade into a floor if those partly at it are otherwise among this lowest share of the values.
+FADED = 0.3
 # A spike within this many mean deviations of its column's mean or median is a filled cell.
 FILL_TOLERANCE = 0.01
 # A spike at a floor is spread by this many times its distance to the median of the other values.

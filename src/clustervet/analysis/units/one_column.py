@@ -4,6 +4,7 @@ import numpy as np
 
 from clustervet.analysis.units.redraw import redrawn
 from clustervet.analysis.units.sample import Doubt, Units, alike, means, residuals, standard_centers
+from clustervet.features.misfits import GROUP_SHARE
 from clustervet.features.prepared import Prepared
 from clustervet.finding import Finding
 from clustervet.types import Array, Floats, Ints
@@ -14,9 +15,9 @@ from clustervet.wording import listed, option
 # A group follows a value if this share of its rows have it, and a column if that makes this share
 # of its distance from another group.
 _MOSTLY = 0.8
-# One column's zeros are a group all the same if they are this share of the rows, and this many
-# deviations from its other values before any logs.
-_LARGE_SHARE, _FAR = 0.2, 5.0
+# One column's zeros are a group all the same if they are many, and this many deviations from its
+# other values before any logs.
+_FAR = 5.0
 # Other columns can contradict a cell if this many follow its column, within groups, this closely.
 _WITNESSES, _CLOSELY = 2, 0.7
 # It takes more of them if the odd rows are over this share of the ordinary ones: the sexes of a
@@ -40,9 +41,9 @@ def common_values(data: Prepared, units: Units, groups: Ints) -> Doubt | None:
     # The next such column would take the place of these.
     others = np.flatnonzero((shares.max(axis=0) < _MOSTLY) & (counts > FLOOR_SHARE * len(points)))
     columns = blamed + [int(j) for j in others if _is_spike(points[:, j], counts[j])]
-    only = columns[0]
-    one_group = len(columns) == 1 and (shares[:, only] >= _MOSTLY).sum() == 1
-    if one_group and _stands_apart(amounts[only], common[:, only]):
+    own = common[:, columns].sum(axis=1).max() == 1 and columns == blamed
+    one_group_each = own and ((shares[:, columns] >= _MOSTLY).sum(axis=0) == 1).all()
+    if one_group_each and all(_stands_apart(amounts[j], common[:, j]) for j in columns):
         return None
     unknown, points, rng = np.zeros_like(common), points.copy(), np.random.default_rng(0)
     for j in columns:
@@ -86,7 +87,9 @@ def _stands_apart(amounts: Floats, common: Array) -> bool:
     gaps = np.abs(amounts[~common] - np.nanmedian(amounts[common]))
     # In a bell, these are one deviation apart.
     near, middle = np.nanquantile(gaps, [0.16, 0.5])
-    return bool(common.mean() >= _LARGE_SHARE and middle >= _FAR * (middle - near))
+    return bool(
+        GROUP_SHARE <= common.mean() <= 1 - GROUP_SHARE and middle >= _FAR * (middle - near)
+    )
 
 
 def odd_cells(data: Prepared, units: Units, groups: Ints) -> Doubt | None:
