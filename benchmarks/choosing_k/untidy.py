@@ -149,6 +149,55 @@ def zeros(rng, k):
     return table, np.where(idle, k - 1, y)
 
 
+@untidy
+def zeros_for_not_measured(rng, k):
+    table, y = with_gaps(rng, k)
+    for name in rng.choice(table.columns, rng.integers(2, 5), replace=False):
+        table[name] += 3 * table[name].std()
+        table.loc[rng.random(len(y)) < rng.uniform(0.03, 0.3), name] = 0
+    return table, y
+
+
+@untidy
+def dropouts_among_intensities(rng, k):
+    n, d = rng.choice([50, 120]), rng.choice([60, 250])
+    y = classes(rng, min(k, 3), n)
+    logs = rng.uniform(10, 20, d) + rng.normal(0, rng.uniform(0.2, 0.5), (n, d))
+    logs[:, : d // 3] += rng.normal(0, 1.2, (k, d // 3))[y]
+    cells = np.exp(logs).round() * (rng.random((n, d)) > rng.uniform(0.05, 0.25))
+    return pd.DataFrame(cells).add_prefix("peptide "), y
+
+
+@untidy
+def facts_that_few_rows_have(rng, k):
+    """A year and a size, each 0 where it does not apply."""
+    table, y = with_gaps(rng, k)
+    repaired, annexed = rng.random((2, len(y))) < rng.uniform(0.08, 0.18, (2, 1))
+    table["repaired"] = repaired * rng.integers(1975, 2024, len(y))
+    table["annex"] = annexed * rng.normal(40, 6, len(y)).round(1)
+    return table, y
+
+
+@untidy
+def amounts_with_a_floor(rng, k):
+    """One trait drives several amounts, and below some level of it they are nothing."""
+    table, y = with_gaps(rng, k)
+    trait = rng.normal(size=(len(y), 1)) + rng.normal(0, rng.uniform(0.15, 0.6), (len(y), 3))
+    amounts = np.maximum(np.exp(trait) - rng.uniform(0.5, 1.2), 0).round(4)
+    table[["fees", "tips", "fines"]] = amounts
+    return table if k > 1 else table.iloc[:, -3:], y
+
+
+@untidy
+def another_unit(rng, k):
+    table, y = with_gaps(rng, k)
+    name = rng.choice(table.columns)
+    table[name] += 3 * table[name].std()
+    rows = rng.choice(len(y), int(len(y) * rng.uniform(0.02, 0.045)), replace=False)
+    table.loc[rows, name] *= rng.choice([0.001, 0.01, 0.1, 10, 1000])
+    return table, y
+
+
 # Far rows
 
 
@@ -467,3 +516,12 @@ def wide_on_one_scale(rng, k):
     letters = rng.choice(list("ABCDEFGHKLMNPRST"), (d, 4))
     names = [f"{''.join(word)}{number}" for number, word in enumerate(letters)]
     return pd.DataFrame(X.round(3), columns=names), y
+
+
+@untidy
+def sparse_counts(rng, k):
+    n, d = rng.choice([300, 800]), rng.choice([150, 400])
+    y = classes(rng, min(k, 4), n)
+    rates = rng.normal(-1.5, 1.2, d) + rng.normal(0, 0.3, (n, 1))
+    rates[:, : d // 3] += rng.normal(0, 1.8, (k, d // 3))[y]
+    return pd.DataFrame(rng.poisson(np.exp(rates))).add_prefix("gene "), y

@@ -85,7 +85,8 @@ def test_skewed_amounts_are_logged_and_make_no_tiny_cluster(rng):
     table.loc[:5, "soap"] = 0
     data = prepare(table)
     assert data.logged == ["milk", "fish", "soap"]
-    logs = np.log(table.assign(soap=table.soap + table.soap[table.soap > 0].min()))
+    small = table.soap[table.soap > 0].quantile(0.1).round(-2)
+    logs = np.log(table.assign(soap=table.soap + small))
     np.testing.assert_allclose(data.X, StandardScaler().fit_transform(logs), atol=1e-12)
     assert np.bincount(KMeans(6, random_state=0).fit_predict(data.X)).min() > 0.03 * 440
     assert prepare(table, scale="standard").logged == []
@@ -242,7 +243,8 @@ def test_pixels_get_no_logs():
 def test_one_tiny_amount_does_not_throw_the_zeros_far_out(rng):
     balance = np.r_[np.zeros(30), 0.0002, rng.lognormal(7, 1.2, 269)]
     data = prepare(pd.DataFrame({"balance": balance, "age": rng.normal(40, 9, 300)}))
-    expected = StandardScaler().fit_transform(np.log1p(balance)[:, None])
+    small = np.quantile(balance[30:], 0.1).round(-2)
+    expected = StandardScaler().fit_transform(np.log(balance + small)[:, None])
     np.testing.assert_allclose(data.X[:, :1], expected)
 
 

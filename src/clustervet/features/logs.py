@@ -1,26 +1,32 @@
 """Which columns to take logs of."""
 
-import math
 from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from clustervet.errors import InputError
 from clustervet.features.far_cells import Measured, split, without_far_cells
 from clustervet.features.moments import Moments
 from clustervet.features.names import is_coordinate, series_of
-from clustervet.features.recipe import Column, Keep
 from clustervet.features.sample import Rows
-from clustervet.features.scaling import is_panel, logs_share_a_scale, overlap, share_a_scale
+from clustervet.features.scaling import (
+    holds_counts,
+    is_panel,
+    logs_share_a_scale,
+    overlap,
+    share_a_scale,
+)
+from clustervet.types import Floats
 from clustervet.wording import option
 
 _HEAVY_SKEW = 2.0
 # One negative amount in this many is a slip or a refund, and does not forbid logs.
 _STRAY_NEGATIVES = 1000
 _SHORTEST_SERIES = 3
+# This share of the positive amounts count as small.
+_SMALL = 0.1
 # These stems number the columns of any table, and do not make them a series.
 _GENERIC = {"v", "x", "f", "var", "col", "column", "feature", "feat", "attr", "att", "attribute"}
 
@@ -72,7 +78,10 @@ def _panel_in_logs(rows: Rows, raw: list[Measured]) -> list[Measured]:
         return []
     logged = in_logs(rows, raw, together=True)
     after = [each.body for each in logged]
-    return logged if _logs_help(cells, Moments.merged(after)) and logs_share_a_scale(after) else []
+    columns = [each.column for each in raw]
+    # Sparse counts stay skewed in logs.
+    helped = holds_counts(columns) or _logs_help(cells, Moments.merged(after))
+    return logged if helped and logs_share_a_scale(columns, after) else []
 
 
 def _series(raw: list[Measured]) -> list[list[Measured]]:
@@ -129,11 +138,15 @@ def in_logs(rows: Rows, raw: list[Measured], *, together: bool = False) -> list[
     if not raw:
         return []
     columns, moments = [each.column for each in raw], [each.body for each in raw]
-    smallest = np.min(rows.parts.collect(_smallest_positive, rows.keep, columns), axis=0).tolist()
-    if together:
-        offsets = [_offset(Moments.merged(moments), min(smallest))] * len(columns)
-    else:
-        offsets = list(map(_offset, moments, smallest))
+    offsets = [0.0] * len(columns)
+    if min(found.low for found in moments) <= 0:
+        sample = rows.sample(columns)
+        if together:
+            offsets = [_offset(sample)] * len(columns)
+        else:
+            offsets = [
+                0.0 if m.low > 0 else _offset(c) for m, c in zip(moments, sample.T, strict=True)
+            ]
     logged = [
         replace(column, log_offset=offset, least=found.low)
         for column, offset, found in zip(columns, offsets, moments, strict=True)
@@ -142,15 +155,9 @@ def in_logs(rows: Rows, raw: list[Measured], *, together: bool = False) -> list[
     return list(map(Measured, logged, after, without_far_cells(rows, logged, after)))
 
 
-def _offset(found: Moments, smallest: float) -> float:
-    """What to add to amounts that hold 0. A stray cent must not throw the zeros far from all."""
-    if found.low > 0:
-        return 0.0
-    if found.high == 0:
-        return 1.0
-    return max(smallest, 10.0 ** math.floor(math.log10(found.mean / 1000)))
-
-
-def _smallest_positive(part: pd.DataFrame, keep: Keep, columns: list[Column]) -> list[float]:
-    read = (column.read(part, keep) for column in columns)
-    return [values[values > 0].min(initial=math.inf) for values in read]
+def _offset(cells: Floats) -> float:
+    """What to add to amounts that hold 0: a small one of them, so that no gap opens above 0."""
+    amounts = cells[cells > 0]
+    small = np.quantile(amounts, _SMALL, method="lower") if len(amounts) else 1.0
+    counts = small < 10 and not (amounts % 1).any()
+    return 1.0 if counts else float(f"{small:.1g}")

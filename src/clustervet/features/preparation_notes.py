@@ -67,7 +67,7 @@ def on_readings(
         for name in readings
         if not (kinds[name].objection or "").startswith(("identifier", "dates"))
     ]
-    if coded := [name for name in read if surveys[name].coded]:
+    if coded := [name for name in read if surveys[name].coded and not readings[name].bounded]:
         where = listed(
             f"{listed(map(_code, readings[name].codes))} in {str(name)!r} "
             f"({counted(surveys[name].coded, 'cell')})"
@@ -75,6 +75,15 @@ def on_readings(
         )
         keep = option("missing_codes", "none")
         yield f"Read as codes for a missing cell: {where}. {keep} keeps them as numbers."
+    if slipped := [name for name in read if readings[name].bounded]:
+        where = listed(
+            f"{_shut_out(readings[name])} in {str(name)!r} ({counted(surveys[name].coded, 'cell')})"
+            for name in slipped
+        )
+        yield (
+            f"Read as missing, since they look like another unit or a slipped decimal point: "
+            f"{where}. {option('missing_codes', 'none')} keeps them as numbers."
+        )
     limited = [name for name in read if surveys[name].censored]
     for way in dict.fromkeys(readings[name].censored for name in limited):
         where = listed(
@@ -85,6 +94,12 @@ def on_readings(
         )
         how = _CENSORED[way]
         yield f"Cells beyond a limit are read as {how}: {where}. {option('censored')} changes that."
+
+
+def _shut_out(reading: Reading) -> str:
+    limits = {"under": reading.floor, "over": reading.ceiling}
+    beyond = [f"values {side} {_code(limit)}" for side, limit in limits.items() if limit]
+    return listed([*beyond, *(f"the code {_code(code)}" for code in reading.codes)])
 
 
 def _code(code: float) -> str:

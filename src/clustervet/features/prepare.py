@@ -200,7 +200,7 @@ def _on_one_scale(measured: list[Measured], auto: bool) -> bool:
     used, bodies = [each.column for each in measured], [each.body for each in measured]
     logged = [column.log_offset is not None for column in used]
     if auto and any(logged):
-        return all(logged) and scaling.is_panel(used) and scaling.logs_share_a_scale(bodies)
+        return all(logged) and scaling.is_panel(used) and scaling.logs_share_a_scale(used, bodies)
     return scaling.share_a_scale(used, bodies)
 
 

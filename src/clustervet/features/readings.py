@@ -12,6 +12,7 @@ from clustervet.errors import InputError
 from clustervet.features.association import told_by_neighbours
 from clustervet.features.far_cells import fences
 from clustervet.features.kinds import HANDFUL, is_numeric
+from clustervet.features.misfits import with_slips, with_zero_codes
 from clustervet.features.moments import Moments
 from clustervet.features.recipe import Column
 from clustervet.features.sample import Rows
@@ -67,11 +68,14 @@ def find_readings(
     readings = {name: plain for name, found in surveys.items() if _holds_numbers(found)}
     for name, own in ({} if codes is not None else _find_codes(rows, surveys, readings)).items():
         readings[name] = replace(plain, codes=own)
+    if codes is None:
+        readings |= with_zero_codes(rows, surveys, readings)
+        readings |= with_slips(rows, surveys, readings)
     for name, reading in readings.items():
         if surveys[name].censored:
             # A limit that is not stated lies at the smallest amount that was measured.
             least = surveys[name].moments.low
-            if least in reading.codes:
+            if least in reading.codes or reading.floor:
                 column = Column(name, "measurement", reading=replace(reading, censored="missing"))
                 least = rows.moments([column])[0].low
             readings[name] = replace(reading, limit=least)

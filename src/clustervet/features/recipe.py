@@ -179,6 +179,15 @@ class Recipe:
         """Rows × columns: the cells with a new level, or with an amount that has no log."""
         return np.column_stack([column.unseen(part) for column in self.columns])
 
+    def slipped(self, part: pd.DataFrame) -> Array:
+        """The rows with a number that lies beyond its column's floor or ceiling."""
+        rows = np.zeros(len(part), bool)
+        for column in self.columns:
+            if column.reading.bounded:
+                plain = read_numbers(part[column.name], Reading(column.reading.codes))
+                rows |= np.isnan(column.read(part)) & ~np.isnan(plain)
+        return rows
+
     def encode(self, part: pd.DataFrame, keep: Keep = ALL) -> Floats:
         """The features of matched rows."""
         with np.errstate(over="ignore"):

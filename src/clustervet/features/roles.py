@@ -25,6 +25,8 @@ _WHOLE = re.compile(r"\s*[-+]?[0-9]+(\.0*)?\s*")
 _RELATED = 0.3  # Cramér's V
 # Classes are of like sizes, which gives a kurtosis under this, while counts trail off.
 _EVEN = 2
+# This many columns of small, mostly zero numbers are counts, and no list of symptoms.
+_TOO_MANY_QUESTIONS = 100
 
 Surveys = Mapping[Hashable, Survey]
 
@@ -199,7 +201,8 @@ def _with_whole_panel(columns: list[Column], surveys: Surveys) -> list[Column]:
     measured = sum(column.kind == "measurement" for column in numeric)
     # Most words and genes are seldom seen, and never often enough to pass for a measurement.
     seldom = sum(each.moments.low == 0 and each.moments.skew > 1 for each in found)
-    mostly = 2 * measured > len(numeric) or (measured > 2 and 2 * seldom > len(numeric))
+    no_ratings = measured > 2 or (of_counts and len(numeric) >= _TOO_MANY_QUESTIONS)
+    mostly = 2 * measured > len(numeric) or (no_ratings and 2 * seldom > len(numeric))
     if len(numeric) < (WIDE if of_counts else VERY_WIDE) or not mostly:
         return columns
 

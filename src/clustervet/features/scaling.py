@@ -13,6 +13,8 @@ WIDE = 20
 VERY_WIDE = 200
 # A level further than this many standard deviations from the mean holds under a tenth of rows.
 _RARE_REACH = 3.0
+# With fewer columns of small counts than this share, the others may be ages and incomes.
+_SMALL_COUNTS = 0.7
 
 
 def _one_series(names: Sequence[Hashable]) -> bool:
@@ -23,6 +25,12 @@ def _one_series(names: Sequence[Hashable]) -> bool:
 def is_panel(columns: Sequence[Column]) -> bool:
     """May these be many readings of one kind, such as genes, samples, pixels or components?"""
     return len(columns) >= WIDE and all(column.kind == "measurement" for column in columns)
+
+
+def holds_counts(columns: Sequence[Column]) -> bool:
+    """Is this a panel of counts, such as genes or words, most of them small?"""
+    small = sum(column.steps[:2] == (0, 1) for column in columns)
+    return is_panel(columns) and small > _SMALL_COUNTS * len(columns)
 
 
 def overlap(moments: Sequence[Moments]) -> bool:
@@ -59,11 +67,12 @@ def share_a_scale(columns: Sequence[Column], moments: Sequence[Moments]) -> bool
     return ratio <= 1.6 and overlap(moments)
 
 
-def logs_share_a_scale(moments: Sequence[Moments]) -> bool:
+def logs_share_a_scale(columns: Sequence[Column], moments: Sequence[Moments]) -> bool:
     """Of a panel in logs. Counts of all sizes do, but ages beside incomes do not."""
     spreads = sorted(found.sd for found in moments)
     tenth = len(spreads) // 10
-    return len(spreads) >= VERY_WIDE or spreads[-1 - tenth] <= 4 * spreads[tenth]
+    alike = spreads[-1 - tenth] <= 4 * spreads[tenth]
+    return alike or len(spreads) >= VERY_WIDE or holds_counts(columns)
 
 
 def scaled(

@@ -99,6 +99,7 @@ def as_read(
         name: reading
         for name, reading in readings.items()
         if surveys[name].censored
+        or reading.bounded
         or any(surveys[name].moments.low <= c <= surveys[name].moments.high for c in reading.codes)
     }
     blocks = parts.collect(_survey_as_read, changed) if changed else []

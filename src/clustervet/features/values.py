@@ -54,11 +54,18 @@ class Reading:
 
     `censored` reads <0.5 as "half" its limit, as the "limit", or as "missing"; >100 is 100 unless
     it is missing. `limit` stands in where a cell such as <LOD states none.
+    A number under the `floor` or over the `ceiling` is a slip, and missing too.
     """
 
     codes: tuple[float, ...] = ()
     censored: str = "missing"
     limit: float | None = None
+    floor: float | None = None
+    ceiling: float | None = None
+
+    @property
+    def bounded(self) -> bool:
+        return self.floor is not None or self.ceiling is not None
 
 
 PLAIN = Reading()
@@ -111,18 +118,21 @@ def read_numbers(column: pd.Series, reading: Reading = PLAIN) -> Floats:
     if column.dtype.kind in "biuf":
         numbers: Floats = column.to_numpy(np.float64, copy=True)
         numbers[np.isinf(numbers)] = np.nan
-        return _without(numbers, reading.codes)
+        return _without(numbers, reading)
     codes, texts = read_texts(column)
-    numbers = _without(parse_numbers(texts), reading.codes)
+    numbers = _without(parse_numbers(texts), reading)
     if reading.censored != "missing":
         for place, value in parse_censored(texts, numbers, reading).items():
             numbers[place] = value
     return numbers[codes]
 
 
-def _without(numbers: Floats, codes: tuple[float, ...]) -> Floats:
-    for code in codes:
+def _without(numbers: Floats, reading: Reading) -> Floats:
+    for code in reading.codes:
         numbers[numbers == code] = np.nan
+    if reading.bounded:
+        low, high = reading.floor or -np.inf, reading.ceiling or np.inf
+        numbers[(numbers < low) | (numbers > high)] = np.nan
     return numbers
 
 

@@ -141,7 +141,7 @@ class Model:
             sure[gappy] = np.minimum(sure[gappy], chances)
         confidence[keep] = sure
         outside, unusual = self.support.outside(X), np.ones(len(part), bool)
-        unusual[keep] = outside | unseen[keep].any(axis=1)
+        unusual[keep] = outside | (unseen.any(axis=1) | recipe.slipped(part))[keep]
         # A level with no place in an order reads as missing, but is unseen.
         missing = [
             len(part)
