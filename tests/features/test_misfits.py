@@ -137,3 +137,16 @@ def test_amounts_that_fade_to_zero_together_are_one_group(rng, noise):
     trait = rng.normal(size=(1500, 1)) + rng.normal(0, noise, (1500, 3))
     table = pd.DataFrame(np.maximum(np.exp(trait) - 1, 0), columns=NAMES[:3])
     assert cv.analyze(table).choice.k == 1
+
+
+def test_an_outage_is_missing_though_a_counter_sets_its_rows_apart(rng):
+    table, _ = bells(rng, 1)
+    table.loc[:59, "mass"] = 0
+    assert prepare(table.assign(row=np.arange(600))).filled == {"mass": 60}
+
+
+def test_negative_values_beside_a_code_are_no_slips(rng):
+    table, _ = bells(rng, 1)
+    table["mass"] *= -1
+    table.loc[:19, "mass"] = -999
+    assert prepare(table).filled == {"mass": 20}

@@ -12,6 +12,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from clustervet.features.kinds import kinds_of
 from clustervet.features.moments import Moments
 from clustervet.features.recipe import Column
 from clustervet.features.sample import Rows
@@ -51,8 +52,10 @@ def with_zero_codes(rows: Rows, surveys: Mapping[Hashable, Survey], readings: Re
     if len(suspects) >= WIDE:
         coded = suspects if _panel_has_dropouts(rows, surveys, readings) else []
     else:
-        others = [name for name in readings if name not in suspects][:_MOST_WITNESSES]
-        sample = rows.sample(_columns(suspects + others, readings))
+        names = _measured(rows, surveys, [*suspects, *(n for n in readings if n not in suspects)])
+        if not (suspects := [name for name in suspects if name in names]) or len(names) < 2:
+            return readings
+        sample = rows.sample(_columns(names, readings))
         coded = [suspects[place] for place in _zero_codes(sample, len(suspects))]
     zeros = {name: replace(readings[name], codes=(0.0, *readings[name].codes)) for name in coded}
     return {**readings, **zeros}
@@ -60,6 +63,14 @@ def with_zero_codes(rows: Rows, surveys: Mapping[Hashable, Survey], readings: Re
 
 def _columns(names: list[Hashable], readings: Readings) -> list[Column]:
     return [Column(name, "measurement", reading=readings[name]) for name in names]
+
+
+def _measured(
+    rows: Rows, surveys: Mapping[Hashable, Survey], names: list[Hashable]
+) -> list[Hashable]:
+    """The first of these columns, less counters and dates, which only tell when a fault began."""
+    kinds = kinds_of({n: surveys[n] for n in names[:_MOST_WITNESSES]}, sum(rows.lengths), ())
+    return [name for name, kind in kinds.items() if kind.objection is None]
 
 
 def _may_lack(found: Survey, reading: Reading) -> bool:
@@ -129,8 +140,8 @@ def _go_together(zero: Array, others: Array) -> bool:
 
 
 def _follows(values: Floats, others: Floats) -> bool:
-    related = pd.DataFrame(others).corrwith(pd.Series(values).rank()) if others.size else []
-    return any(abs(r) > max(_RELATED, _SURE / math.sqrt(len(values))) for r in related)
+    related = pd.DataFrame(np.c_[values, others]).rank().corr().to_numpy()[0, 1:]
+    return bool((np.abs(related) > max(_RELATED, _SURE / math.sqrt(len(values)))).any())
 
 
 def with_slips(rows: Rows, surveys: Mapping[Hashable, Survey], readings: Readings) -> Readings:
@@ -141,13 +152,16 @@ def with_slips(rows: Rows, surveys: Mapping[Hashable, Survey], readings: Reading
     blocks = rows.parts.collect(_count_logs, _columns(suspects, readings))
     found = dict(readings)
     for place, name in enumerate(suspects):
-        logs, counts = np.array(sorted(sum((b[place] for b in blocks), Counter()).items())).T
+        bins = sum((block[place] for block in blocks), Counter[float]())
+        if not bins or -math.inf in bins:
+            continue
+        logs, counts = np.array(sorted(bins.items())).T
         logs = (logs + 0.5) / _BINS_PER_DECADE
         for side, limit in ((1, "ceiling"), (-1, "floor")):
             if (cut := _slip_border(side * logs[::side], counts[::side])) is None:
                 continue
             border = float(f"{10 ** (side * cut):.3g}")
-            others = [other for other in readings if other != name][:_MOST_WITNESSES]
+            others = _measured(rows, surveys, [other for other in readings if other != name])
             columns = _columns([name, *others], readings)
             far = np.vstack(rows.parts.collect(_rows_beyond, columns, side, border))[:_MOST_ROWS]
             sample = rows.sample(columns)
@@ -164,10 +178,12 @@ def _may_slip(found: Survey, reading: Reading) -> bool:
 
 
 def _count_logs(part: pd.DataFrame, columns: list[Column]) -> list[Counter[float]]:
+    """For each column, the cells in each narrow bin of logs. Those with no log are at −∞."""
     counted = []
     for column in columns:
         values = column.read(part)
-        bins = np.floor(np.log10(values[values > 0]) * _BINS_PER_DECADE)
+        with np.errstate(divide="ignore"):
+            bins = np.floor(np.log10(values[~np.isnan(values)].clip(0)) * _BINS_PER_DECADE)
         found, counts = np.unique(bins, return_counts=True)
         counted.append(Counter(dict(zip(found.tolist(), counts.tolist(), strict=True))))
     return counted

@@ -47,6 +47,10 @@ def common_values(data: Prepared, units: Units, groups: Ints) -> Doubt | None:
         return None
     unknown, points, rng = np.zeros_like(common), points.copy(), np.random.default_rng(0)
     for j in columns:
+        if common[:, j].mean() > 1 - GROUP_SHARE:
+            # So many copies of so few cells would make clumps.
+            points[:, j] = 0
+            continue
         unknown[:, j] = common[:, j]
         points[common[:, j], j] = rng.choice(points[~common[:, j], j], counts[j])
     whether = listed(
