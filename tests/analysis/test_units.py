@@ -91,6 +91,16 @@ def test_groups_of_subjects_are_found(rng, k_max):
     assert pd.crosstab(y, choice.labels).gt(0).sum(axis=1).tolist() == [1, 1, 1]
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_customers_joined_to_their_orders_count_once(seed):
+    rng = np.random.default_rng(seed)
+    customer = rng.choice(60, 1500)
+    centers = 12 * (np.eye(3, 4) + np.eye(3, 4, 1))
+    X = (rng.normal(size=(60, 4)) + centers[np.arange(60) % 3])[customer]
+    orders = frame(X, customer_id=customer, order_value=rng.gamma(9, 5, 1500).round(2))
+    assert outcome(orders) == (3, ["repeated_subjects"])
+
+
 def test_states_that_every_subject_passes_through_are_found(rng):
     X, subject, _ = visits(rng, 1, subjects=30, rows=20)
     X[::2] += 6

@@ -31,6 +31,8 @@ _OWNED = 0.8
 _RELATED = 0.9
 # A subject counts in each group that holds at least this share of its rows in its main group.
 _VISITED = 0.25
+# With this many subjects, one row of each is enough to show groups.
+_MANY = 30
 
 
 def repeated_subjects(data: Prepared, units: Units, groups: Ints) -> Doubt | None:
@@ -122,6 +124,11 @@ def _unrelated_measurements(columns: Floats) -> bool:
 
 
 def _typical_rows(points: Floats, subjects: Ints, cells: Ints) -> Ints:
+    """Or any one row of each subject, if a join has made its rows copies in most columns."""
+    copied = np.isclose(residuals(points, subjects), 0, atol=1e-9 * points.std(axis=0)).all(axis=0)
+    if copied.mean() > 0.5 and subjects.max() >= _MANY - 1:
+        shuffled = np.random.default_rng(0).permutation(len(subjects))
+        return shuffled[np.unique(subjects[shuffled], return_index=True)[1]]
     order = np.lexsort(((residuals(points, cells) ** 2).sum(axis=1), cells))
     sizes = np.bincount(cells)
     typical = order[np.cumsum(sizes) - sizes]
