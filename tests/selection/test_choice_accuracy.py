@@ -164,5 +164,7 @@ def test_islands_with_no_hint_of_a_valley_between_them_are_one_group():
     shell = shell[shell[:, 2].argsort()]
     X = np.vstack([shell / np.linalg.norm(shell, axis=1)[:, None], rng.normal(0, 0.05, (400, 3))])
     parts = np.split(np.arange(800), [200, 400])
-    groups = review(X, [Piece.whole(rows, island) for island, rows in enumerate(parts)], rng).groups
+    groups = review(
+        X, X, [Piece.whole(rows, island) for island, rows in enumerate(parts)], rng
+    ).groups
     assert sorted(group.rows.min() for group in groups) == [0, 400]

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from sklearn.metrics import adjusted_rand_score, silhouette_score
+from sklearn.metrics import adjusted_rand_score, silhouette_samples, silhouette_score
 
 import clustervet as cv
 from clustervet.selection.choice import find_groups
@@ -77,6 +77,32 @@ def test_scatter_is_no_group(rng, columns):
     assert adjusted_rand_score(truth, choice.labels[:900]) > 0.95
 
 
+@pytest.mark.parametrize(("columns", "tails"), [(3, 3), (5, 3), (5, 30), (10, 3), (10, 30)])
+def test_a_diffuse_group_beside_a_tight_one_is_no_scatter(rng, columns, tails):
+    diffuse = rng.normal(18 / np.sqrt(columns), 5, (250, columns))
+    choice = cv.choose_k(np.vstack([rng.standard_t(tails, (450, columns)), diffuse]))
+    assert choice.k == 2
+    assert adjusted_rand_score(np.arange(700) < 450, choice.labels) > 0.8
+
+
+def test_nor_is_it_a_catch_all_where_noise_makes_its_silhouette_negative(rng):
+    X, truth = blobs(rng, 10 * np.eye(3, 50, -1), [150, 200, 200])
+    X[truth == 0] *= 2
+    assert silhouette_samples(X, truth)[truth == 0].mean() < 0
+    assert adjusted_rand_score(truth, cv.choose_k(X).labels) > 0.95
+
+
+@pytest.mark.slow
+def test_groups_that_touch_do_not_swallow_their_neighbours():
+    rng, truth = np.random.default_rng(2), np.repeat(range(30), 60)
+    centers = rng.normal(size=(30, 8)) * np.linspace(4, 1.2, 8)
+    noise, shapes = rng.normal(size=(1800, 8)), 0.45 * rng.normal(size=(30, 8, 8))
+    X = centers[truth] + np.einsum("ij,ijk->ik", noise, shapes[truth])
+    labels = cv.choose_k(X).labels
+    assert adjusted_rand_score(truth, labels) > 0.75
+    assert np.bincount(labels, silhouette_samples(X, labels)).min() > 0
+
+
 def test_a_few_rows_beside_a_long_cloud_are_not_distinct(rng):
     X = rng.normal(size=(200, 1)) + 0.05 * rng.normal(size=(200, 20))
     odd = np.argsort(np.abs(X[:, 0]))[:9]
@@ -101,6 +127,16 @@ def test_a_group_at_zero_is_a_group(rng, kind, beside):
     choice = cv.choose_k(X / X.std(axis=0))
     assert choice.k == 2
     assert adjusted_rand_score(active, choice.labels) > 0.8
+
+
+@pytest.mark.parametrize(
+    "used", [[(0, 1), (1, 0), (1, 1)], [(0, 0), (1, 0), (1, 1)], [(1, 0, 0), (0, 1, 0), (0, 0, 1)]]
+)
+def test_so_are_zeros_that_rule_one_another_out(rng, used):
+    truth = rng.integers(3, size=900)
+    amounts = np.array(used)[truth] * rng.normal(100, 10, (900, len(used[0])))
+    X = np.c_[amounts, rng.normal(size=900)]
+    assert_found(X / X.std(axis=0), truth)
 
 
 def test_a_group_at_any_other_point_is_too(rng):

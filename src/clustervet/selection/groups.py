@@ -58,7 +58,7 @@ def search_groups(sample: Floats, rng: np.random.Generator) -> Groups:
     if scattered.any() and not pinned_cells(rows, count_levels(rows)).any():
         rows, smooth = rows[~scattered], smooth[~scattered]
     unreviewed, weakest = find_pieces(smooth, rng)
-    return Groups(rows, smooth, *review(smooth, unreviewed, rng), unreviewed, weakest)
+    return Groups(rows, smooth, *review(smooth, rows, unreviewed, rng), unreviewed, weakest)
 
 
 def with_far_groups(groups: Groups, X: Floats, rng: np.random.Generator) -> tuple[Groups, Placed]:

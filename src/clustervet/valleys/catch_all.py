@@ -1,62 +1,72 @@
-"""No distinct groups, whatever the valleys: left-overs, and those spanning others."""
+"""Pieces that are no group, whatever the valleys: their rows lie nearer to other pieces."""
 
 import numpy as np
 
 from clustervet.types import Floats, Ints
 from clustervet.valleys.bends import distances_between, hollowness
-from clustervet.valleys.scatter import clumps_of_scatter
+from clustervet.valleys.extent import evenly
+from clustervet.valleys.merging import rows_by_label
 from clustervet.valleys.search import Piece, labels_of
 from clustervet.valleys.thresholds import (
+    CLEAR_SILHOUETTE,
     FEWEST_TESTED,
+    LEAST_CORE,
+    LEAST_SILHOUETTE,
     LOOSE,
     MOST_LEFT_OVER,
-    NEGATIVE_SILHOUETTE,
+    SILHOUETTE_SLACK,
+    SMALLEST_GROUP,
     SOLID_HOLLOWNESS,
 )
 from clustervet.valleys.views import leading_axes
 
-_MOST_PROBES, _FEWEST_PROBES = 800, 12
+_MOST_PROBES, _FEWEST_PROBES, _MOST_PROBES_IN_ALL = 500, 40, 2500
 
 
-def without_catch_alls(smooth: Floats, pieces: list[Piece]) -> dict[int, Piece]:
+def without_catch_alls(smooth: Floats, measured: Floats, pieces: list[Piece]) -> dict[int, Piece]:
     """The pieces that stand, by their places in `pieces`, with the rows of those that do not.
 
-    Clumps of scatter and loose left-overs are shared out among the nearest pieces. A loose piece
-    too large for that takes in the piece that it spans. So does one that holds together, such as a
-    band, but only if the whole partition has a negative silhouette.
+    A catch-all first gives up the rows that are nearer to another centre, and if that does not mend
+    it, the rest. One too large to share out takes in the piece that it spans. Silhouettes are those
+    of the `measured` rows, as a report will show them.
     """
-    X, labels = smooth @ leading_axes(smooth), labels_of(pieces)
-    left_over = clumps_of_scatter(X, labels)
-    for code in _spanning(X, pieces)[0]:
-        rows = pieces[code].rows
-        left_over[code] |= len(rows) <= MOST_LEFT_OVER * len(X) and _is_loose(X, rows)
-    kept = dict(enumerate(pieces))
-    if left_over.any() and not left_over.all():
-        codes, rows = np.flatnonzero(~left_over).tolist(), np.flatnonzero(left_over[labels])
-        centers = np.array([np.median(X[pieces[code].rows], axis=0) for code in codes])
-        homes = distances_between(X[rows], centers).argmin(axis=1)
-        kept = {code: _joined(pieces[code], rows[homes == at]) for at, code in enumerate(codes)}
-    while len(kept) > 1:
-        rivals, overall = _spanning(X, list(kept.values()))
-        codes = list(kept)
-        for wide, rival in ((codes[a], codes[b]) for a, b in rivals.items()):
-            rows = kept[wide].rows
-            if overall < 0 or (len(rows) > MOST_LEFT_OVER * len(X) and _is_loose(X, rows)):
-                kept[wide] = _joined(kept[wide], kept.pop(rival).rows)
-                break
-        else:
-            break
-    return kept
+    X, labels, trimmed = smooth @ leading_axes(smooth), labels_of(pieces), set()
+    while (found := _catch_all(X, measured, clusters := rows_by_label(labels))) is not None:
+        (code, rival), codes = found, np.array(list(clusters))
+        rows = clusters[code]
+        if len(rows) > MOST_LEFT_OVER * len(X) or len(codes) == 2:
+            labels[clusters[rival]] = code
+            continue
+        centers = np.array([np.median(X[own], axis=0) for own in clusters.values()])
+        distances = distances_between(X[rows], centers)
+        core = (codes[distances.argmin(axis=1)] == code).sum()
+        if code in trimmed or core < max(LEAST_CORE * len(rows), 2 * SMALLEST_GROUP):
+            distances[:, codes == code] = np.inf
+        labels[rows] = codes[distances.argmin(axis=1)]
+        trimmed.add(code)
+    return {code: _with_rows(pieces[code], rows) for code, rows in clusters.items()}
 
 
-def _spanning(X: Floats, pieces: list[Piece]) -> tuple[dict[int, int], float]:
-    """Each solid piece of negative silhouette, worst first, with its rival; and the mean of all."""
-    most = max(_MOST_PROBES // len(pieces), _FEWEST_PROBES)
-    means, rivals = _silhouettes([X[p.rows[:: 1 + len(p.rows) // most]] for p in pieces])
-    negative = np.argsort(means)[: (means < NEGATIVE_SILHOUETTE).sum()].tolist()
-    solid = [code for code in negative if hollowness(X[pieces[code].rows]) < SOLID_HOLLOWNESS]
-    overall = np.average(means, weights=[len(piece.rows) for piece in pieces])
-    return {code: int(rivals[code]) for code in solid}, float(overall)
+def _catch_all(X: Floats, measured: Floats, clusters: dict[int, Ints]) -> tuple[int, int] | None:
+    """The cluster of the worst silhouette that its shape does not excuse, and its rival.
+
+    A ring is excused. So is a band, which is not loose, unless the whole partition is negative.
+    """
+    if len(clusters) < 2:
+        return None
+    codes, sets = list(clusters), list(clusters.values())
+    most = max(_MOST_PROBES // len(sets), min(_FEWEST_PROBES, _MOST_PROBES_IN_ALL // len(sets)))
+    probes = [evenly(rows, max(most, SMALLEST_GROUP)) for rows in sets]
+    means, rivals = _silhouettes([measured[rows] for rows in probes])
+    if X.shape[1] < measured.shape[1] and means.min() < LEAST_SILHOUETTE:
+        clear = _silhouettes([X[rows] for rows in probes])[0] >= CLEAR_SILHOUETTE
+        means[clear] = np.maximum(means[clear], LEAST_SILHOUETTE)
+    overall = np.average(means, weights=[len(rows) for rows in sets])
+    least = np.clip(overall - SILHOUETTE_SLACK, -SILHOUETTE_SLACK, LEAST_SILHOUETTE)
+    for at in np.argsort(means)[: (means < least).sum()]:
+        if hollowness(X[sets[at]]) < SOLID_HOLLOWNESS and (overall < 0 or _is_loose(X, sets[at])):
+            return codes[at], codes[rivals[at]]
+    return None
 
 
 def _silhouettes(clusters: list[Floats]) -> tuple[Floats, Ints]:
@@ -80,5 +90,5 @@ def _is_loose(X: Floats, rows: Ints) -> bool:
     return bool(np.median(own > LOOSE * np.delete(distances, rows, axis=1).min(axis=1)))
 
 
-def _joined(piece: Piece, rows: Ints) -> Piece:
-    return Piece.whole(np.concatenate([piece.rows, rows]), piece.island) if len(rows) else piece
+def _with_rows(piece: Piece, rows: Ints) -> Piece:
+    return piece if np.array_equal(rows, np.sort(piece.rows)) else Piece.whole(rows, piece.island)

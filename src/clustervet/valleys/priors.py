@@ -63,7 +63,9 @@ class GroupPrior:
         signs[signs > 0] *= np.interp(line @ line / own, FARTHER_THAN_HALVES, (0, 1))
         longest = np.linalg.eigvalsh(covariance)[-1]
         across = covariance @ line @ line / max(line @ line * longest, 1e-100)
-        doubts = np.interp(across, *BY_DIRECTION)
+        # Sides that together are far wider than a group are not two details of one.
+        wider = np.log(spread / typical(self._spreads) + 1e-100)
+        doubts = np.interp(across, *BY_DIRECTION) * np.interp(wider, (ALIKE, UNLIKE), (1, 0))
         doubts += np.interp(min(len(first), len(second)), *BY_SMALLER_SIDE)
         return float(min(signs.sum(), MOST_ADDED) + doubts)
 

@@ -6,13 +6,21 @@ import numpy as np
 
 from clustervet.clustering.kmeans import kmeans
 from clustervet.types import Floats, Ints
+from clustervet.valleys.bends import distances_between
 from clustervet.valleys.catch_all import without_catch_alls
 from clustervet.valleys.lines import Valley
-from clustervet.valleys.merging import merge, open_valley
+from clustervet.valleys.merging import merge, open_valley, rows_by_label
 from clustervet.valleys.priors import GroupPrior
-from clustervet.valleys.search import Piece
+from clustervet.valleys.search import Piece, labels_of
 from clustervet.valleys.separation import any_valley
-from clustervet.valleys.thresholds import ACCEPTED, BELIEVED, GROUP_LUCK, HINT, LUCKY_GROUPS
+from clustervet.valleys.thresholds import (
+    ACCEPTED,
+    BELIEVED,
+    BROAD_UNION,
+    GROUP_LUCK,
+    HINT,
+    LUCKY_GROUPS,
+)
 from clustervet.valleys.views import smallest_group
 
 
@@ -23,19 +31,23 @@ class Reviewed(NamedTuple):
     evidence: Floats
 
 
-def review(X: Floats, pieces: list[Piece], rng: np.random.Generator) -> Reviewed:
-    """Make the doubted cuts that the prior supports, and undo the cuts that it does not."""
+def review(X: Floats, measured: Floats, pieces: list[Piece], rng: np.random.Generator) -> Reviewed:
+    """Make the doubted cuts that the prior supports, and undo the cuts that it does not.
+
+    `X` is the `measured` rows, smoothed.
+    """
     if len(pieces) == 1:
         return Reviewed(pieces, np.full((1, 1), np.inf))
     prior = GroupPrior(X, [piece.rows for piece in pieces])
     smallest = smallest_group(len(X), len(pieces))
     cells = [cell for piece in pieces for cell in _cut(X, piece, prior, smallest, rng)]
+    parts = labels_of(cells)
     # Each merge changes the prior.
-    while len((reviewed := _merged(X, cells)).groups) < len(cells):
+    while len((reviewed := _merged(X, cells, parts)).groups) < len(cells):
         cells = reviewed.groups
     if len(cells) == 1:
         return reviewed
-    kept = without_catch_alls(X, reviewed.groups)
+    kept = without_catch_alls(X, measured, reviewed.groups)
     return Reviewed(list(kept.values()), reviewed.evidence[np.ix_(list(kept), list(kept))])
 
 
@@ -63,20 +75,31 @@ def _luck(groups: int) -> float:
     return GROUP_LUCK * float(np.log(max(groups / LUCKY_GROUPS, 1)))
 
 
-def _merged(X: Floats, cells: list[Piece]) -> Reviewed:
-    """Cells are merged where no valley is left. This also mends a clipped group."""
+def _merged(X: Floats, cells: list[Piece], parts: Ints) -> Reviewed:
+    """Cells are merged where no valley is left. This also mends a clipped group.
+
+    A broad union would swallow one neighbour after another, so it is also judged by the nearest of
+    the `parts` that it was made of.
+    """
     prior = GroupPrior(X, [cell.rows for cell in cells])
     island = np.empty(len(X), np.int64)
     for cell in cells:
         island[cell.rows] = cell.island
+    luck, broad = _luck(len(cells)), BROAD_UNION * np.median(np.bincount(parts))
 
-    luck = _luck(len(cells))
-
-    def judge(first: Ints, second: Ints, rivals: Floats) -> Valley:
+    def weighed(first: Ints, second: Ints, rivals: Floats) -> Valley:
         valley = any_valley(X, first, second, rivals)
         if island[first[0]] != island[second[0]] and valley.evidence > HINT:
             return valley._replace(evidence=max(valley.evidence, BELIEVED))
         return valley._replace(evidence=valley.evidence + prior.adjustment(first, second) - luck)
+
+    def judge(first: Ints, second: Ints, rivals: Floats) -> Valley:
+        valley, size = weighed(first, second, rivals), len(first) + len(second)
+        if valley.evidence < ACCEPTED and size >= broad:
+            near = _nearest_parts(X, parts, first, second)
+            if sum(map(len, near)) < size:
+                return valley._replace(evidence=weighed(*near, rivals[:0]).evidence)
+        return valley
 
     merged = merge(X, dict(enumerate(cell.rows for cell in cells)), judge, 0, ACCEPTED)
     evidence = np.full((len(cells),) * 2, np.inf)
@@ -87,3 +110,10 @@ def _merged(X: Floats, cells: list[Piece]) -> Reviewed:
         for code, rows in merged.groups.items()
     ]
     return Reviewed(groups, evidence[np.ix_(list(merged.groups), list(merged.groups))])
+
+
+def _nearest_parts(X: Floats, parts: Ints, first: Ints, second: Ints) -> tuple[Ints, Ints]:
+    sides = [[rows[at] for at in rows_by_label(parts[rows]).values()] for rows in (first, second)]
+    apart = distances_between(*(np.array([X[part].mean(axis=0) for part in s]) for s in sides))
+    a, b = divmod(int(apart.argmin()), len(sides[1]))
+    return sides[0][a], sides[1][b]

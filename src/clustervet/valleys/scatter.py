@@ -2,18 +2,15 @@
 
 import numpy as np
 
-from clustervet.clustering.rule_fitting import members
 from clustervet.distances.neighbors import nearest_neighbors
-from clustervet.types import Array, Floats, Ints
+from clustervet.types import Array, Floats
 from clustervet.valleys.bends import hollowness
 from clustervet.valleys.lines import valley_along
 from clustervet.valleys.search import find_pieces
 from clustervet.valleys.thresholds import (
     CLEAR,
-    FEWEST_AT_BORDER,
     FEWEST_TO_BE_SURE,
     MOST_SCATTERED,
-    NO_DIP,
     SCATTER_HOLLOWNESS,
     SCATTER_REACH,
     SMALLEST_GROUP,
@@ -22,7 +19,7 @@ from clustervet.valleys.thresholds import (
 )
 from clustervet.valleys.views import leading_axes
 
-_MOST_PROBES, _PROBES_PER_PIECE = 1000, 50
+_MOST_PROBES = 1000
 
 
 def scattered_rows(smooth: Floats, rng: np.random.Generator) -> Array:
@@ -40,26 +37,6 @@ def scattered_rows(smooth: Floats, rng: np.random.Generator) -> Array:
         rows = sparse[piece.rows]
         scattered[rows] = len(rows) > SMALLEST_GROUP and _surrounds(X[rows], dense)
     return scattered
-
-
-def clumps_of_scatter(X: Floats, labels: Ints) -> Array:
-    """Which pieces are sparse, and run on with no dip into the scatter around the dense ones."""
-    pieces = members(labels)
-    probes = [rows[:: 1 + len(rows) // _PROBES_PER_PIECE] for rows in pieces]
-    ends = np.cumsum([len(rows) for rows in probes])[:-1]
-    typical = np.array([np.median(s) for s in np.split(_spacing(X, X[np.hstack(probes)]), ends)])
-    limit = SPARSER * np.quantile(typical[labels], 1 - MOST_SCATTERED)
-    clumps: Array = typical > limit
-    if clumps.any():
-        near, neighbors = nearest_neighbors(X, SMALLEST_GROUP - 1)
-        spacings = near[:, -1]
-        borders: Array = ((spacings > limit) & ~clumps[labels])[neighbors].sum(axis=1) > 0
-        for code in np.flatnonzero(clumps):
-            border = spacings[pieces[code][borders[pieces[code]]]]
-            clumps[code] = (
-                len(border) >= FEWEST_AT_BORDER and np.median(border) < NO_DIP * typical[code]
-            )
-    return clumps
 
 
 def _spacing(X: Floats, probes: Floats) -> Floats:
@@ -82,9 +59,10 @@ def _sparse_from(spacings: Floats) -> float | None:
 
 def _surrounds(sparse: Floats, dense: Floats) -> bool:
     """Whether most dense rows lie among the sparse: not beside them, nor within a ring of them."""
-    center = sparse.mean(axis=0)
-    lines = dense - center
-    spreads = np.sqrt(((lines @ np.atleast_2d(np.cov(sparse.T))) * lines).sum(axis=1))
+    # Medians, or a dense group's tail would draw a diffuse group beside it around them both.
+    center = np.median(sparse, axis=0)
+    lines, probes = dense - center, sparse[:: 1 + len(sparse) // _MOST_PROBES] - center
+    spreads = np.median(np.abs(lines @ probes.T), axis=1)
     within = (lines**2).sum(axis=1) <= WITHIN * spreads
     reached = _spacing(sparse, dense) <= SCATTER_REACH * np.median(_spacing(sparse, sparse))
     return bool(np.median(within & reached)) and hollowness(sparse) < SCATTER_HOLLOWNESS

@@ -61,10 +61,10 @@ def pinned_cells(X: Floats, levels: Ints) -> Array:
     measured = [spike for spike in spikes if spike.measured]
     if not measured:
         return pinned
-    # With no other to combine with, a spike across a wide gap is one of a column's two humps.
-    if len(X) >= FEWEST_TO_BE_SURE and _never_combine(measured):
-        for spike in measured:
-            pinned[spike.rows, spike.column] = spike.hole > spike.span
+    # A spike across a wide gap is one of a column's two humps, unless it meets others by chance.
+    gapped = [s for s in measured if s.hole > s.span and len(X) >= FEWEST_TO_BE_SURE]
+    for spike in gapped if len(measured) == 1 else _exclusive(gapped[:_MOST_SEEDS]):
+        pinned[spike.rows, spike.column] = True
     # The zeros of a count, such as visits, need be no spike to go with those of an amount.
     for column in sorted(set(np.flatnonzero(tied).tolist()) - {spike.column for spike in spikes}):
         if (rows := X[:, column] == X[:, column].min()).sum() >= SMALLEST_GROUP:
@@ -134,11 +134,18 @@ def _together(spikes: list[_Spike]) -> list[tuple[list[_Spike], Array]]:
     return list(found.values())
 
 
-def _never_combine(spikes: list[_Spike]) -> bool:
-    """Whether no row has two of them, though by chance a group's worth would."""
-    at = np.array([spike.rows for spike in spikes])
-    by_chance = np.sort(at.mean(axis=1))[:2].prod() * at.shape[1]
-    return len(spikes) == 1 or bool(at.sum(axis=0).max() == 1 and by_chance >= SMALLEST_GROUP)
+def _exclusive(spikes: list[_Spike]) -> list[_Spike]:
+    """The spikes that rule out one in another column, or its absence, though chance would not."""
+    if len(spikes) < 2:
+        return []
+    at = np.array([spike.rows for spike in spikes], np.float32)
+    cases = np.vstack([at, 1 - at])
+    columns, sizes = np.tile([spike.column for spike in spikes], 2), cases.sum(axis=1)
+    # The more pairs there are, the more rows one of them lacks by luck.
+    needed = SMALLEST_GROUP + 2 * np.log(len(spikes) - 1)
+    ruled_out = (cases @ cases.T == 0) & (np.outer(sizes, sizes) >= needed * at.shape[1])
+    found = (ruled_out & (columns[:, None] != columns)).any(axis=1).reshape(2, -1).any(axis=0)
+    return [spikes[place] for place in np.flatnonzero(found)]
 
 
 def _fades(X: Floats, floors: list[_Spike]) -> bool:

@@ -80,22 +80,26 @@ SHARE_IF_ONE_COLUMN = 0.05
 
 # Scatter is spaced at least this many times as widely as the groups, and is at most this share.
 SPARSER, MOST_SCATTERED = 3.0, 0.6
-# A sparse piece is a chance clump if this many of its rows border on the scatter, and are spaced
-# under this many times as widely as is usual in it.
-FEWEST_AT_BORDER, NO_DIP = 3, 1.25
-# A row lies within a set up to this many of its deviations out. An even spread ends at √3.
-WITHIN = 2.0
+# A row lies within a set up to this many of its median deviations out. An even spread ends at 2.
+WITHIN = 2.5
 # Scatter comes as near to the groups as this many times its own spacing. A ring keeps farther off.
 SCATTER_REACH = 1.5
 # Groups leave holes in scatter, so it may be hollower than a disc. A shell has about 1.9.
 SCATTER_HOLLOWNESS = 1.4
-# Long groups side by side score about 0, so a silhouette is negative only below this.
-NEGATIVE_SILHOUETTE = -0.05
+# A cluster with less than the first silhouette in a sample may be negative in all rows. But among
+# long groups or noisy columns all score about 0, so it must also trail them, or 0, by the second.
+LEAST_SILHOUETTE, SILHOUETTE_SLACK = 0.02, 0.05
+# Noisy columns make any diffuse group negative. One with this much on the leading axes is excused.
+CLEAR_SILHOUETTE = 0.2
 # A cluster is loose if its rows' neighbours are this share of the way to another cluster's rows.
 # Bands and lines have under 0.2.
 LOOSE = 0.4
 # Sharing out more than this share of the rows would make groups that no valley bounds.
 MOST_LEFT_OVER = 0.3
+# A catch-all may be a group with strays if this share of its rows are nearest to its own centre.
+LEAST_CORE = 1 / 3
+# A union with this many times the rows of a usual piece is too broad to show a valley at its edge.
+BROAD_UNION = 4
 
 # Wrong labels
 
