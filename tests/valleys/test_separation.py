@@ -106,3 +106,12 @@ def test_groups_are_the_clusters_cut_from_one_blob_despite_wrong_labels(three):
     labels = 10 * y + slices
     labels[::30] = np.random.default_rng(0).permutation(labels[::30])
     assert cv.separation(X, labels).groups == [[0, 1, 2], [10, 11]]
+
+
+@pytest.mark.parametrize(("columns", "seed"), [(8, 16), (20, 14), (20, 20)])
+def test_a_border_drawn_just_beside_a_valley_still_counts(columns, seed):
+    X = np.random.default_rng(seed).normal(size=(220, columns))
+    X[180:, 0] += 4.5
+    labels = np.arange(220) >= 180
+    labels[np.argsort(-X[:180, 0])[:25:5]] = True
+    assert cv.separation(X, labels).all_separated

@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from clustervet.clustering.kmeans import kmeans
 from clustervet.compute.progress import track
 from clustervet.errors import InputError
 from clustervet.results import Result, plain
@@ -24,8 +25,10 @@ from clustervet.valleys.thresholds import (
     CLEAR,
     FEWEST_TESTED,
     FEWEST_TO_BE_SURE,
+    MOST_REDRAWN,
     SMALLEST_GROUP,
     SQUASHED,
+    SUSPECTED_AMONG_GROUPS,
 )
 from clustervet.valleys.views import leading_axes, rows_to_examine, smoothed_components
 
@@ -159,7 +162,7 @@ def separation_in(smooth: Floats, labels: Labels) -> Separation:
     depth, evidence = np.full((2, labels.k, labels.k), np.nan)
     group, codes = np.arange(labels.k), np.array(list(cells))
     centers = np.array([smooth[rows].mean(axis=0) for rows in cells.values()])
-    judge = _remembering(partial(any_valley, smooth))
+    judge = _remembering(partial(_valley_near_border, smooth))
     for a, b in track(combinations(cells, 2), "Valleys", len(cells) * (len(cells) - 1) // 2):
         valley = judge(cells[a], cells[b], centers[(codes != a) & (codes != b)])
         depth[a, b] = depth[b, a] = valley.depth
@@ -198,6 +201,20 @@ def any_valley(smooth: Floats, first: Ints, second: Ints, rivals: Floats) -> Val
     if valley.evidence < CLEAR:
         valley = max(valley, moat_between(smooth[first], smooth[second]), key=_strength)
     return valley
+
+
+def _valley_near_border(smooth: Floats, first: Ints, second: Ints, rivals: Floats) -> Valley:
+    """A border drawn just beside a valley blurs it, so a doubtful one is redrawn by k-means."""
+    valley = any_valley(smooth, first, second, rivals)
+    if not SUSPECTED_AMONG_GROUPS <= valley.evidence < ACCEPTED:
+        return valley
+    rows = np.concatenate([first, second])
+    sides = kmeans(smooth[rows], 2, n_init=4, rng=0).labels == 0
+    moved = (sides != (np.arange(len(rows)) < len(first))).sum()
+    if min(moved, len(rows) - moved) > MOST_REDRAWN * min(len(first), len(second)):
+        return valley
+    redrawn = open_valley(smooth, smooth, rows[sides], rows[~sides], rivals)
+    return redrawn if redrawn.evidence >= ACCEPTED else valley
 
 
 def _strength(valley: Valley) -> float:

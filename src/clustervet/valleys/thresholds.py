@@ -12,6 +12,8 @@ from math import inf
 SUSPECTED, BELIEVED, CLEAR = 2.2, 2.9, 3.6
 # Less than a search must find, since given clusters have had only one try.
 ACCEPTED = 2.5
+# A given border is still the same if it moves by this share of the smaller cluster's rows.
+MOST_REDRAWN = 0.2
 # Where there are groups, one more is less of a surprise than the first two, and needs less.
 SUSPECTED_AMONG_GROUPS = 1.8
 # Each further view is a further chance of a false valley, so must show this much more.
