@@ -50,7 +50,7 @@ def without_catch_alls(smooth: Floats, measured: Floats, pieces: list[Piece]) ->
 def _catch_all(X: Floats, measured: Floats, clusters: dict[int, Ints]) -> tuple[int, int] | None:
     """The cluster of the worst silhouette that its shape does not excuse, and its rival.
 
-    A ring is excused. So is a band, which is not loose, unless the whole partition is negative.
+    Rings and bands are not loose. Of the two, only rings are excused in a negative partition.
     """
     if len(clusters) < 2:
         return None
@@ -64,7 +64,7 @@ def _catch_all(X: Floats, measured: Floats, clusters: dict[int, Ints]) -> tuple[
     overall = np.average(means, weights=[len(rows) for rows in sets])
     least = np.clip(overall - SILHOUETTE_SLACK, -SILHOUETTE_SLACK, LEAST_SILHOUETTE)
     for at in np.argsort(means)[: (means < least).sum()]:
-        if hollowness(X[sets[at]]) < SOLID_HOLLOWNESS and (overall < 0 or _is_loose(X, sets[at])):
+        if _is_loose(X, sets[at]) or (overall < 0 and hollowness(X[sets[at]]) < SOLID_HOLLOWNESS):
             return codes[at], codes[rivals[at]]
     return None
 
