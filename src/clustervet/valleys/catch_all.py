@@ -30,7 +30,8 @@ def without_catch_alls(smooth: Floats, measured: Floats, pieces: list[Piece]) ->
     it, the rest. One too large to share out takes in the piece that it spans. Silhouettes are those
     of the `measured` rows, as a report will show them.
     """
-    X, labels, trimmed = smooth @ leading_axes(smooth), labels_of(pieces), set()
+    X, labels = smooth @ leading_axes(smooth), labels_of(pieces)
+    trimmed: set[int] = set()
     while (found := _catch_all(X, measured, clusters := rows_by_label(labels))) is not None:
         (code, rival), codes = found, np.array(list(clusters))
         rows = clusters[code]
@@ -42,6 +43,8 @@ def without_catch_alls(smooth: Floats, measured: Floats, pieces: list[Piece]) ->
         core = (codes[distances.argmin(axis=1)] == code).sum()
         if code in trimmed or core < max(LEAST_CORE * len(rows), 2 * SMALLEST_GROUP):
             distances[:, codes == code] = np.inf
+            # Those that take these rows may need trimming again.
+            trimmed.clear()
         labels[rows] = codes[distances.argmin(axis=1)]
         trimmed.add(code)
     return {code: _with_rows(pieces[code], rows) for code, rows in clusters.items()}
