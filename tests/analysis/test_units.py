@@ -178,6 +178,13 @@ def test_rows_that_are_zero_in_several_columns_are_a_group(rng):
     assert outcome(frame(amounts, age=rng.normal(40, 8, 600)), log=NAMES[:2]) == (2, [])
 
 
+@pytest.mark.parametrize("shares", [(0.33, 0.33, 0.34), (0.25, 0.5, 0.25)])
+def test_customers_with_no_service_one_or_both_are_three_groups(rng, shares):
+    services = rng.choice(3, 600, p=shares)
+    amounts = rng.normal([300, 80], [30, 8], (600, 2)) * (services[:, None] > [0, 1])
+    assert outcome(frame(amounts, age=rng.normal(40, 8, 600))) == (3, [])
+
+
 def test_rows_below_a_limit_are_a_group_and_not_one_subject(rng):
     table = frame(rng.normal(20, 2, (300, 4)).round(1))
     table = table.astype(dict.fromkeys(NAMES[:2], str))

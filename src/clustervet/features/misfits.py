@@ -131,12 +131,16 @@ def _differ(some: Floats, rest: Floats) -> bool:
 
 
 def _go_together(zero: Array, others: Array) -> bool:
-    """Whether these zeros come with those of another column, or never do."""
+    """Whether these zeros come with those of another column, imply them, or never do."""
     share, shares = zero.mean(), others.mean(axis=0)
     both, expected = others[zero].sum(axis=0), zero.sum() * shares
     most = len(zero) * np.sqrt(share * (1 - share) * shares * (1 - shares))
     together = both - expected > most * max(_TOGETHER, _SURE / math.sqrt(len(zero)))
-    return bool((together | ((expected > _SURE**2) & (both < expected / _SURE))).any())
+    # Of the rows with both zeros, with only this one and with only the other, one kind is lacking.
+    excess = (both - expected) * np.array([[1], [-1], [-1]])
+    chance = np.array([expected, zero.sum() - expected, len(zero) * shares - expected])
+    lacking = (chance > _SURE**2) & (chance + excess < chance / _SURE)
+    return bool(together.any() or lacking.any())
 
 
 def _follows(values: Floats, others: Floats) -> bool:

@@ -41,8 +41,11 @@ def common_values(data: Prepared, units: Units, groups: Ints) -> Doubt | None:
     # The next such column would take the place of these.
     others = np.flatnonzero((shares.max(axis=0) < _MOSTLY) & (counts > FLOOR_SHARE * len(points)))
     columns = blamed + [int(j) for j in others if _is_spike(points[:, j], counts[j])]
-    own = common[:, columns].sum(axis=1).max() == 1 and columns == blamed
-    one_group_each = own and ((shares[:, columns] >= _MOSTLY).sum(axis=0) == 1).all()
+    # Zeros that exclude or imply one another make fewer patterns than zeros that fall by chance.
+    bound = columns == blamed and len(np.unique(common[:, columns], axis=0)) <= len(columns) + 1
+    patterns = shares[:, columns] >= _MOSTLY
+    patterns = patterns[patterns.any(axis=1)]
+    one_group_each = bound and len(np.unique(patterns, axis=0)) == len(patterns)
     if one_group_each and all(_stands_apart(amounts[j], common[:, j]) for j in columns):
         return None
     unknown, points, rng = np.zeros_like(common), points.copy(), np.random.default_rng(0)
