@@ -17,7 +17,9 @@ from clustervet.files.loaded import NoRows
 from clustervet.files.output_columns import free_names
 from clustervet.wording import listed
 
-_CELLS_AT_ONCE = 2**22
+_CELLS_AT_ONCE = 2**21
+# Each batch tries a dictionary for each column. For measurements, it should give up early.
+_DICTIONARY_BYTES = 2**16
 
 
 def is_parquet_file(file: str) -> bool:
@@ -45,7 +47,9 @@ def stream_parquet(
         first = next(batches)
         with (
             replacing(output) as path,
-            pyarrow.parquet.ParquetWriter(path, first.schema) as writer,
+            pyarrow.parquet.ParquetWriter(
+                path, first.schema, dictionary_pagesize_limit=_DICTIONARY_BYTES
+            ) as writer,
             ThreadPoolExecutor(1) as background,
         ):
             # Each batch is written while the next is worked on.
