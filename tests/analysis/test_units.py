@@ -12,6 +12,8 @@ from clustervet.analysis.search import search
 from clustervet.analysis.units.redraw import redrawn
 from clustervet.features.prepare import prepare
 
+pytestmark = pytest.mark.slow
+
 NAMES = ["alpha", "bravo", "charlie", "delta", "echo", "foxtrot", "golf", "hotel"]
 
 

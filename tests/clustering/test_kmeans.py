@@ -93,6 +93,7 @@ def test_tight_clusters_too_far_apart_for_float32(columns):
 
 
 @pytest.mark.parametrize("columns", [2, 20])
+@pytest.mark.slow
 def test_one_huge_row_or_constant_column_hides_nothing(columns):
     X, truth = groups(300, columns)
     with_row = cv.kmeans(np.vstack([np.full(columns, 1e35), X]), 4)

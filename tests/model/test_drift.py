@@ -85,6 +85,7 @@ def test_only_the_column_that_moved_is_named_with_its_means(model, customers):
     assert f"its mean is {new.rating.mean():.0f} " in drift.reasons[0]
 
 
+@pytest.mark.slow
 def test_a_slight_change_in_many_rows_is_no_drift():
     model = cv.analyze(cloud(20_000, 0, 2), labels=np.arange(20_000) % 2).model
     assert not model.assign(cloud(100_000, 1, 2) + 0.08).drift.drifted

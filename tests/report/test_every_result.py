@@ -60,6 +60,7 @@ def test_no_result_is_missing_from_this_list():
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("kind", RESULTS)
+@pytest.mark.slow
 def test_plot_and_notebook_html(kind, monkeypatch):
     pyplot.switch_backend("agg")
     monkeypatch.setattr(pyplot, "show", lambda *_, **__: pytest.fail("show() was called"))

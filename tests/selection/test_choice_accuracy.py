@@ -11,6 +11,8 @@ import clustervet as cv
 from clustervet.valleys.review import review
 from clustervet.valleys.search import Piece
 
+pytestmark = pytest.mark.slow
+
 
 def one_hot(codes):
     return pd.get_dummies(pd.DataFrame(codes).astype(str)).to_numpy(float)

@@ -7,6 +7,8 @@ from sklearn.metrics import adjusted_rand_score, silhouette_samples, silhouette_
 import clustervet as cv
 from clustervet.selection.choice import find_groups
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def rng():
@@ -92,7 +94,6 @@ def test_nor_is_it_a_catch_all_where_noise_makes_its_silhouette_negative(rng):
     assert adjusted_rand_score(truth, cv.choose_k(X).labels) > 0.95
 
 
-@pytest.mark.slow
 def test_groups_that_touch_do_not_swallow_their_neighbours():
     rng, truth = np.random.default_rng(2), np.repeat(range(30), 60)
     centers = rng.normal(size=(30, 8)) * np.linspace(4, 1.2, 8)
@@ -164,7 +165,6 @@ def test_three_categories_carry_groups_beside_noise(rng):
     assert adjusted_rand_score(truth, choice.labels) > 0.9
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("columns", [2, 12])
 @pytest.mark.parametrize(
     "sizes", [30, np.geomspace(15, 200, 300).astype(int)], ids=["even", "uneven"]
