@@ -61,13 +61,18 @@ def _catch_all(X: Floats, measured: Floats, clusters: dict[int, Ints]) -> tuple[
     most = max(_MOST_PROBES // len(sets), min(_FEWEST_PROBES, _MOST_PROBES_IN_ALL // len(sets)))
     probes = [evenly(rows, max(most, SMALLEST_GROUP)) for rows in sets]
     means, rivals = _silhouettes([measured[rows] for rows in probes])
+    unexcused = np.zeros(len(sets), bool)
     if X.shape[1] < measured.shape[1] and means.min() < LEAST_SILHOUETTE:
-        clear = _silhouettes([X[rows] for rows in probes])[0] >= CLEAR_SILHOUETTE
+        # Noisy columns excuse one that is clear on the leading axes, not one that is as poor there.
+        leading = _silhouettes([X[rows] for rows in probes])[0]
+        clear, unexcused = leading >= CLEAR_SILHOUETTE, (means < 0) & (leading < SILHOUETTE_SLACK)
         means[clear] = np.maximum(means[clear], LEAST_SILHOUETTE)
     overall = np.average(means, weights=[len(rows) for rows in sets])
     least = np.clip(overall - SILHOUETTE_SLACK, -SILHOUETTE_SLACK, LEAST_SILHOUETTE)
-    for at in np.argsort(means)[: (means < least).sum()]:
-        if _is_loose(X, sets[at]) or (overall < 0 and hollowness(X[sets[at]]) < SOLID_HOLLOWNESS):
+    for at in np.argsort(means):
+        trails, rows = means[at] < least, sets[at]
+        solid = trails and overall < 0 and hollowness(X[rows]) < SOLID_HOLLOWNESS
+        if solid or ((trails or unexcused[at]) and _is_loose(X, rows)):
             return codes[at], codes[rivals[at]]
     return None
 
