@@ -11,6 +11,7 @@ import openpyxl
 import pandas as pd
 import pytest
 import xlwt
+from zips import rewrite
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="caps memory as Linux does")
 
@@ -36,15 +37,6 @@ def far_cell(path, address):
     book.save(path)
 
 
-def rewritten(path, member, change):
-    with zipfile.ZipFile(path) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
-    members[member] = change(members[member])
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-
-
 @pytest.fixture(scope="module")
 def outcomes(tmp_path_factory):
     folder = tmp_path_factory.mktemp("limits")
@@ -57,9 +49,9 @@ def outcomes(tmp_path_factory):
     far_cell(folder / "deep.xlsx", "Z1000000")
     far_cell(folder / "near.xlsx", "C5000")
     far_cell(folder / "understated.xlsx", "XFD1048576")
-    rewritten(folder / "understated.xlsx", sheet, lambda xml: xml.replace(b"A1:XFD1048576", b"A1"))
+    rewrite(folder / "understated.xlsx", sheet, lambda xml: xml.replace(b"A1:XFD1048576", b"A1"))
     far_cell(folder / "unaddressed.xlsx", "A1048576")
-    rewritten(
+    rewrite(
         folder / "unaddressed.xlsx",
         sheet,
         lambda xml: re.sub(rb'<c r="\w+"', b"<c", xml.replace(b'<c r="B1"', b"<c/>" * 900 + b"<c")),
@@ -73,7 +65,7 @@ def outcomes(tmp_path_factory):
             filler.write(b" " * 2**20)
     pd.DataFrame({"x": [1.5, 2]}).to_excel(folder / "repeats.ods", engine="odf")
     repeated = b'<table:table-row table:number-rows-repeated="9000000">'
-    rewritten(
+    rewrite(
         folder / "repeats.ods",
         "content.xml",
         lambda xml: xml.replace(b"<table:table-row>", repeated),

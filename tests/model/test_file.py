@@ -7,6 +7,7 @@ import zipfile
 
 import numpy as np
 import pytest
+from zips import rewrite
 
 import clustervet as cv
 from clustervet.model import archive
@@ -21,15 +22,6 @@ def result(customers):
 def path(result, tmp_path):
     result.model.save(tmp_path / "model.cvm")
     return tmp_path / "model.cvm"
-
-
-def rewrite(path, name, change):
-    with zipfile.ZipFile(path) as file:
-        members = {member: file.read(member) for member in file.namelist()}
-    members[name] = change(members[name])
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as file:
-        for member, content in members.items():
-            file.writestr(member, content)
 
 
 def npy(array, **options):

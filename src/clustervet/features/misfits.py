@@ -34,7 +34,7 @@ GROUP_SHARE = 0.2
 _SHIFT, _SURE = 0.5, 4.0
 # Two columns' zeros go together, or their values do, at this correlation.
 _TOGETHER, _RELATED = 0.5, 0.3
-_MOST_WITNESSES, _MOST_ROWS = 50, 200
+MOST_WITNESSES, _MOST_ROWS = 50, 200
 # Fewer slips are left to be outliers. A larger share is a group: the last is for a power of 10.
 _FEWEST_SLIPS, _SLIP_SHARE, _DECIMAL_SHARE = 6, 0.05, 0.1
 # Slips are off by this factor or more. In logs they are as wide as the rest, within this factor.
@@ -69,7 +69,7 @@ def _measured(
     rows: Rows, surveys: Mapping[Hashable, Survey], names: list[Hashable]
 ) -> list[Hashable]:
     """The first of these columns, less counters and dates, which only tell when a fault began."""
-    kinds = kinds_of({n: surveys[n] for n in names[:_MOST_WITNESSES]}, sum(rows.lengths), ())
+    kinds = kinds_of({n: surveys[n] for n in names[:MOST_WITNESSES]}, sum(rows.lengths), ())
     return [name for name, kind in kinds.items() if kind.objection is None]
 
 
@@ -151,7 +151,7 @@ def _follows(values: Floats, others: Floats) -> bool:
 def with_slips(rows: Rows, surveys: Mapping[Hashable, Survey], readings: Readings) -> Readings:
     """The readings, with limits that shut out cells in another unit or with a slipped point."""
     suspects = [name for name in readings if _may_slip(surveys[name], readings[name])]
-    if not 0 < len(suspects) <= _MOST_WITNESSES or not 1 < len(readings) < VERY_WIDE:
+    if not 0 < len(suspects) <= MOST_WITNESSES or not 1 < len(readings) < VERY_WIDE:
         return readings
     blocks = rows.parts.collect(_count_logs, _columns(suspects, readings))
     found = dict(readings)

@@ -12,7 +12,7 @@ from clustervet.errors import InputError
 from clustervet.features.association import told_by_neighbours
 from clustervet.features.far_cells import fences
 from clustervet.features.kinds import HANDFUL, is_numeric
-from clustervet.features.misfits import with_slips, with_zero_codes
+from clustervet.features.misfits import MOST_WITNESSES, with_slips, with_zero_codes
 from clustervet.features.moments import Moments
 from clustervet.features.recipe import Column
 from clustervet.features.sample import Rows
@@ -43,7 +43,6 @@ _OFTEN = 10
 _BULK = 0.7
 # Rows that other columns set apart this well (Cohen's κ) are a group, whatever value they share.
 _REAL_GROUP = 0.5
-_MOST_WITNESSES = 50
 
 
 def as_codes(missing_codes: MissingCodes) -> tuple[float, ...] | None:
@@ -137,11 +136,11 @@ def _find_codes(
         }
     codes = {name: own for name, own in codes.items() if own}
     inner = [n for n in numeric if n not in codes and _may_hide_code(surveys[n])]
-    if 0 < len(inner) <= _MOST_WITNESSES:
+    if 0 < len(inner) <= MOST_WITNESSES:
         sample = rows.sample([Column(name, "measurement") for name in inner])
         hidden = (_inner_codes(cells, surveys[n]) for n, cells in zip(inner, sample.T, strict=True))
         codes |= {name: own for name, own in zip(inner, hidden, strict=True) if own}
-    witnesses = [name for name in numeric if name not in codes][:_MOST_WITNESSES]
+    witnesses = [name for name in numeric if name not in codes][:MOST_WITNESSES]
     for name, code in _real_groups(rows, codes, witnesses):
         codes[name] = tuple(other for other in codes[name] if other != code)
     return codes
@@ -151,7 +150,7 @@ def _real_groups(
     rows: Rows, codes: Mapping[Hashable, tuple[float, ...]], witnesses: list[Hashable]
 ) -> list[tuple[Hashable, float]]:
     """The seeming codes whose rows stand apart in other columns too."""
-    doubtful = [name for name, own in codes.items() if max(own) > 9][:_MOST_WITNESSES]
+    doubtful = [name for name, own in codes.items() if max(own) > 9][:MOST_WITNESSES]
     if not doubtful:
         return []
     sample = rows.sample([Column(name, "measurement") for name in doubtful + witnesses])

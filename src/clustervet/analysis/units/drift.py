@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from clustervet.analysis.units.sample import Doubt, Units, means, residuals
+from clustervet.analysis.units.sample import Doubt, Units, means, renumbered, residuals
 from clustervet.analysis.units.side_columns import side_columns, spoken, tells_time
 from clustervet.features.prepared import Prepared
 from clustervet.finding import Finding
@@ -151,7 +151,7 @@ def _autocorrelation(centered: Floats) -> float:
 
 def _memory(points: Floats, groups: Ints) -> float:
     """How many rows make one independent row: the integrated autocorrelation time within groups."""
-    groups = np.unique(groups, return_inverse=True)[1]
+    groups = renumbered(groups)
     centers = means(points, groups)
     # Only the directions in which the groups differ matter.
     within = (points - centers[groups]) @ (centers - centers.mean(axis=0)).T
