@@ -47,6 +47,8 @@ PAIRS = {
 def assert_same(name, *arguments, tolerance=1e-9, **options):
     expected = getattr(theirs, name)(*arguments, **options)
     found = getattr(ours, name)(*arguments, **options)
+    if isinstance(expected, np.floating):  # as scikit-learn's scores were before 1.7
+        expected = float(expected)
     assert type(found) is type(expected)
     np.testing.assert_allclose(found, expected, rtol=tolerance, atol=tolerance, strict=True)
 
@@ -55,7 +57,11 @@ def assert_same(name, *arguments, tolerance=1e-9, **options):
 def test_signatures(name):
     def parameters(module):
         signature = inspect.signature(getattr(module, name))
-        return [(p.name, p.kind, p.default) for p in signature.parameters.values()]
+        # scikit-learn dropped this one in 1.9, since it did nothing.
+        dropped = "sparse" if name == "fowlkes_mallows_score" else None
+        return [
+            (p.name, p.kind, p.default) for p in signature.parameters.values() if p.name != dropped
+        ]
 
     assert parameters(ours) == parameters(theirs)
 

@@ -46,7 +46,9 @@ def migrate_pickle(path: str | os.PathLike[str]) -> Analysis:
         with Path(path).expanduser().open("rb") as stream:
             old = _Unpickler(stream).load()
     except Exception as error:  # A damaged pickle can raise anything.
-        raise InputError(f"Cannot read {name} as a pickle ({error}).") from None
+        raise InputError(
+            f"Cannot read {name} as a pickle ({error}). Those of 0.1 need pandas 3.1 or later."
+        ) from None
     if type(old).__name__ != "Analysis" or "grouping" not in vars(old):
         raise InputError(f"{name} holds no result of analyze() that clustervet 0.1 pickled.")
     if old.data.parts.distributed:

@@ -17,6 +17,8 @@ SAID = json.loads((STORED / "pickled.json").read_text())
 
 @pytest.fixture
 def unpacked(tmp_path):
+    pytest.importorskip("pandas", "3.1", reason="0.1 needed it, and its pickles hold its arrays")
+
     def unpacked(name):
         path = tmp_path / f"{name}.pkl"
         path.write_bytes(gzip.decompress((STORED / f"{name}.pkl.gz").read_bytes()))

@@ -42,8 +42,8 @@ def _as_dask_frame(table: Any) -> RowFrame:
 
 def _as_frame(table: Any) -> pd.DataFrame:
     if isinstance(table, pd.DataFrame):
-        # Shares the cells until the caller changes theirs, which must not change our results.
-        return table.copy(deep=False)
+        # Later changes to the caller's table must not reach ours. pandas 3 copies only then.
+        return table.set_axis(table.columns, axis=1)
     if _is_of(table, "polars", "DataFrame", "LazyFrame"):
         return _from_polars(table.lazy().collect())
     if is_sparse(table):

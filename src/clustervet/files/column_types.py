@@ -1,7 +1,7 @@
 """From columns of cells to columns of numbers, dates or text."""
 
 import datetime
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -83,7 +83,16 @@ def type_columns(
 def text_column(cells: Array) -> Any:
     codes, distinct = _distinct(cells)
     texts = [None if (text := cell_text(cell)) in MISSING else text for cell in distinct]
-    return pd.array(texts, dtype="str").take(codes)
+    return text_array(texts).take(codes)
+
+
+def text_array(texts: Iterable[str | None]) -> Any:
+    """Text as this pandas holds it by default: as objects before pandas 3."""
+    return pd.Series([np.nan if text is None else text for text in texts], dtype=str).array
+
+
+def holds_text(values: Any) -> bool:
+    return values.dtype.kind == "O" and pd.api.types.infer_dtype(pd.Series(values)) == "string"
 
 
 def _distinct(cells: Array) -> tuple[Ints, list[Any]]:
@@ -200,7 +209,7 @@ def _settle(
         texts = [
             limits.get(place, cell_text(value)) or None for place, value in enumerate(distinct)
         ]
-        return TypedColumn(pd.array(texts, dtype="str").take(column.codes), notes)
+        return TypedColumn(text_array(texts).take(column.codes), notes)
     exact = not column.unit and not column.strays
     return TypedColumn(_whole_if_possible(distinct[column.codes]), notes, not column.unit, exact)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from clustervet.errors import InputError
 from clustervet.files.cells import as_number, cell_text, is_missing_number
-from clustervet.files.column_types import TypedColumn
+from clustervet.files.column_types import TypedColumn, holds_text
 from clustervet.types import Array, Ints
 
 _TOTAL = (
@@ -84,9 +84,9 @@ def _sums_up(values: Array, place: int, tolerance: float, *, averaged: bool) -> 
 def inner_totals(typed: Mapping[str, TypedColumn]) -> Ints:
     """Rows called a total that add up the rows since the last, the rows below, or all others."""
     numeric = [column.values for column in typed.values() if column.values.dtype.kind in "if"]
-    texts = [column.values for column in typed.values() if column.values.dtype == "str"]
     if not numeric or len(numeric[0]) > _MOST_ROWS_WITH_TOTALS:
         return np.arange(0)
+    texts = [column.values for column in typed.values() if holds_text(column.values)]
     called = np.zeros(len(numeric[0]), dtype=bool)
     for labels in texts[:2]:
         called |= labels.isin(list(filter(_NAMES_TOTAL.search, labels.unique().dropna().tolist())))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from clustervet.errors import InputError
-from clustervet.files.column_types import TypedColumn, text_column
+from clustervet.files.column_types import TypedColumn, holds_text, text_column
 from clustervet.types import Array
 
 # Given column positions, yields their cells as they were saved, some rows at a time.
@@ -74,7 +74,7 @@ def stacked(parts: Sequence[Loaded]) -> Loaded:
         [p.table for p in parts], ignore_index=len(first.names) == first.table.shape[1]
     )
     for name in table:
-        if len({part.table[name].dtype == "str" for part in parts}) > 1:
+        if len({holds_text(part.table[name]) for part in parts}) > 1:
             table[name] = _joined([part.table[name] for part in parts])
     table.attrs["notes"] = list(dict.fromkeys(n for p in parts for n in p.table.attrs["notes"]))
     columns = [
@@ -96,9 +96,9 @@ def stacked(parts: Sequence[Loaded]) -> Loaded:
 def _joined(pieces: list[Any]) -> Any:
     """A label can be a number in one file and text in the next. It is then text in all."""
     series = [pd.Series(piece) for piece in pieces]
-    if any(piece.dtype == "str" for piece in series):
+    if any(map(holds_text, series)):
         series = [
-            piece if piece.dtype == "str" else pd.Series(text_column(as_cells(piece)))
+            piece if holds_text(piece) else pd.Series(text_column(as_cells(piece)))
             for piece in series
         ]
     joined = pd.concat(series)
@@ -127,7 +127,7 @@ def load_frame(frame: pd.DataFrame, saved: pd.DataFrame | None = None) -> Loaded
 
 
 def as_cells(column: pd.Series) -> Array:
-    return np.where(column.isna(), "", column.astype(object).to_numpy())
+    return np.where(column.isna(), "", np.fromiter(column.tolist(), object, len(column)))
 
 
 def with_style(loaded: Loaded, separator: str, plain_utf8: bool) -> Loaded:

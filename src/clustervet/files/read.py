@@ -9,6 +9,7 @@ from clustervet.errors import InputError
 from clustervet.files.arff import is_arff, load_arff
 from clustervet.files.binary import load_npy, load_parquet
 from clustervet.files.cells import cell_text
+from clustervet.files.column_types import holds_text
 from clustervet.files.delimited import load_delimited
 from clustervet.files.dialect import find_encoding
 from clustervet.files.loaded import Loaded
@@ -71,7 +72,7 @@ def load(
 
 def _lines_in_one_column(loaded: Loaded) -> Source | None:
     """What a spreadsheet makes of a CSV file whose separator it does not expect."""
-    if len(loaded.header) > 1 or loaded.columns[0].values.dtype != "str":
+    if len(loaded.header) > 1 or not holds_text(loaded.columns[0].values):
         return None
     top = [cell_text(loaded.header[0]), *loaded.columns[0].values[:20].dropna()]
     if not any(all(separator in line for line in top) for separator in ",;\t"):

@@ -19,6 +19,8 @@ from clustervet.types import Array, Ints
 from clustervet.wording import option
 
 _CHUNK_CELLS = 500_000
+# Before 3.1, pandas gets a number's last digits wrong unless it is asked not to.
+_EVERY_DIGIT = {"float_precision": "round_trip"} if pd.__version__[:3] < "3.1" else {}
 _MARKERS = sorted(MISSING | {f" {marker}" for marker in MISSING})
 
 
@@ -100,6 +102,7 @@ class Body:
             "decimal": self.decimal,
             "keep_default_na": False,
             "na_values": _MARKERS,
+            **_EVERY_DIGIT,
         }
         if texts:
             numbers = set(range(self.width)) - set(texts)

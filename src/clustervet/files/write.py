@@ -17,7 +17,7 @@ from clustervet.compute.progress import track
 from clustervet.errors import InputError
 from clustervet.files.binary import require_pyarrow
 from clustervet.files.cells import as_number, cell_text, is_code
-from clustervet.files.column_types import is_whole
+from clustervet.files.column_types import is_whole, text_array
 from clustervet.files.loaded import Loaded, as_cells
 from clustervet.files.output_columns import free_names
 from clustervet.files.write_xlsx import check_fits_sheet, write_xlsx
@@ -171,7 +171,7 @@ def _write_parquet(path: Path, loaded: Loaded, added: pd.DataFrame) -> None:
         cells = np.concatenate(parts)
         if not loaded.columns[position].exact or any(map(is_code, cells)):
             texts = [(cell if isinstance(cell, str) else cell_text(cell)) or None for cell in cells]
-            values[position] = pd.array(texts, dtype="str")
+            values[position] = text_array(texts)
     saved = dict(zip(loaded.names, values, strict=True))
     frame = pd.DataFrame(saved | {name: column.array for name, column in added.items()}, copy=False)
     try:
