@@ -92,7 +92,8 @@ def text_array(texts: Iterable[str | None]) -> Any:
 
 
 def holds_text(values: Any) -> bool:
-    return values.dtype.kind == "O" and pd.api.types.infer_dtype(pd.Series(values)) == "string"
+    kind: str = pd.api.types.infer_dtype(pd.Series(values, copy=False))
+    return kind == "string"
 
 
 def _distinct(cells: Array) -> tuple[Ints, list[Any]]:

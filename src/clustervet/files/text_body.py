@@ -92,7 +92,7 @@ class Body:
     @contextmanager
     def _parsing(self, texts: Collection[int]) -> Iterator[tuple[Any, dict[str, Any]]]:
         dialect = self.dialect
-        common = {
+        common: dict[str, Any] = {
             "sep": r"\s+" if dialect.separator == " " else dialect.separator,
             "skipinitialspace": dialect.spaced_quotes,
             "header": None,
