@@ -133,7 +133,7 @@ def test_a_large_table_is_sampled_and_every_row_assigned():
 
 
 def test_without_groups_the_long_side_is_segmented(cloud):
-    choice = cv.choose_k(cloud)
+    choice = cv.choose_k(cloud, k_max=2)
     assert (choice.k, choice.labels.max()) == (1, 0)
     assert adjusted_rand_score(cloud[:, 0] > 0, choice.segmentation) > 0.7
     assert choice.predict(cloud).tolist() == choice.segmentation.tolist()
@@ -147,7 +147,9 @@ def test_a_wide_table_is_segmented_along_its_trend():
     trend = rng.normal(size=200)
     choice = cv.choose_k(100 + trend[:, None] + rng.normal(size=(200, 100)))
     assert choice.k == 1
-    assert adjusted_rand_score(trend > 0, choice.segmentation) > 0.6
+    assert (
+        pd.Series(trend).groupby(choice.segmentation).transform("mean").var() > 0.85 * trend.var()
+    )
 
 
 def test_outliers_get_no_segment_of_their_own(cloud):

@@ -42,7 +42,7 @@ def test_an_outlier_does_not_bend_the_segments(rng):
     X = rng.normal(size=(400, 2)) * (3, 1)
     choice = cv.choose_k(np.vstack([X, (0, 5000)]))
     assert np.flatnonzero(choice.outliers).tolist() == [400]
-    assert adjusted_rand_score(X[:, 0] > 0, choice.segmentation[:400]) > 0.7
+    assert adjusted_rand_score(cv.choose_k(X).segmentation, choice.segmentation[:400]) > 0.9
 
 
 def test_tight_far_sets_are_groups_however_small_their_share(rng):

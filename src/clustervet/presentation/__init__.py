@@ -11,7 +11,7 @@ from clustervet.errors import InputError
 from clustervet.explain.evidence import Candidate, Evidence, GapEvidence
 from clustervet.explain.verdict import Verdict
 from clustervet.finding import Finding
-from clustervet.presentation import closing, clusters, gap_curves, opening, support
+from clustervet.presentation import closing, clusters, gap_curves, opening, segments, support
 from clustervet.presentation.occasion import Occasion
 from clustervet.presentation.scene import Scene
 from clustervet.render.blocks import Description, Picture
@@ -36,6 +36,7 @@ def describe(
     sections = [
         support.ranking(evidence),
         clusters.section(evidence, offered, scene),
+        segments.section(evidence),
         support.quality(evidence),
         support.how_many(evidence, candidates, gap, scene),
         *closing.sections(evidence, closing.method(evidence, gap), scene),

@@ -12,7 +12,7 @@ from clustervet.compute.parallel import one_blas_thread
 from clustervet.results import Result
 from clustervet.selection.alternatives import partitions_by_k
 from clustervet.selection.groups import sample_of, search_groups, with_far_groups
-from clustervet.selection.segments import segment
+from clustervet.selection.segments import Cut, segment
 from clustervet.types import Array, Axes, Floats, Ints, Json, MatrixLike, Seed
 from clustervet.validation import (
     Labels,
@@ -37,7 +37,7 @@ class Choice(Result):
     labels: each row's group, numbered from 0, largest first.
     alternatives: other credible values of k, nearest first.
     partitions: the labels for k and for each alternative.
-    segmentation: when k is 1, the most stable cut into usefully large parts; otherwise None.
+    segmentation: when k is 1, the finest stable cut into usefully large parts; otherwise None.
     thin: whether the evidence is thin: few rows, or a valley close to the threshold.
     rows_examined: how many rows were searched; fewer than all in a large table.
     found: the number of groups before `k_max` merged any.
@@ -56,7 +56,7 @@ class Choice(Result):
     outliers: Array
     rule: AnyRule
     _valleys: dict[int, float]
-    _stabilities: dict[int, float]
+    _cuts: dict[int, Cut]
     _examined: tuple[Floats, Ints]
     columns: list[str] | None = None
 
@@ -97,8 +97,9 @@ class Choice(Result):
 
     @cached_property
     def evidence(self) -> pd.DataFrame:
-        """By k: the weakest `valley`, in standard errors, and the segmentation's `stability`."""
-        frame = pd.DataFrame({"valley": self._valleys, "stability": self._stabilities}, dtype=float)
+        """By k: the weakest `valley`, in standard errors; a cut's `stability` and `smallest`."""
+        cuts = pd.DataFrame(self._cuts.values(), list(self._cuts), Cut._fields, dtype=float)
+        frame = pd.DataFrame({"valley": self._valleys, **cuts}, dtype=float)
         return frame.sort_index().rename_axis("k")
 
     def predict(self, X: MatrixLike) -> Ints:
@@ -191,7 +192,7 @@ def find_groups(matrix: Floats, units: Floats | None, k_max: int | None, rng: Se
         outliers=outliers,
         rule=rule,
         _valleys={count: partition.evidence for count, partition in by_k.items()},
-        _stabilities={} if segments is None else segments.stabilities,
+        _cuts={} if segments is None else segments.cuts,
         _examined=(groups.smooth, rule.assign(groups.rows)),
     )
 

@@ -1,63 +1,106 @@
-"""The most stable cut into usefully large parts, for rows that have no distinct groups."""
+"""The finest cut that is stable and has usefully large parts, for rows that have no groups."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from clustervet.clustering.kmeans import KMeansResult, kmeans_sweep
-from clustervet.measures.stability import stability
+from clustervet.clustering.fitting import draw_chances, fit_partitions
+from clustervet.clustering.kmeans import kmeans_sweep
+from clustervet.marks import STABLE_JACCARD
 from clustervet.types import Floats, Ints
 from clustervet.valleys.smoothing import principal_axes
 
-_MOST_SEGMENTS = 6
-_SMALLEST_SHARE = 0.05
-_ROWS_FOR_STABILITY = 2000
-_RESAMPLES = 16
-# Six centres span five directions, so a wide table's leading components hold the cut.
+SMALLEST_SHARE = 0.05
+# Given rows enough, nearly every k-means cut comes back, however little it gains over its rivals.
+# So a cut must come back from this many, and a larger table earns no more segments.
+RESAMPLED_ROWS = 1000
+_MOST_SEGMENTS = 8
+_FEWEST_TO_RESAMPLE = 10
+_ROWS_PER_SEGMENT = 10
+# Eight centres span seven directions, so a wide table's leading components hold the cut.
 _MOST_COLUMNS = 32
-# Stability is itself an estimate: more segments must beat fewer by more than its noise.
-_MARGIN = 0.04
+# Every cut gets one round of resamples. Those too near the mark to call get the others.
+_ROUND, _MOST_ROUNDS, _STANDARD_ERRORS = 8, 8, 2.5
+# A few resamples can all miss a rival cut, and then vary too little.
+_LEAST_DEVIATION = 0.1
+_STARTS = 3
+# Where no cut is stable, more segments must beat fewer by more than the figures' noise.
+_MARGIN = 0.15
+
+
+class Cut(NamedTuple):
+    """The weakest segment's mean bootstrap Jaccard, and the smallest one's share of the rows."""
+
+    stability: float
+    smallest: float
 
 
 class Segmentation(NamedTuple):
-    """The chosen centres, and the mean bootstrap Jaccard of each number of segments tried."""
+    """The chosen centres, and the figures for each number of segments tried."""
 
     centers: Floats
-    stabilities: dict[int, float]
+    cuts: dict[int, Cut]
 
 
 def segment(X: Floats, k_max: int, rng: np.random.Generator) -> Segmentation | None:
-    """The most stable k-means cut with 5% of the rows in every part. None if all rows are equal."""
+    """The finest stable k-means cut with no tiny part. None if all rows are equal."""
     if k_max < 2 or (X[0] == X).all():
         return None
     if X.shape[1] <= _MOST_COLUMNS:
-        return _most_stable(X, k_max, rng)
+        return _finest_stable(X, k_max, rng)
     origin = X.mean(axis=0)
     axes = principal_axes(X - origin)[1][:, :_MOST_COLUMNS]
-    found = _most_stable((X - origin) @ axes, k_max, rng)
+    found = _finest_stable((X - origin) @ axes, k_max, rng)
     return found._replace(centers=origin + found.centers @ axes.T)
 
 
-def _most_stable(X: Floats, k_max: int, rng: np.random.Generator) -> Segmentation:
+def _finest_stable(X: Floats, k_max: int, rng: np.random.Generator) -> Segmentation:
     for rows in (X, _without_farthest(X)):
-        ks = range(2, min(k_max, _MOST_SEGMENTS, max(len(rows) // 5, 2)) + 1)
-        fits = {fit.k: fit for fit in kmeans_sweep(rows, ks, rng=rng) if _is_useful(fit)}
-        if len(rows) < 10 and fits:
+        ks = range(2, min(k_max, _MOST_SEGMENTS, max(len(rows) // _ROWS_PER_SEGMENT, 2)) + 1)
+        fits = {fit.k: fit for fit in kmeans_sweep(rows, ks, rng=rng) if fit.k > 1}
+        shares = {k: float(fit.sizes.min() / len(rows)) for k, fit in fits.items()}
+        useful = [k for k in fits if shares[k] >= SMALLEST_SHARE]
+        if useful and len(rows) < _FEWEST_TO_RESAMPLE:
             return Segmentation(fits[2].centers, {})
-        if fits:
-            some = rng.permutation(len(rows))[:_ROWS_FOR_STABILITY]
-            scores = {k: _stability(rows[some], fit.labels[some], rng) for k, fit in fits.items()}
-            k = min(k for k in scores if scores[k] >= max(scores.values()) - _MARGIN)
-            return Segmentation(fits[k].centers, scores)
+        if useful:
+            scores = _stabilities(rows, {k: fit.labels for k, fit in fits.items()}, useful, rng)
+            stable = [k for k in useful if scores[k] >= STABLE_JACCARD]
+            least = max(scores[k] for k in useful) - _MARGIN
+            k = max(stable) if stable else min(k for k in useful if scores[k] >= least)
+            return Segmentation(fits[k].centers, {k: Cut(scores[k], shares[k]) for k in fits})
     return Segmentation(_halves(X), {})
 
 
-def _is_useful(fit: KMeansResult) -> bool:
-    return fit.k > 1 and bool(fit.sizes.min() >= _SMALLEST_SHARE * fit.sizes.sum())
+def _stabilities(
+    X: Floats, cuts: dict[int, Ints], useful: list[int], rng: np.random.Generator
+) -> dict[int, float]:
+    """Each cut's weakest mean Jaccard, measured most closely where it decides the choice."""
+    jaccards: dict[int, list[Floats]] = {k: [] for k in cuts}
+    ks, scores, errors = sorted(cuts), dict[int, float](), dict[int, float]()
+    for _ in range(_MOST_ROUNDS):
+        for _ in range(_ROUND):
+            # A row drawn twice counts once, as in `stability`.
+            rows = rng.permutation(np.bincount(rng.integers(len(X), size=len(X))).nonzero()[0])
+            rows = rows[:RESAMPLED_ROWS]
+            refits = fit_partitions(X[rows], ks, draw_chances(rng, _STARTS, ks[-1]))
+            for k, refit in zip(ks, refits, strict=True):
+                jaccards[k].append(_best_matches(cuts[k][rows], refit.labels, k))
+        for k in ks:
+            weakest = min(np.transpose(jaccards[k]), key=np.mean)
+            scores[k] = float(weakest.mean())
+            errors[k] = max(weakest.std(), _LEAST_DEVIATION) / len(weakest) ** 0.5
+        leads = {k: scores[k] - STABLE_JACCARD for k in useful}
+        sure = max((k for k in useful if leads[k] > _STANDARD_ERRORS * errors[k]), default=0)
+        ks = [k for k in useful if k > sure and leads[k] > -_STANDARD_ERRORS * errors[k]]
+        if not ks:
+            break
+    return scores
 
 
-def _stability(X: Floats, labels: Ints, rng: np.random.Generator) -> float:
-    return stability(X, labels=labels, n_resamples=_RESAMPLES, n_init=3, rng=rng).mean
+def _best_matches(labels: Ints, found: Ints, k: int) -> Floats:
+    both = np.bincount(labels * k + found, minlength=k * k).reshape(k, k)
+    either = both.sum(axis=1)[:, None] + both.sum(axis=0) - both
+    return np.asarray((both / np.maximum(either, 1)).max(axis=1))
 
 
 def _without_farthest(X: Floats) -> Floats:
