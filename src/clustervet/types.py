@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from pandas.api.extensions import ExtensionArray
 
 if TYPE_CHECKING:
@@ -14,9 +14,10 @@ else:
     # A stand-in, so that annotations resolve without the slow import.
     Axes = type("Axes", (), {})
 
-Array: TypeAlias = NDArray[Any]
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.int64]
+# Model files are read by these, and what NumPy's own `NDArray` holds changes with its version.
+Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+Floats: TypeAlias = np.ndarray[Any, np.dtype[np.float64]]
+Ints: TypeAlias = np.ndarray[Any, np.dtype[np.int64]]
 Json: TypeAlias = dict[str, "Json"] | list["Json"] | str | int | float | bool | None
 Seed: TypeAlias = int | np.random.Generator | np.random.SeedSequence | np.random.RandomState | None
 
