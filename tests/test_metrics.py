@@ -162,10 +162,10 @@ def test_contingency_matrix_sorts_whatever_the_order_of_categories():
     sizes = pd.Categorical(["small", "large", "large", "mid"], ["small", "mid", "large", "huge"])
     for labels in (sizes, pd.Series(sizes.as_ordered())):
         assert_same("contingency_matrix", labels, [2, 0, 1, 1])
+        assert_same("contingency_matrix", [2, 0, 1, 1], labels)
     # NaN is one label, the last, as in scikit-learn up to 1.9.
     found = ours.contingency_matrix([2.5, np.nan, np.nan, 0.5], [2, 0, 1, 1])
     assert found.tolist() == [[0, 1, 0], [0, 0, 1], [1, 1, 0]]
-        assert_same("contingency_matrix", [2, 0, 1, 1], labels)
 
 
 def test_mutual_information_of_shares():

@@ -36,6 +36,10 @@ def beside_measurements(name, values, **options):
         ("Individual ID", [f"N{i % 20}A" for i in range(N)], "identifier"),
         ("who", [f"Person {i}" for i in range(N)], "identifier"),
         ("when", DAYS, "dates"),
+        ("signup_date", rng.integers(44_000, 45_500, N), "dates"),
+        ("orderdate", rng.uniform(44_000, 45_500, N), "dates"),
+        ("Geburtsdatum", rng.integers(20_000, 36_000, N), "dates"),
+        ("created_at", rng.uniform(44_000, 45_500, N), "dates"),
         ("when", DAYS.date, "dates"),
         ("when", DAYS.strftime("%d/%m/%Y %H:%M"), "dates"),
         ("when", DAYS[:4].repeat(30).strftime("%b %d, %Y"), "dates"),
@@ -254,3 +258,11 @@ def test_dummies_count_as_one_category(dtype):
     assert prepare(table.join(dummies)).used == ["age", "income"]
     ticks = pd.DataFrame(rng.random((N, 4)) < 0.5, dtype=dtype).add_prefix("owns_")
     assert len(prepare(table.join(ticks)).used) == 6
+
+
+def test_abbreviated_amounts_are_numbers():
+    amounts = np.random.default_rng(2).integers(5_000, 30_000, N) * 100
+    cells = [f"{n / 1e6:g}M" if n >= 1e6 else f"{n / 1e3:g}K" for n in amounts]
+    data = beside_measurements("followers", cells, columns="followers", scale="none")
+    np.testing.assert_array_equal(data.X[:, 0], amounts)
+    assert "followers" in beside_measurements("followers", cells).used

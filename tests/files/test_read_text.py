@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from clustervet import InputError, read_table
-from clustervet.files import delimited
+from clustervet.files import delimited, dialect
 
 NAN = np.nan
 
@@ -26,7 +26,8 @@ def read(request, tmp_path, monkeypatch):
 
 
 def check(table, index=None, **columns):
-    pd.testing.assert_frame_equal(table, pd.DataFrame(columns, index=index), check_exact=True)
+    expected = pd.DataFrame(columns, index=index)
+    pd.testing.assert_frame_equal(table, expected.mask(expected.isna()), check_exact=True)
 
 
 def notes(table):
@@ -54,6 +55,11 @@ def notes(table):
         "Trial 4\n\nx,y\n1.5,2\n3.25,4\n5,6\n",
         "# made on Monday, by hand\n# unit: cm\nx,y\n1.5,2\n3.25,4\n5,6\n",
         "# x y\n1.5 2\n3.25 4\n5 6\n",
+        "# it's 5\" long\n# a b c\n#\nx y\n1.5 2\n# half way\n3.25 4\n#9 9\n5 6\n# the end\n",
+        "## made by a, b\n#x;y;z\nx,y\n1.5,2\n  # 7,8\n3.25,4\n5,6\n",
+        "# run 4\r\n# x y\r\n# - -\r\n1.5 2\r\n3.25 4\r\n5 6\r\n",
+        "x,y\n1.5,2\n3.25,4\n5,6\n\0",
+        "x,y\nHow tall are you?,How many do you own?\n1.5,2\n3.25,4\n5,6\n",
         "# x,y\n1.5,2\n3.25,4\n5,6\n",
         "Heart data from Ohio\nx y\n1.5 2\n3.25 4\n5 6\n",
         "x,y\n1.5,2\nx,y\n3.25,4\n5,6\n",
@@ -92,6 +98,80 @@ def test_the_only_accent_is_far_down(read, encoding):
     assert table["town"].iloc[-1] == "Sète"
 
 
+@pytest.mark.parametrize(
+    ("encoding", "name", "words"),
+    [
+        ("cp1251", "Город", ["Омск", "Тула"]),
+        ("cp1251", "рост", ["a", "b"]),
+        ("gb18030", "城市", ["北京", "上海"]),
+        ("gb18030", "年龄", ["a", "b"]),
+        ("cp932", "都市", ["東京", "大阪"]),
+        ("cp932", "売上高", ["a", "b"]),
+        ("cp1252", "Größe", ["a", "b"]),
+        ("cp1252", "région", ["a", "b"]),
+        ("cp1252", "name", ["José", "Ann"]),
+    ],
+)
+def test_a_few_letters_among_many_numbers_tell_the_code_page(read, encoding, name, words):
+    table = pd.DataFrame({name: words * 200, "x": np.random.default_rng(0).random(400).round(4)})
+    check(read(table.to_csv(index=False).encode(encoding)), **table)
+
+
+def test_an_accent_that_straddles_what_is_examined(read, monkeypatch):
+    text = "town,x\nParis,1.5\nSète,2\nNîmes,3\n"
+    for size in 5, text.index("è") + 1:
+        monkeypatch.setattr(dialect, "_DETECTED_BYTES", size)
+        assert read(text)["town"].tolist() == ["Paris", "Sète", "Nîmes"]
+
+
+@pytest.mark.parametrize("row", [2, 900])
+def test_a_run_of_nuls_is_damage(read, row):
+    rows = ["1.25,2.5\n"] * 1000
+    rows[row] = "1.2" + "\0" * 9 + "5,2.5\n"
+    with pytest.raises(InputError, match=r"damaged.*NUL"):
+        read("x,y\n" + "".join(rows))
+
+
+def test_comments_that_hold_numbers_or_as_many_words_as_a_row(read, tmp_path):
+    X = np.random.default_rng(0).integers(0, 50, (40, 6))
+    np.savetxt(tmp_path / "t", X, "%d", header="Fields\n1 size 2 mass 3 age\n4 hue", footer="end")
+    table = read((tmp_path / "t").read_text())
+    np.testing.assert_array_equal(table, X)
+    assert "Skipped 4 comment lines" in notes(table)
+
+
+def test_cells_and_names_that_start_with_a_hash_stay(read):
+    check(read("#,x\n#1,1.5\n#2,2\n#3,4\n"), **{"#": ["#1", "#2", "#3"], "x": [1.5, 2, 4]})
+    check(read("# of cars,x\n1,5\n#N/A,2\n3,4\n"), **{"# of cars": [1, NAN, 3], "x": [5, 2, 4]})
+    check(read("#OTU ID\ts1\na\t1\nb\t5\n"), **{"#OTU ID": ["a", "b"], "s1": [1, 5]})
+    check(
+        read('t,x\n"hi\n# all",1\n#fff,2\nb,4\nc,3\n'),
+        t=["hi\n# all", "#fff", "b", "c"],
+        x=[1, 2, 4, 3],
+    )
+
+
+@pytest.mark.parametrize("ids", [True, False])
+@pytest.mark.parametrize("answers", [[1, 5, 3, 4], ["Agree", "Disagree", "Agree", "Agree"]])
+def test_qualtrics_names_stay_and_its_questions_go(read, ids, answers):
+    columns = {"StartDate": ["2024-03-01"] * 4, "ResponseId": list("abcd"), "Q1_1": answers}
+    extra = [["Start Date", "Response ID", "How far, if at all,\ndo you agree?"]]
+    extra += [[f'{{"ImportId":"{name}"}}' for name in columns]] * ids
+    table = pd.concat([pd.DataFrame(extra, columns=list(columns)), pd.DataFrame(columns)])
+    check(read(table.to_csv(index=False)), **columns)
+
+
+def test_durations_are_told_from_times_of_day(read):
+    table = read("start,duration,t\n9:00:00,0:45:10,25:00:00\n9:30:00,NA,0:00:01.5\n")
+    assert table["start"].tolist() == ["9:00:00", "9:30:00"]
+    np.testing.assert_array_equal(table["duration"].dt.total_seconds(), [2710, NAN])
+    assert table["t"].dt.total_seconds().tolist() == [90_000, 1.5]
+
+
+def test_a_b_alone_is_no_billion(read):
+    assert read("base,x\n1B,1\n2B,2\n3B,4\n")["base"].tolist() == ["1B", "2B", "3B"]
+
+
 def test_a_named_encoding_is_used_and_checked(read):
     content = "город,x\nОмск,1\nТула,2\n".encode("cp1251")
     assert read(content, encoding="cp1251")["город"].tolist() == ["Омск", "Тула"]
@@ -115,6 +195,9 @@ def test_a_named_encoding_is_used_and_checked(read):
         (["−1.5", "(2.5)", "3.5-"], [-1.5, -2.5, -3.5]),
         (["12%", "7.5%", "１２%"], [12, 7.5, 12]),
         (["1,5E+03", "2,5", "3"], [1500, 2.5, 3]),
+        (["887.7K", "5.2M", "950"], [887_700, 5_200_000, 950]),
+        (["$1.1B", "$30k", "$2M"], [1_100_000_000, 30_000, 2_000_000]),
+        (["5,2 M€", "887 k€", "12 €"], [5_200_000, 887_000, 12]),
         (["1e30", "1e-30", "1.5"], [1e30, 1e-30, 1.5]),
     ],
 )
@@ -392,6 +475,24 @@ def test_arff(read):
     check(table, **columns, **{"class": ["0", "1", None]})
     with pytest.raises(InputError, match="Sparse ARFF"):
         read("@relation r\n@attribute x real\n@data\n{0 1}\n")
+
+
+def test_arff_is_split_as_weka_splits_it(read):
+    table = read(r"""@relation r
+        @attribute x real % in cm
+        @attribute kind {NA,'?',"it's, so",'a\tb','5%'}
+        @attribute "b c" string
+        @data
+        1,NA,u % the first
+        2,'?','v, w',{2.5}
+        4 "it's, so" 'x, y' {3} % both
+        8,'a\tb',two words
+        9,'5%',z
+        7,?,z
+    """)
+    kinds, texts = ["NA", "?", "it's, so", "a\tb", "5%", None], ["u", "v, w", "x, y", "two words"]
+    check(table, x=[1, 2, 4, 8, 9, 7], kind=kinds, **{"b c": [*texts, "z", "z"]})
+    assert "weights are not used" in notes(table)
 
 
 @pytest.mark.slow

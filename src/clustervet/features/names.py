@@ -15,7 +15,10 @@ _ID_NAMES = {"index", "idx", "unnamed 0", "rownames", "ssn", "row", "obs", "case
 _ID_NAMES |= {"subject", "participant", "respondent", "patient", "customer", "sample"}
 _NAME_WORDS = {"name", "names", "nom", "surname", "firstname", "lastname", "email", "url"}
 _TEXT_WORDS = {"comment", "comments", "note", "notes", "remark", "remarks", "commentaire"}
-_DATE_WORDS = {"date", "datetime", "timestamp", "dob"}
+_DATE_WORDS = {"date", "dates", "datetime", "timestamp", "dob", "birthday", "born", "deadline"}
+_DATE_WORDS |= {"fecha", "дата", "日期", "日付"}
+_EVENT = re.compile(r".*ed on|(last )?(created|updated|modified|joined|login|seen)")
+_JOINED_DATE = re.compile(r".*datum|.{3,}(?<!vali|andi)(?<!man)date|date(of|de).+")
 _CLASS_WORDS = {"class", "classe", "label", "target", "cluster", "species", "outcome", "truth"}
 _CLASS_WORDS |= {"labels", "clusters", "group", "segment"}
 _CLUSTERING_WORDS = {"cluster", "kmeans", "dbscan", "hdbscan", "gmm", "leiden", "louvain"}
@@ -206,7 +209,15 @@ def circle_of(name: Hashable) -> str | None:
 
 
 def is_date_name(name: Hashable) -> bool:
-    return not _DATE_WORDS.isdisjoint(words_of(name))
+    """
+    >>> [is_date_name(n) for n in ("orderdate", "paid_at", "candidate", "Sales to date")]
+    [True, True, False, False]
+    """
+    words = words_of(name)
+    if words[-2:] == ["to", "date"]:
+        return False
+    event = words[1:][-1:] in (["at"], ["dt"]) or bool(_EVENT.fullmatch(" ".join(words)))
+    return event or not _DATE_WORDS.isdisjoint(words) or any(map(_JOINED_DATE.fullmatch, words))
 
 
 def is_remark_name(name: Hashable) -> bool:

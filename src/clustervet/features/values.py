@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from clustervet.files.cells import BOUND, UNDETECTED, Number, as_number
+from clustervet.files.cells import BOUND, UNDETECTED, Number, as_number, in_one_column
 from clustervet.files.spelling import fold, tidy
 from clustervet.types import Floats, Ints
 
@@ -76,7 +76,7 @@ def parse_numbers(texts: pd.Series) -> Floats:
     parsed = pd.to_numeric(texts, errors="coerce").to_numpy(np.float64, na_value=np.nan)
     # A glance spares a column of names a look at each.
     if any(map(_with_unit, texts.iloc[np.flatnonzero(np.isnan(parsed))[:_GLANCE]].tolist())):
-        found = (_with_unit(text) for text in texts.tolist())
+        found = in_one_column([_with_unit(text) for text in texts.tolist()])
         parsed = np.where(
             np.isnan(parsed), [each.value if each else np.nan for each in found], parsed
         )
@@ -84,17 +84,17 @@ def parse_numbers(texts: pd.Series) -> Floats:
 
 
 def _with_unit(text: str) -> Number | None:
-    """A number such as 25.8%, 20 kg or $1,200, if it can be read in only one way."""
+    """A number such as 25.8%, 20 kg, 5.2M or $1,200, if it can be read in only one way."""
     number = as_number(text)
-    if number is None or not number.unit or number.bound:
+    if number is None or not (number.unit or number.magnitude) or number.bound:
         return None
     plain = "," not in text and "€" not in text
-    return number if plain or number.unit in "$£" or not number.is_ambiguous else None
+    return number if plain or number.unit in ("$", "£") or not number.is_ambiguous else None
 
 
 def mixes_units(texts: Iterable[str]) -> bool:
     """300 g is not more than 5 kg."""
-    return len({number.unit for number in map(_with_unit, texts) if number}) > 1
+    return len({number.unit for number in map(_with_unit, texts) if number} - {""}) > 1
 
 
 def parse_censored(texts: pd.Series, numbers: Floats, reading: Reading) -> dict[int, float]:

@@ -1,8 +1,9 @@
-"""Weka's ARFF: names from the @attribute lines, then comma-separated rows."""
+"""Weka's ARFF: names from the @attribute lines, then rows, split as Weka's tokenizer does."""
 
-import csv
 import re
 from collections.abc import Iterable
+
+import numpy as np
 
 from clustervet.errors import InputError
 from clustervet.files.column_types import Marks
@@ -13,9 +14,12 @@ from clustervet.files.limits import check_columns
 from clustervet.files.loaded import Loaded, held, with_style
 from clustervet.files.source import Source
 
-_ATTRIBUTE = re.compile(
-    r"""@attribute\s+(?:(['"])(.*?)(?<!\\)\1|([^\s{]+))\s*(.*)""", re.IGNORECASE
-)
+_QUOTED = r"""'(?:\\.|[^\\'])*'|"(?:\\.|[^\\"])*\""""
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
+# Commas and spaces both part values. Files that Weka would refuse have spaces in bare values.
+_BY_COMMAS = re.compile(rf"(?:^|,)\s*({_QUOTED}|[^,]*)")
+_TOKEN = re.compile(rf"{_QUOTED}|%.*|\{{[^}}]*\}}|[^\s,%{{]+")
+_ESCAPES = {"t": "\t", "n": "\n", "r": "\r"}
 
 
 def _is_content(line: str) -> bool:
@@ -39,34 +43,48 @@ def load_arff(source: Source, encoding: str) -> Loaded:
             if line.lower().lstrip().startswith("@data"):
                 break
             if attribute := _ATTRIBUTE.match(line.strip()):
-                nominal += [len(names)] * attribute[4].startswith("{")
-                names.append(attribute[3] or attribute[2].replace("\\", ""))
+                if attribute[2].startswith("{"):
+                    nominal.append(len(names))
+                names.append(_unquoted(attribute[1]))
                 check_columns(len(names))
-        columns = columns_of(_rows(lines, len(names)))
-    layout = Layout(names, start, [f"Read as {encoding} text in Weka's ARFF format."])
-    loaded = assemble(layout, columns, held(columns), Marks("."), nominal=nominal)
+        rows, weighted = _rows(lines, len(names))
+    tokens = columns_of(rows)
+    columns = [np.array([_unquoted(token) for token in column], object) for column in tokens]
+    # Only a bare ? is missing: NA and '?' may be levels.
+    levels = {c: np.where(tokens[c] == "?", "", columns[c]) for c in nominal if tokens}
+    notes = [f"Read as {encoding} text in Weka's ARFF format."]
+    if weighted:
+        notes.append("The rows' weights are not used: each row counts once.")
+    loaded = assemble(
+        Layout(names, start, notes), columns, held(columns), Marks("."), nominal=levels
+    )
     return with_style(loaded, ",", plain_utf8=True)
 
 
-def _rows(lines: Iterable[tuple[int, str]], width: int) -> list[list[str]]:
-    rows: list[list[str]] = []
+def _rows(lines: Iterable[tuple[int, str]], width: int) -> tuple[list[list[str]], bool]:
+    """Each line's values, still in their quotes, and whether any line has a weight."""
+    rows, weighted = [], False
     for number, line in lines:
-        line = line.strip() if _is_content(line) else ""
-        if line.startswith("{"):
+        row = _TOKEN.findall(line := line.strip())
+        if row and row[0].startswith("{"):
             raise InputError(
                 "Sparse ARFF is not read. Apply Weka's SparseToNonSparse filter first."
             )
-        quote = re.search(r"""(?:^|[,\s])(['"])""", line)
-        [row] = csv.reader(
-            [line if "," in line else line.replace("\t", " ")],
-            delimiter="," if "," in line or width == 1 else " ",
-            quotechar=quote[1] if quote else "'",
-            escapechar="\\",
-            skipinitialspace=True,
-        )
+        if row and row[-1].startswith("%"):
+            line = line.removesuffix(row.pop())
+        if row and row[-1].startswith("{"):
+            line, weighted = line.rpartition(row.pop())[0], True
+        if row and len(row) != width and "," in line:
+            row = [value.strip() for value in _BY_COMMAS.findall(line)]
         if row and (len(row) < width or any(row[width:])):
             raise InputError(
                 f"Line {number} has {len(row)} values for {width} attributes. Correct that line."
             )
         rows.append(row[:width])
-    return rows
+    return rows, weighted
+
+
+def _unquoted(token: str) -> str:
+    if len(token) < 2 or token[0] not in "'\"" or token[-1] != token[0]:
+        return token
+    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), token[1:-1])

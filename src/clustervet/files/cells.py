@@ -8,6 +8,8 @@ from typing import NamedTuple
 MISSING = frozenset(
     {"", "?", "NA", "N/A", "n/a", "N.A.", "n.a.", "<NA>", "NaN", "nan", "NULL", "null", "\\N"}
     | {"#N/A", "#NV", "#N/D", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
+    | {"#SPILL!", "#CALC!", "#FIELD!", "#BLOCKED!", "#CONNECT!", "#BUSY!", "#UNKNOWN!", "#ERROR!"}
+    | {"#PYTHON!", "#GETTING_DATA", "#ÜBERLAUF!", "#KALK!", "#EPARS!", "#PROPAGATION!"}
     | {"#VALEUR!", "#NOMBRE!", "#NOM?", "#WERT!", "#BEZUG!", "#ZAHL!", "#¡VALOR!", "#¡DIV/0!"}
 )
 # Among words these can be real categories.
@@ -28,9 +30,11 @@ _SIMPLE = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?P<fraction>\.(?![0-9]{3}$)[0-9]
 _DECORATED = re.compile(
     r"(?P<sign>[-+]?)(?P<currency>(?:[A-Z]{0,2}\$|[€£¥₹]|(?:USD|EUR|GBP|CHF) )?) ?"
     r"(?P<inner_sign>-?)(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)"
-    r"(?P<exponent>(?:[eE][-+]?[0-9]+)?)(?P<last_sign>-?)"
+    r"(?:(?P<exponent>[eE][-+]?[0-9]+)|(?P<magnitude>(?:[kKMB]|bn)\b| [kKM](?=[€$£])))?"
+    r"(?P<last_sign>-?)"
     r"(?P<unit> ?[%‰€$£¥]| ?°[CF]?|[kmμ]?g|[kcmμn]?m|m[lLs]| [^\W\d_]{1,12}(?:/\w{1,4})?)?"
 )
+_MAGNITUDES = {"": "", "K": "e3", "M": "e6", "B": "e9", "BN": "e9"}
 _WITH_POINT = re.compile(r"(?:\d*|[1-9]\d{0,2}(?:(?:[, ']\d{3})+|(?:,\d\d)+,\d{3}))(?:\.\d*)?")
 _WITH_COMMA = re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[. ']\d{3})+)(?:,\d+)?")
 _NO_CENTS = re.compile(r"(?<=\d)(?:,--?|\.--)(?= ?€?$)")
@@ -48,6 +52,8 @@ class Number(NamedTuple):
     is_code: bool = False
     # "<" or ">" if the number is only a limit, as in <0.5.
     bound: str = ""
+    # The K of 887.7K, which the value includes.
+    magnitude: str = ""
 
     @property
     def value(self) -> float:
@@ -110,19 +116,29 @@ def as_number(cell: object) -> Number | None:
     return _from_parts(parts, bracketed) if parts else None
 
 
+def in_one_column(numbers: list[Number | None]) -> list[Number | None]:
+    """A B means billions beside a K, an M or a currency. Alone, 12B is a seat or a class."""
+    found = {number.magnitude for number in numbers if number}
+    if found - {""} != {"B"}:
+        return numbers
+    return [None if n and n.magnitude and not n.unit and n.value % 1e9 == 0 else n for n in numbers]
+
+
 def _from_parts(parts: re.Match[str], bracketed: bool) -> Number | None:
     signs = ("-" if bracketed else "") + parts["sign"] + parts["inner_sign"] + parts["last_sign"]
-    digits, exponent = parts["digits"], parts["exponent"]
+    digits, exponent = parts["digits"], parts["exponent"] or ""
+    magnitude = (parts["magnitude"] or "").strip().upper()
+    power = exponent or _MAGNITUDES[magnitude]
     if len(signs) > 1:
         return None
     with_point = with_comma = None
     if _WITH_POINT.fullmatch(digits):
-        with_point = float(signs + digits.translate(_POINT_STYLE) + exponent)
+        with_point = float(signs + digits.translate(_POINT_STYLE) + power)
     if _WITH_COMMA.fullmatch(digits) and not (exponent and "." in digits):
-        with_comma = float(signs + digits.translate(_COMMA_STYLE) + exponent)
+        with_comma = float(signs + digits.translate(_COMMA_STYLE) + power)
     if exponent and "," in digits and with_comma is not None:
         with_point = None
     unit = (parts["currency"] + (parts["unit"] or "")).strip()
-    number = Number(with_point, with_comma, unit, is_code(digits + exponent))
+    number = Number(with_point, with_comma, unit, is_code(digits + power), magnitude=magnitude)
     readable = (with_point, with_comma) != (None, None) and math.isfinite(number.value)
     return number if readable else None

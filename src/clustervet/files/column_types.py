@@ -1,6 +1,7 @@
 """From columns of cells to columns of numbers, dates or text."""
 
 import datetime
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -15,6 +16,7 @@ from clustervet.files.cells import (
     Number,
     as_number,
     cell_text,
+    in_one_column,
     is_missing_number,
 )
 from clustervet.types import Array, Ints
@@ -23,6 +25,8 @@ from clustervet.wording import option
 _FEW_VALUES = 10
 _FEW_BANDS = 7
 _GLANCE = 300
+_DURATION = re.compile(r"(?:(\d{1,5}) days?,? )?(\d{1,5}):([0-5]\d):([0-5]\d(?:\.\d+)?)")
+_DURATION_NAME = re.compile(r"dur[aéem]|dauer|elapsed|spent|taken|length|wait|\blap|runtime", re.I)
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,12 +119,36 @@ def _recognise(name: str, cells: Array) -> TypedColumn | _Numbers:
     if all(isinstance(cell, datetime.date) for cell in filled):
         return TypedColumn(pd.to_datetime(np.where(cells == "", None, cells)).array, exact=True)  # type: ignore[call-overload]
     glance = filled[:: max(1, len(filled) // _GLANCE)]
+    if _are_durations(name, glance) and _are_durations(name, filled):
+        spans = [_as_duration(cell) for cell in cells]
+        note = f"Column {name!r} is read as durations, which count in seconds."
+        return TypedColumn(pd.to_timedelta(spans).array, [note], exact=kind == "timedelta")
     words = sum(not as_number(cell) and _is_word(cell_text(cell)) for cell in glance)
     return (
         TypedColumn(text_column(cells))
         if words > 0.7 * len(glance)
         else _count_numbers(name, cells)
     )
+
+
+def _as_duration(cell: object) -> datetime.timedelta | None:
+    if isinstance(cell, datetime.timedelta):
+        return cell
+    if parts := _DURATION.fullmatch(cell_text(cell)):
+        days, hours, minutes, seconds = (float(part or 0) for part in parts.groups())
+        return datetime.timedelta(days, seconds, minutes=minutes, hours=hours)
+    return None
+
+
+def _are_durations(name: str, cells: Array) -> bool:
+    """1:30:00 may be a time of day, unless its format, its name or a 25:00:00 says otherwise."""
+    proven = bool(_DURATION_NAME.search(name))
+    for cell in cells:
+        if (span := _as_duration(cell)) is None and not is_missing_number(cell_text(cell)):
+            return False
+        long = span is not None and span > datetime.timedelta(1)
+        proven = proven or long or span is cell or "day" in cell_text(cell)
+    return proven and any(_as_duration(cell) is not None for cell in cells)
 
 
 def _is_word(text: str) -> bool:
@@ -130,7 +158,7 @@ def _is_word(text: str) -> bool:
 def _count_numbers(name: str, cells: Array) -> TypedColumn | _Numbers:
     codes, distinct = _distinct(cells)
     counts = np.bincount(codes)
-    numbers = [as_number(cell) for cell in distinct]
+    numbers = in_one_column([as_number(cell) for cell in distinct])
     if any(number.is_code for number in numbers if number) and _all_whole(numbers):
         note = f"Column {name!r} is kept as text: it has leading zeros or over 15 digits."
         return TypedColumn(text_column(cells), [note])
@@ -204,6 +232,12 @@ def _settle(
     distinct = np.array([_value(number, mark) for number in column.numbers])
     if column.unit:
         notes.append(f"Column {name!r} is read as numbers, in {column.unit!r}.")
+    short = next(
+        (c for c, n in zip(column.cells, column.numbers, strict=True) if n and n.magnitude), None
+    )
+    if short:
+        value = distinct[column.cells.index(short)]
+        notes.append(f"Column {name!r} is read as numbers: {short!r} is {cell_text(value)}.")
     if column.strays:
         notes.append(_stray_note(name, column, rows))
     if limits := _limits(column, distinct):
@@ -211,8 +245,9 @@ def _settle(
             limits.get(place, cell_text(value)) or None for place, value in enumerate(distinct)
         ]
         return TypedColumn(text_array(texts).take(column.codes), notes)
-    exact = not column.unit and not column.strays
-    return TypedColumn(_whole_if_possible(distinct[column.codes]), notes, not column.unit, exact)
+    bare = not column.unit and not short
+    values = _whole_if_possible(distinct[column.codes])
+    return TypedColumn(values, notes, bare, exact=bare and not column.strays)
 
 
 def _limits(column: _Numbers, values: Array) -> dict[int, str]:

@@ -3,14 +3,23 @@
 import csv
 from collections import Counter
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import islice
 
 import numpy as np
 
 from clustervet.errors import InputError
 from clustervet.files.cells import as_number, cell_text
 from clustervet.files.column_types import Marks, is_whole, type_columns
-from clustervet.files.dialect import SEPARATORS, Dialect, find_dialect, lines_of, open_text
+from clustervet.files.comments import without_comments
+from clustervet.files.dialect import (
+    CODE_PAGES,
+    SEPARATORS,
+    Dialect,
+    find_dialect,
+    has_hashes,
+    lines_of,
+    open_text,
+)
 from clustervet.files.footer import is_footnote
 from clustervet.files.grid import HEAD_ROWS, assemble, columns_of
 from clustervet.files.layout import Grid, Layout, find_layout
@@ -30,9 +39,13 @@ def load_delimited(
     source: Source, encoding: str, separator: str | None, decimal: str | None, header: bool | None
 ) -> Loaded:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+    hashed = has_hashes(source, encoding)
     dialect = find_dialect(source, encoding, separator)
+    uncommented, skipped = without_comments(source, dialect) if hashed else (None, [])
+    if uncommented:
+        source, dialect = uncommented, replace(dialect, encoding="utf-8")
     head = _head(source, dialect)
-    layout = _with_row_names(find_layout(_uncommented(head), header), head)
+    layout = _with_row_names(find_layout(head, header), head)
     rows = head[layout.start :]
     if not any(map(any, rows)):
         return assemble(layout, [], held([]), Marks())
@@ -52,8 +65,11 @@ def load_delimited(
     if dialect.separator == " " and width > 1:
         _refuse_short_rows(body, columns)
     word = {mark: f"{word}s" for word, mark in SEPARATORS.items()}.get(dialect.separator)
+    notes[:0] = skipped
     if (encoding, dialect.separator) != ("ascii", ","):
-        notes.insert(0, f"Read as {encoding} text, separated by {word or repr(dialect.separator)}.")
+        note = f"Read as {encoding} text, separated by {word or repr(dialect.separator)}."
+        remedy = f" If letters look wrong, name the {option('encoding')}."
+        notes.insert(0, note + remedy if encoding in CODE_PAGES else note)
     return with_style(loaded, dialect.separator, encoding in ("ascii", "utf-8")).noting(*notes)
 
 
@@ -67,18 +83,6 @@ def _head(source: Source, dialect: Dialect) -> list[list[str]]:
             filled, cells = filled + any(row), cells + len(row)
             if filled >= HEAD_ROWS or (cells > _HEAD_CELLS and filled >= 12):
                 break
-    return head
-
-
-def _uncommented(head: list[list[str]]) -> list[list[str]]:
-    """NumPy's savetxt writes the header as a comment: "# x y", one field more between spaces."""
-    for row, below in pairwise(head):
-        if not row or not row[0].startswith("#"):
-            break
-        if row[0] == "#" and len(row) == len(below) + 1:
-            del row[0]
-        elif row[0].startswith("# ") and len(row) == len(below):
-            row[0] = row[0] if " of " in row[0] else row[0][2:]
     return head
 
 

@@ -6,6 +6,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 from clustervet.errors import InputError
@@ -15,7 +16,11 @@ from clustervet.files.source import Source
 from clustervet.wording import option
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "bar": "|"}
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+# With more to choose from, such as Big5, French is misread.
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+CODE_PAGES = ["cp1252", "cp1251", "gb18030", "cp932"]
+_DETECTED_BYTES = 64 * 1024**2
+_LETTERS_ONLY = bytes.maketrans(bytes(range(64)), b" " * 64)
 _SNIFFED_LINES = 300
 _SNIFFED_CHARACTERS = 20_000
 
@@ -36,7 +41,7 @@ class Dialect:
 
 
 def find_encoding(source: Source, given: str | None) -> str:
-    """The codec's name. The evidence is the first part of the file that is not plain ASCII."""
+    """The codec's name."""
     if given:
         try:
             "".encode(given)
@@ -45,20 +50,55 @@ def find_encoding(source: Source, given: str | None) -> str:
         return codecs.lookup(given).name
     import chardet
 
-    sample = next((b for b in source.blocks() if not b.isascii()), None) or source.start(20_000)
-    found = chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=len(sample))["encoding"]
+    with source.open() as stream:
+        text = _telling(stream.read(_DETECTED_BYTES) + stream.readline(MAX_LINE))
+    found = chardet.detect(
+        text,
+        include_encodings=_ENCODINGS + CODE_PAGES,
+        max_bytes=2 * _DETECTED_BYTES,
+        empty_input_encoding="ascii",
+    )["encoding"]
     if found is None:
         raise InputError(
-            f"{source.name} is not a table in a known format. Save it as CSV, xlsx or Parquet; "
-            f"or, if it is text, name its {option('encoding')}."
+            f"{source.name} is not a table in a known format, or is damaged. Save it as CSV, xlsx "
+            f"or Parquet; or, if it is text, name its {option('encoding')}."
         )
     return codecs.lookup(found).name
 
 
+def _telling(content: bytes) -> bytes:
+    """The words that are not ASCII. Among a table's numbers, chardet would read José as Josй."""
+    if b"\0" in content:  # UTF-16, or no text
+        return content
+    words = dict.fromkeys(content.translate(_LETTERS_ONLY).split())
+    return b" ".join(word for word in words if not word.isascii())
+
+
 def open_text(source: Source, encoding: str) -> io.TextIOWrapper:
-    return io.TextIOWrapper(
-        source.open(), "utf-8-sig" if encoding == "utf-8" else encoding, newline=""
-    )
+    codec = "utf-8-sig" if encoding in ("ascii", "utf-8") else encoding
+    return io.TextIOWrapper(source.open(), codec, newline="")
+
+
+def is_hashed(line: str) -> bool:
+    return line.lstrip(" \t").startswith("#")
+
+
+def has_hashes(source: Source, encoding: str) -> bool:
+    """Whether a line starts with #. NULs, at which pandas would cut cells, are refused."""
+    hashed, last = False, "\n"
+    with open_text(source, encoding) as text:
+        for block in iter(partial(text.read, 1 << 18), ""):
+            if "\0" in block:
+                block, _, rest = block.partition("\0")
+                # Some programs pad a file's end with them.
+                if (rest + text.read()).strip("\0\r\n"):
+                    raise InputError(
+                        f"{source.name} is damaged: it has NUL bytes in its text, as a crash "
+                        "or a broken download leaves. Export or copy it again."
+                    )
+            hashed = hashed or ("#" in block and bool(re.search(r"[\r\n][ \t]*#", last + block)))
+            last = block[-1:]
+    return hashed
 
 
 def lines_of(text: io.TextIOWrapper) -> Iterator[str]:
@@ -72,14 +112,9 @@ def lines_of(text: io.TextIOWrapper) -> Iterator[str]:
 
 
 def find_dialect(source: Source, encoding: str, separator: str | None) -> Dialect:
-    lines, size = [], 0
-    with open_text(source, encoding) as text:
-        for line in islice(filter(str.strip, lines_of(text)), _SNIFFED_LINES):
-            lines.append(line.rstrip("\r\n") + "\n")
-            check_columns(max(map(line.count, ",;\t")) + 1)
-            size += len(line)
-            if size > _SNIFFED_CHARACTERS and len(lines) > 3:
-                break
+    lines = _first_lines(source, encoding, hashed=False)
+    if len(lines) < 2:  # The rows are numbered #1, #2, …
+        lines = _first_lines(source, encoding, hashed=True)
     if lines and re.match(r'\s*(<[!?a-zA-Z][^,;\t]*>|[\[{]\s*[\[{"]|[\[{]\s*$|%PDF)', lines[0]):
         raise InputError(
             f"{source.name} holds HTML, XML, JSON or PDF, not a table. Save it as CSV or xlsx."
@@ -91,24 +126,33 @@ def find_dialect(source: Source, encoding: str, separator: str | None) -> Dialec
     return Dialect(encoding, separator, any(f'{separator} "' in line for line in lines))
 
 
+def _first_lines(source: Source, encoding: str, *, hashed: bool) -> list[str]:
+    lines, size = [], 0
+    with open_text(source, encoding) as text:
+        wanted = (line for line in lines_of(text) if hashed or not is_hashed(line))
+        for line in islice(filter(str.strip, wanted), _SNIFFED_LINES):
+            lines.append(line.rstrip("\r\n\0") + "\n")
+            check_columns(max(map(line.count, ",;\t")) + 1)
+            size += len(line)
+            if size > _SNIFFED_CHARACTERS and len(lines) > 3:
+                break
+    return lines
+
+
 def _sniff(lines: list[str]) -> str:
-    # Titles and comments follow no rule, so the lower rows speak for the file.
+    # Titles follow no rule, so the lower rows speak for the file.
     lower = lines[len(lines) // 2 :][:30] if len(lines) > 20 else lines
-    sniffed = _likeliest(lines, lower)
+    sniffed = _likeliest(lower)
     one_name = len(lines) > 1 and not re.search("[,;\t]", lines[0]) and not as_number(lines[0])
     if one_name and all(map(as_number, lines[1:])) and not re.search(r"\d\s+\d", "|".join(lines)):
         return ";" if "," in "".join(lines) else ","
     return _keeping_numbers_whole(sniffed, lines, lower)
 
 
-def _likeliest(lines: list[str], lower: list[str]) -> str:
-    even = [separator for separator in ",;\t|" if _parts_evenly(lines, separator)]
-    if len(even) == 1:
-        # Most files leave no choice, and the sniffer takes a fifth of a second to import.
-        return even[0]
+def _likeliest(lines: list[str]) -> str:
     from clevercsv import Detector
 
-    dialect = Detector().detect("".join(lower), delimiters=SEPARATORS.values()) if lines else None
+    dialect = Detector().detect("".join(lines), delimiters=SEPARATORS.values()) if lines else None
     return dialect.delimiter if dialect and dialect.delimiter else ","
 
 

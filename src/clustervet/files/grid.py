@@ -1,13 +1,13 @@
 """From a grid of cells to a table. Text files and workbooks share this."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from clustervet.files.cells import as_number, cell_text
-from clustervet.files.column_types import Marks, TypedColumn, is_whole, text_column, type_columns
+from clustervet.files.column_types import Marks, TypedColumn, is_whole, text_array, type_columns
 from clustervet.files.footer import footer_length, inner_totals, refuse_second_table
 from clustervet.files.layout import Grid, Layout, find_layout
 from clustervet.files.limits import check_columns
@@ -40,11 +40,12 @@ def assemble(
     cells: Cells,
     marks: Marks,
     *,
-    nominal: Collection[int] = (),
+    nominal: Mapping[int, Array] | None = None,
     maybe_marked: Callable[[Ints], Array] | None = None,
 ) -> Loaded:
     """Make a table of the columns below the header: cells, or numbers that are parsed already.
 
+    `nominal` has the cells of columns whose levels are declared, with "" where one is missing.
     Parsed numbers do not tell an empty row from one of NA. `maybe_marked` does, for given rows.
     """
     kept = _filled_rows(body, maybe_marked)
@@ -79,7 +80,8 @@ def assemble(
         notes.append(f"Skipped the totals in row{'s' if len(totals) > 1 else ''} {where}.")
         kept = np.delete(kept, totals)
         raw, typed, proven = typed_rows(kept)
-    typed |= {names[used.index(c)]: TypedColumn(text_column(_take(body[c], kept))) for c in nominal}
+    for c, levels in (nominal or {}).items():
+        typed[names[used.index(c)]] = TypedColumn(text_array(cell or None for cell in levels[kept]))
     refuse_second_table(raw, typed, kept + layout.start + 1)
     if proven.decimal == ",":
         notes.append("Numbers are read with a decimal comma.")
@@ -122,7 +124,9 @@ def _repeated_headers(header: list[Any], body: list[Array], rows: Ints) -> Ints:
 def _is_empty(column: Array) -> Array:
     if column.dtype != object:
         return np.asarray(column != column)
-    return np.fromiter((isinstance(c, str) and not c.strip() for c in column), bool, len(column))
+    return np.fromiter(
+        (isinstance(c, str) and not c.strip().strip("\0") for c in column), bool, len(column)
+    )
 
 
 def _has_content(column: Array) -> bool:

@@ -98,6 +98,10 @@ def find_layout(grid: Grid, header: bool | None = None) -> Layout:
         return Layout(None, len(grid))
     head = _Head(grid)
     wide = [row for row in head.filled if head.is_wide(row)]
+    if header is not False and (length := _question_rows(head, top := wide[0])):
+        rows = _rows_from(top + 1, length)
+        note = f"Skipped {rows} below the header: the survey's questions, not answers."
+        return Layout(list(grid[top]), top + 1 + length, [*_title_notes(head, top), note])
     first = _first_data_row(head)
     if first is None:
         names = wide[0] if header or head.recurs(wide[0]) <= 0.5 else None
@@ -118,10 +122,32 @@ def find_layout(grid: Grid, header: bool | None = None) -> Layout:
         notes.append(f"Rows {start} and {start + 1} together name the columns.")
         start += 1
     elif start < first and (length := _subheader_length(head, start)):
-        rows = f"row {start + 1}" if length == 1 else f"rows {start + 1} and {start + 2}"
-        notes.append(f"Skipped {rows} below the header: units or types, not values.")
+        notes.append(
+            f"Skipped {_rows_from(start, length)} below the header: units or types, not values."
+        )
         start += length
     return Layout(cells, start, notes)
+
+
+def _rows_from(row: int, length: int) -> str:
+    return f"row {row + 1}" if length == 1 else f"rows {row + 1} and {row + 2}"
+
+
+def _question_rows(head: _Head, top: int) -> int:
+    """Under the short names, survey tools put each question in full. Qualtrics adds its own ids."""
+    if top + 2 >= len(head.texts):
+        return 0
+    names, questions, third = head.texts[top : top + 3]
+    if third and all(text.startswith('{"ImportId"') for text in third.values()):
+        return 2
+    if names.keys() != questions.keys() or head.numbers(top + 1) or head.numbers(top):
+        return 0
+    pairs = [(names[c], questions[c]) for c in names if names[c] != questions[c]]
+    spaced = sum(name.casefold() == text.casefold().replace(" ", "") for name, text in pairs)
+    asked = [
+        c for c in head.numeric if " " not in names.get(c, " ") and questions[c].count(" ") > 1
+    ]
+    return int(spaced > 1 or len(asked) > max(1, len(head.numeric) / 2))
 
 
 def _continues_names(head: _Head, row: int) -> bool:

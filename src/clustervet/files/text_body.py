@@ -82,7 +82,7 @@ class Body:
         return sum(bool(as_number(field)) for field in fields) >= max(1, len(fields) / 4)
 
     def _content(self, record: str) -> str:
-        return record.replace(self.dialect.separator, "").replace('"', "").strip()
+        return record.replace(self.dialect.separator, "").replace('"', "").strip().strip("\0")
 
     def _records(self, text: Iterable[str]) -> Iterator[str]:
         if not any(b'"' in block for block in self.source.blocks()):
