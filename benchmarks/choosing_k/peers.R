@@ -1,9 +1,9 @@
-# Rscript peers.R ROWS.csv LABELS.csv: one column of labels per method, NA where it fails.
+# Rscript peers.R METHOD ROWS.csv LABELS.txt K_MAX: writes the labels, or nothing where it fails.
 suppressPackageStartupMessages({library(cluster); library(mclust); library(fpc)})
-paths <- commandArgs(TRUE)
-x <- as.matrix(read.csv(paths[1], header = FALSE))
+given <- commandArgs(TRUE)
+x <- as.matrix(read.csv(given[2], header = FALSE))
 set.seed(1)
-most <- min(as.integer(paths[3]), nrow(unique(x)) %/% 3)
+most <- min(as.integer(given[4]), nrow(unique(x)) %/% 3)
 fit <- function(x, k) kmeans(x, k, nstart = 5, iter.max = 30)
 cut_into <- function(k) if (k == 1) rep(1, nrow(x)) else fit(x, k)$cluster
 methods <- list(
@@ -17,5 +17,5 @@ methods <- list(
   },
   strength = function() cut_into(prediction.strength(x, 2, most, M = 10)$optimalk)
 )
-answer <- function(method) tryCatch(suppressWarnings(method()), error = function(e) rep(NA, nrow(x)))
-write.csv(sapply(methods, answer), paths[2], row.names = FALSE)
+labels <- tryCatch(suppressWarnings(methods[[given[1]]]()), error = function(e) NULL)
+cat(labels, file = given[3])

@@ -8,8 +8,6 @@ left out.
 """
 
 import argparse
-import json
-import zlib
 from pathlib import Path
 
 import numpy as np
@@ -30,14 +28,9 @@ def score(labels, truth):
     return {"k": len(set(labels.tolist()) - {-1}), "rand": rand}
 
 
-def peer_scores(X, truth, cache):
-    path = cache / f"{zlib.crc32(X.tobytes()):08x}.json"
-    if not path.exists():
-        answers = peers.answers(X, truth.max() + 1)
-        path.write_text(
-            json.dumps({name: score(labels, truth) for name, labels in answers.items()})
-        )
-    return json.loads(path.read_text())
+def peer_scores(X, truth, names, cache):
+    X, k = X[: peers.MOST_ROWS], truth.max() + 1
+    return {name: score(peers.answer(name, X, k, cache), truth) for name in names}
 
 
 def summary(results):
@@ -71,6 +64,7 @@ def main():
     parser.add_argument("half", choices=HALVES)
     parser.add_argument("--draws", type=int, default=3, help="tables per family")
     parser.add_argument("--cache", type=Path, help="run the peers too, keeping their answers here")
+    parser.add_argument("--peers", nargs="+", choices=peers.CHOOSING, default=peers.CHOOSING)
     parser.add_argument("--seeds", type=int, default=1, help="also count how often seeds agree")
     parser.add_argument("--only", nargs="+", default=(), help="words of a family's kind or name")
     parser.add_argument("--analyze", action="store_true", help="put all tables through analyze")
@@ -88,8 +82,7 @@ def main():
         steady.append(np.bincount(ks).max() >= 0.9 * options.seeds)
         scores = {method: score(labels[0], truth) | {"k": ks[0]}}
         if options.cache and tidy:
-            options.cache.mkdir(parents=True, exist_ok=True)
-            scores |= peer_scores(X, truth, options.cache)
+            scores |= peer_scores(X, truth, options.peers, options.cache)
         case = {"kind": kind, "case": name, "true k": truth.max() + 1}
         records += [case | {"method": method} | found for method, found in scores.items()]
         if ks[0] != case["true k"]:
