@@ -33,6 +33,7 @@ from clustervet.finding import Finding
 from clustervet.measures.compare import Comparison
 from clustervet.model.model import Model
 from clustervet.selection.choice import Choice
+from clustervet.selection.segments import Cut
 from clustervet.types import Array, Floats, Ints
 
 
@@ -121,8 +122,9 @@ def _choice(old: Any) -> Choice:
         today = Nearest.of(rule.anchors, rule.labels)
     order = np.argsort(numbers)[np.count_nonzero(numbers < 0) :]
     outliers = np.zeros(len(old.labels), bool)
+    cuts = {k: Cut(mean, np.nan) for k, mean in old._stabilities.items()}
     choice: Choice = _as(
-        Choice, old, found=old._found, outliers=outliers, rule=today.reordered(order)
+        Choice, old, found=old._found, outliers=outliers, rule=today.reordered(order), _cuts=cuts
     )
     return choice
 

@@ -12,7 +12,7 @@ def section(evidence: Evidence) -> Section:
     title, choice = "How many segments?", evidence.choice
     if choice is None or not evidence.is_segmentation or evidence.method != "choose_k":
         return Section(title, [])
-    cuts = choice.evidence.dropna(subset="stability")
+    cuts = choice.evidence.dropna(subset="smallest")
     if len(cuts) < 2:
         return Section(title, [])
     large = cuts["smallest"] >= SMALLEST_SHARE
