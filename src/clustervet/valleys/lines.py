@@ -24,25 +24,30 @@ class Valley(NamedTuple):
 
 def straight_valley(first: Floats, second: Floats) -> Valley:
     """The better valley of two: on the line between the centres, and on the discriminant."""
+    found = (valley_along(line, len(first)) for line in positions_between(first, second))
+    return max(found, key=lambda valley: valley.evidence)
+
+
+def positions_between(first: Floats, second: Floats) -> list[Floats]:
+    """Where both sets' rows lie on the line between their centres, and on the discriminant."""
     rows = np.concatenate([first, second])
     n, d = rows.shape
     rows -= rows.mean(axis=0)
     sides = np.repeat([-len(second) / n, len(first) / n], [len(first), len(second)])
     if d == 1 or not rows.any():
-        return valley_along(rows[:, 0] * (sides @ rows[:, 0]), len(first))
+        return [rows[:, 0] * (sides @ rows[:, 0])]
     spreads, axes = np.linalg.eigh(rows.T @ rows)
     turned = rows @ axes
     toward = sides @ turned
     typical = max(spreads[(d - 1) // 2], 1e-12 * spreads[-1])
-    found = []
+    lines = []
     # A huge ridge gives the line between the centres, and a small one the discriminant.
     for ridge in (1e3 * spreads[-1], typical * (0.002 + d / n)):
         inverse = 1 / (np.abs(spreads) + ridge)
         # Each row is placed by a line fitted without it, or many columns would make a valley.
         own = turned**2 @ inverse
-        positions = (turned @ (toward * inverse) - own * sides) / (1 - own)
-        found.append(valley_along(positions, len(first)))
-    return max(found, key=lambda valley: valley.evidence)
+        lines.append((turned @ (toward * inverse) - own * sides) / (1 - own))
+    return lines
 
 
 def facing_rows(rows: Floats, start: Floats, end: Floats, rivals: Floats) -> Array:
