@@ -14,5 +14,5 @@ cells = scanpy.AnnData(X, obs=pd.DataFrame(index=[f"cell{n}" for n in range(150)
 cells.obs["cluster"] = [f"type {label}" for label in cv.analyze(X).labels]
 cells.write_h5ad(sys.argv[1])
 saved = scanpy.read_h5ad(sys.argv[1])
-assert cv.agreement(group, saved.obs["cluster"]).adjusted_rand == 1
+assert cv.agreement(saved.obs["cluster"], truth=group).adjusted_rand == 1
 print(f"Saved an AnnData beside scanpy, on pandas {pd.__version__}.")

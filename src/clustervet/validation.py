@@ -183,6 +183,17 @@ def _marks_noise(values: Array) -> bool:
     return 0 in numbers or (len(numbers) > 2 and min(numbers) == -1)
 
 
+def is_string_view(dtype: object) -> bool:
+    return isinstance(dtype, pd.ArrowDtype) and dtype.name == "string_view[pyarrow]"
+
+
+def without_views(values: Any) -> Any:
+    """pandas can neither sort nor index Arrow's string views, in which Polars holds text."""
+    if not is_string_view(values.dtype):
+        return values
+    return pd.arrays.ArrowExtensionArray(values.__arrow_array__().cast("large_string"))
+
+
 def as_label_array(labels: Any, *, name: str = "labels") -> Any:
     """One label per row, as a flat NumPy or pandas array. 1 and "1" stay distinct."""
     if type(labels) is np.ndarray and labels.ndim == 1:
@@ -191,9 +202,9 @@ def as_label_array(labels: Any, *, name: str = "labels") -> Any:
         return _from_sequence(labels)
     refuse_dask(labels)
     if isinstance(labels, pd.Series | pd.Index) and not isinstance(labels.dtype, np.dtype):
-        return labels.array
+        return without_views(labels.array)
     if isinstance(labels, pd.api.extensions.ExtensionArray):
-        return labels
+        return without_views(labels)
     array = np.asarray(labels)
     if np.ma.isMA(labels) and np.ma.is_masked(labels):
         array = np.where(labels.mask, np.array(None), array)

@@ -1,9 +1,13 @@
+import glob
+import os
 import socket
 
 import pandas as pd
 import pyarrow
 import pytest
-from sklearn.metrics import silhouette_samples
+from sklearn.metrics import silhouette_samples, silhouette_score
+
+import clustervet as cv
 
 
 @pytest.fixture
@@ -62,3 +66,28 @@ def test_a_scheduler_that_does_not_answer(command, parts, monkeypatch):
 def test_rows_are_not_gathered_for_a_csv(command, parts):
     options = "--labels", "cluster", "--scheduler", "local", "-o", "out.csv"
     assert "stay on the workers" in command("score", *parts, *options, status=2).notes[0]
+
+
+@pytest.mark.parametrize("layout", ["partitioned", "indexed", "numbered"])
+def test_parquet_folders_in_memory_streamed_and_on_a_cluster(
+    layout, command, three_groups, cluster
+):
+    table = three_groups.drop(columns="poor")
+    os.mkdir("t")
+    if layout == "partitioned":
+        table.to_parquet("t", partition_cols=["cluster"], index=False)
+    else:
+        rows = table.set_index("cluster") if layout == "indexed" else table
+        for part in range(12):
+            rows[10 * part : 10 * part + 10].to_parquet(f"t/part.{part}.parquet")
+    files = sorted(glob.glob("t/*")) if layout == "numbered" else ["t"]
+    job = "score", *files, "--labels", "cluster", "--json"
+    expected = silhouette_score(table[["x", "y"]], table["cluster"])
+    here = command(*job, "-o", "here.parquet", "--save", "m.cvm")
+    there = command(*job, "-o", "there.parquet", "--scheduler", cluster.scheduler_address)
+    command("assign", "m.cvm", *files, "-o", "assigned.parquet")
+    for run in here, there:
+        assert run.json["silhouette"]["mean"] == pytest.approx(expected)
+    for name in "here", "there", "assigned":
+        out = cv.read_table(f"{name}.parquet").reset_index()
+        assert out[list(table)].to_dict("list") == table.to_dict("list")

@@ -9,7 +9,10 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+import xlsxwriter
 import xlwt
+from odf import opendocument
+from odf import table as odf_table
 
 from clustervet import InputError, read_table
 
@@ -183,3 +186,51 @@ def test_without_pyarrow(heart, tmp_path):
     """
     run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
     assert run.stdout.startswith(b"16495 Parquet needs pyarrow"), run.stderr.decode()
+
+
+def test_spilled_errors_durations_and_what_a_sheet_hides(tmp_path):
+    hours = [0.5, 2, 9, 30]
+    rows = [[x, datetime.timedelta(hours=h)] for x, h in zip([1.5, 0, 0, 4], hours, strict=True)]
+    book = openpyxl.load_workbook(save_xlsx(tmp_path / "b.xlsx", data=[["x", "t"], *rows]))
+    for cell, error in ("A3", "#SPILL!"), ("A4", "#CALC!"):
+        book.active[cell] = error
+        book.active[cell].data_type = "e"
+    book.active.row_dimensions.group(2, 3, hidden=True)
+    book.active.column_dimensions["B"].hidden = True
+    book.save(tmp_path / "b.xlsx")
+    table = read_table(tmp_path / "b.xlsx")
+    np.testing.assert_array_equal(table["x"], [1.5, np.nan, np.nan, 4])
+    assert (table["t"].dt.total_seconds() / 3600).tolist() == hours
+    hidden, _ = table.attrs["notes"]
+    assert "hides 2 rows and 1 column" in hidden
+
+
+@pytest.mark.parametrize("engine", ["openpyxl", "xlsxwriter"])
+def test_formulas_that_were_never_calculated(engine, tmp_path):
+    table = pd.DataFrame({"x": [1.5, 2, 7], "twice": [f"=A{row}*2" for row in (2, 3, 4)]})
+    table.to_excel(tmp_path / "b.xlsx", engine=engine, index=False)
+    assert "no calculated value for 3 formulas" in read_table(tmp_path / "b.xlsx").attrs["notes"][0]
+
+
+def test_formulas_with_values_need_no_note_and_nothing_but_formulas_gets_the_hint(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "b.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write(0, 0, "x")
+        for row, value in enumerate([0, 5, 2], 1):
+            sheet.write_formula(row, 0, f"={value}+0", value=value)
+    table = read_table(tmp_path / "b.xlsx")
+    assert (table["x"].tolist(), table.attrs["notes"]) == ([0, 5, 2], [])
+    with pytest.raises(InputError, match="no calculated value for 2 formulas"):
+        read_table(save_xlsx(tmp_path / "c.xlsx", data=[["x"], ["=1+1"], ["=2+2"]]))
+
+
+def test_hidden_rows_and_bare_formulas_in_ods(tmp_path):
+    pd.DataFrame({"x": [1.5, 2, 7]}).to_excel(tmp_path / "b.ods", engine="odf", index=False)
+    book = opendocument.load(tmp_path / "b.ods")
+    row = book.getElementsByType(odf_table.TableRow)[2]
+    row.setAttribute("visibility", "filter")
+    row.addElement(odf_table.TableCell(formula="of:=[.A3]*2"))
+    book.save(tmp_path / "b.ods")
+    formulas, hidden = read_table(tmp_path / "b.ods").attrs["notes"]
+    assert "1 formula," in formulas
+    assert "hides 1 row." in hidden

@@ -12,7 +12,7 @@ import pytest
 
 from clustervet import InputError, read_table
 from clustervet.files import delimited, text_body
-from clustervet.files.read import load
+from clustervet.files.read import ReadOptions, load
 from clustervet.files.write import write_table
 
 SAVED = [
@@ -48,7 +48,9 @@ def test_csv_keeps_every_cell_and_guards_formulas(loaded, tmp_path):
 
 @pytest.mark.parametrize("text", ["=A1", " +A1", "-1+1", "-2-3", "@x", "\tx", "\rx", "＝1"])
 def test_formulas_are_guarded_in_names_cells_and_labels(text, tmp_path):
-    loaded = load(io.StringIO(f'"{text}",x\n"{text}",1\nb,-2\n'), header=True, separator=",")
+    loaded = load(
+        io.StringIO(f'"{text}",x\n"{text}",1\nb,-2\n'), ReadOptions(header=True, separator=",")
+    )
     write_table(tmp_path / "out.csv", loaded, pd.DataFrame({"cluster": [text, "-"]}))
     safe = f"'{text}"
     assert csv_rows(tmp_path / "out.csv") == [
@@ -108,7 +110,9 @@ def test_a_workbook_keeps_its_types(tmp_path):
     for row in rows:
         book.active.append(row)
     book.save(tmp_path / "in.xlsx")
-    write_table(tmp_path / "out.xlsx", load(tmp_path / "in.xlsx", header=True), ADDED.head(2))
+    write_table(
+        tmp_path / "out.xlsx", load(tmp_path / "in.xlsx", ReadOptions(header=True)), ADDED.head(2)
+    )
     assert [row[:4] for row in openpyxl.load_workbook(tmp_path / "out.xlsx").active.values] == rows
 
 

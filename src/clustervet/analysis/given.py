@@ -9,7 +9,7 @@ import pandas as pd
 
 from clustervet.compute.blocks import Blocks, as_blocks
 from clustervet.errors import InputError
-from clustervet.features.columns import find_column
+from clustervet.features.columns import find_column, find_columns, is_selector
 from clustervet.features.preparation_notes import on_spellings
 from clustervet.features.prepared import Prepared
 from clustervet.features.recipe import ALL, Keep
@@ -127,8 +127,9 @@ def given_labels(table: Any, labels: Any, *, indexed: bool) -> list[Given]:
             replace(Given.of(table, source, name, indexed=indexed), name=name)
             for name, source in named
         ]
-    elif _names_columns(table, labels):
-        found = [Given.of(table, name, "labels", indexed=indexed) for name in labels]
+    elif is_selector(labels) or _names_columns(table, labels):
+        names = find_columns(table, labels)
+        found = [Given.of(table, name, "labels", indexed=indexed) for name in names]
     else:
         found = [Given.of(table, labels, "labels", indexed=indexed)]
     if not found:

@@ -12,7 +12,8 @@ from clustervet.cli.interrupts import ended_by_ctrl_c
 from clustervet.cli.options import TableOptions
 from clustervet.cli.waiting import compilation_note, progress_bars
 from clustervet.files.output_columns import ASSIGNED_COLUMNS
-from clustervet.files.parquet_stream import is_parquet_file, stream_parquet
+from clustervet.files.parquet_parts import Part, is_parquet_file, parts_of
+from clustervet.files.parquet_stream import stream_parquet
 from clustervet.files.write import output_format, write_table
 from clustervet.model.census import NewRows
 from clustervet.model.drift import Drift
@@ -36,13 +37,11 @@ def run_assign(model_file: str, files: Sequence[str], options: TableOptions) -> 
                 drift = assigned.drift
                 if output:
                     dask_cluster.write_parquet(assigned.to_frame(with_table=True), output)
-            elif all(map(is_parquet_file, files)) and (
-                not output or output_format(output) == ".parquet"
-            ):
-                drift = _streamed(model, files, output)
+            elif parts := _streamable(files, options):
+                drift = _streamed(model, parts, output)
             else:
                 with working_on("Reading"):
-                    loaded = load_files(files, options, ASSIGNED_COLUMNS)
+                    loaded, _ = load_files(files, options, ASSIGNED_COLUMNS)
                 assigned = model.assign(loaded.table)
                 drift, notes = assigned.drift, list(loaded.table.attrs["notes"])
                 notes += write_table(output, loaded, assigned.to_frame()) if output else []
@@ -53,7 +52,15 @@ def run_assign(model_file: str, files: Sequence[str], options: TableOptions) -> 
         tell(f"Wrote {counted(drift.rows, 'row')} to {output}")
 
 
-def _streamed(model: Model, files: Sequence[str], output: Path | None) -> Drift:
+def _streamable(files: Sequence[str], options: TableOptions) -> list[Part]:
+    """The files, if they can go from Parquet to Parquet a batch at a time."""
+    parts = [part for file in files for part in parts_of(file)]
+    other = options.output and output_format(options.output) != ".parquet"
+    whole = other or options.transpose or options.annotations
+    return parts if not whole and all(is_parquet_file(part.file) for part in parts) else []
+
+
+def _streamed(model: Model, files: Sequence[Part], output: Path | None) -> Drift:
     total: NewRows | None = None
 
     def add(rows: pd.DataFrame) -> pd.DataFrame:

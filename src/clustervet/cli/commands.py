@@ -53,12 +53,13 @@ def analyze(
       clustervet analyze customers.xlsx --report customers.html
       clustervet analyze examples/heart.csv --truth disease -k 2
       clustervet analyze customers.csv -k 5 --save segments.cvm
+      clustervet analyze counts.csv --transpose --annotations samples.csv
       clustervet analyze survey.csv --method pam --metric gower -o groups.xlsx
 
     Parameters
     ----------
     files
-        CSV or other text, xlsx, xls, ods, ARFF, Parquet or .npy; - is standard input.
+        CSV, xlsx, xls, ods, SPSS, Stata, SAS, ARFF, Parquet or .npy; - is standard input.
     truth
         The column of known classes, or "last". It is kept out of the clustering.
     k
@@ -137,7 +138,7 @@ def gap(
     Parameters
     ----------
     files
-        CSV or other text, xlsx, xls, ods, ARFF, Parquet or .npy; - is standard input.
+        CSV, xlsx, xls, ods, SPSS, Stata, SAS, ARFF, Parquet or .npy; - is standard input.
     truth
         The column of known classes, or "last". It is only kept out of the clustering.
     reference
@@ -186,7 +187,7 @@ def assign(
 
 def _without_folders(arguments: list[str], files: Sequence[str], options: Options) -> str:
     """The command, fit for a report that will be sent on."""
-    places = [*files, *options.destinations().values(), options.plots]
+    places = [*files, *options.destinations().values(), options.plots, options.annotations]
     paths = {PurePath(place) for place in places if place}
 
     def bare(word: str) -> str:

@@ -12,6 +12,7 @@ from clustervet.atomic import replacing
 from clustervet.cli.options import TableOptions
 from clustervet.compute.parallel import thread_count, use_workers
 from clustervet.errors import InputError
+from clustervet.files.parquet_parts import parts_of
 from clustervet.files.source import open_source
 from clustervet.files.write import output_format
 
@@ -27,7 +28,11 @@ _LOCAL_SETTINGS = {
 
 
 def check_streamable(files: Sequence[str], options: TableOptions) -> None:
-    for file in files:
+    if options.transpose or options.annotations:
+        raise InputError(
+            "--transpose and --annotations need the table in memory. Drop --scheduler."
+        )
+    for file in (part.file for path in files for part in parts_of(path)):
         if file == "-" or ("://" not in file and open_source(file).start(4) != b"PAR1"):
             raise InputError(
                 f"--scheduler streams Parquet files only, and {file!r} is not one. "
@@ -121,13 +126,20 @@ def _client(address: Any) -> Any:
 
 def read_parquet(files: Sequence[str]) -> Any:
     import dask.dataframe
-    import pyarrow
+    import pyarrow.dataset
 
     # Workers have working folders of their own.
-    paths = [file if "://" in file else os.path.abspath(file) for file in files]
+    parts = [part for path in files for part in parts_of(path)]
+    paths = [file if "://" in file else os.path.abspath(file) for file, _ in parts]
+    keys = pyarrow.schema((name, value.type) for name, value in parts[0].keys.items())
+    dataset = {
+        "format": pyarrow.dataset.ParquetFileFormat(coerce_int96_timestamp_unit="us"),
+        "partitioning": pyarrow.dataset.partitioning(keys, flavor="hive"),
+    }
     try:
         return dask.dataframe.read_parquet(
             paths,
+            dataset=dataset,
             blocksize=_PARTITION,
             split_row_groups="adaptive",
             # A row group is read whole, however large. Each of these saves a copy of it.

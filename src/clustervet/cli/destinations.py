@@ -8,14 +8,16 @@ from pathlib import Path
 
 from clustervet.cli.options import Options, TableOptions
 from clustervet.errors import InputError
+from clustervet.files.parquet_parts import parts_of
 from clustervet.files.write import output_format
 from clustervet.wording import listed
 
 
 def check_destinations(files: Sequence[str], options: TableOptions) -> None:
     paths = {flag: path.expanduser() for flag, path in options.destinations().items() if path}
+    inputs = [part.file for file in files for part in parts_of(file)]
     for flag, path in paths.items():
-        _check_file(flag, path, files)
+        _check_file(flag, path, [*inputs, *filter(None, [options.annotations])])
     if len(set(map(os.path.realpath, paths.values()))) < len(paths):
         raise InputError(f"{listed(paths)} need a file each. Give them different names.")
     if options.output:

@@ -46,6 +46,10 @@ class TableOptions:
     """The decimal mark: . or ,"""
     header: Annotated[bool | None, option(group=_READING, negative="--no-header")] = None
     """Whether a row names the columns."""
+    transpose: Annotated[bool, option(group=_READING, show_default=False)] = False
+    """The things to cluster are the columns, as in a table of genes by samples."""
+    annotations: Annotated[str | None, option("FILE", _READING)] = None
+    """Join a sample sheet or labels by row name. Its columns are no features unless named."""
 
     threads: Annotated[int | None, count("N", 1, _RUNNING)] = None
     """How many cores to use; by default all."""
@@ -55,7 +59,7 @@ class TableOptions:
     """The most memory for each local worker, such as 1GB."""
 
     def reading(self) -> dict[str, Any]:
-        return self._pick("sheet", "encoding", "separator", "decimal", "header")
+        return self._pick("sheet", "encoding", "separator", "decimal", "header", "transpose")
 
     def destinations(self) -> dict[str, Path | None]:
         """The files to be written, by option."""
@@ -71,7 +75,7 @@ class Options(TableOptions):
     """Those of the commands that analyse."""
 
     columns: Annotated[list[str] | None, several("COL", _COLUMNS)] = None
-    """Use only these columns."""
+    """Use only these columns. Q1:Q25 is a range, and 'Q*' a pattern."""
     ignore: Annotated[list[str] | None, several("COL", _COLUMNS)] = None
     """Leave these columns out."""
     categorical: Annotated[list[str] | None, several("COL", _COLUMNS)] = None

@@ -13,9 +13,11 @@ from clustervet.cli.options import Options
 from clustervet.cli.waiting import compilation_note, progress_bars
 from clustervet.files.loaded import Loaded
 from clustervet.files.output_columns import OUTLIER_COLUMN, OUTPUT_COLUMNS
+from clustervet.files.spelling import fold
 from clustervet.files.write import write_table
 from clustervet.presentation.occasion import Occasion
 from clustervet.render.terminal import show, tell
+from clustervet.validation import is_dask
 from clustervet.wording import counted
 
 if TYPE_CHECKING:
@@ -28,7 +30,7 @@ def run(name: str, files: Sequence[str], options: Options, own: dict[str, Any], 
     files = expanded_files(files)
     check_destinations(files, options)
     streamed = name == "score" and options.scheduler is not None
-    loaded = None
+    loaded, joined = None, list[str]()
     with ExitStack() as stack:
         stack.enter_context(limited_threads(options.threads))
         with progress_bars() as working_on:
@@ -36,11 +38,11 @@ def run(name: str, files: Sequence[str], options: Options, own: dict[str, Any], 
                 dask_cluster.check_streamable(files, options)
             else:
                 with working_on("Reading"):
-                    loaded = load_files(files, options, (*OUTPUT_COLUMNS, OUTLIER_COLUMN))
+                    loaded, joined = load_files(files, options, (*OUTPUT_COLUMNS, OUTLIER_COLUMN))
             stack.enter_context(dask_cluster.connected(options))
             table = loaded.table if loaded else dask_cluster.read_parquet(files)
             with compilation_note(), working_on("Analysing"):
-                result = _analyse(name, table, options.analysing() | own)
+                result = _analyse(name, table, options.analysing() | own, joined)
                 reading = table.attrs["notes"] if loaded else []
                 shown = (
                     result.to_dict() if options.json else result.describe(Occasion(told=reading))
@@ -56,13 +58,30 @@ def run(name: str, files: Sequence[str], options: Options, own: dict[str, Any], 
         tell(note)
 
 
-def _analyse(name: str, table: Any, keywords: dict[str, Any]) -> "Analysis | GapAnalysis":
+def _analyse(
+    name: str, table: Any, keywords: dict[str, Any], annotations: list[str]
+) -> "Analysis | GapAnalysis":
     from clustervet.analysis import analyze, analyze_gap
+    from clustervet.features.columns import find_columns
 
     for key in _COLUMN_LISTS:
         if keywords.get(key):
             keywords[key] = [part for typed in keywords[key] for part in _split(typed, table)]
+    table = _with_index_levels(table, [keywords.get("truth"), *keywords.get("labels", [])])
+    if annotations:
+        asked = [find_columns(table, keywords[key]) for key in ("columns", "categorical", "log")]
+        idle = [name for name in annotations if not any(name in named for named in asked)]
+        keywords["ignore"] = [*(keywords["ignore"] or []), *idle]
     return analyze_gap(table, **keywords) if name == "gap" else analyze(table, **keywords)
+
+
+def _with_index_levels(table: Any, wanted: list[str | None]) -> Any:
+    """pandas saves labels in the index as readily as in a column."""
+    names = {fold(name) for name in wanted if name} - {fold(str(name)) for name in table.columns}
+    if is_dask(table):
+        return table.reset_index() if fold(str(table.index.name)) in names else table
+    levels = [level for level in table.index.names if fold(str(level)) in names]
+    return table.reset_index(levels) if levels else table
 
 
 def _split(typed: str, table: Any) -> list[str]:

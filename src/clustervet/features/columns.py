@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Hashable, Iterable, Mapping
+from fnmatch import fnmatchcase
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -10,9 +11,18 @@ import pandas as pd
 
 from clustervet.compute.blocks import frame_of_array
 from clustervet.errors import InputError, unknown_name
+from clustervet.files.binary import as_frame
 from clustervet.files.spelling import fold
 from clustervet.types import Array, ColumnNames, RowFrame, TableLike
-from clustervet.validation import column_names, is_dask, is_dask_frame, is_sparse
+from clustervet.validation import (
+    column_names,
+    is_dask,
+    is_dask_frame,
+    is_sparse,
+    is_string_view,
+    without_views,
+)
+from clustervet.wording import listed
 
 
 @runtime_checkable
@@ -43,13 +53,16 @@ def _as_dask_frame(table: Any) -> RowFrame:
 def _as_frame(table: Any) -> pd.DataFrame:
     if isinstance(table, pd.DataFrame):
         # Later changes to the caller's table must not reach ours. pandas 3 copies only then.
-        return table.set_axis(table.columns, axis=1)
+        frame = table.set_axis(table.columns, axis=1)
+        for place in np.flatnonzero(list(map(is_string_view, frame.dtypes))):
+            frame.isetitem(place, without_views(frame.iloc[:, place].array))
+        return frame
     if _is_of(table, "polars", "DataFrame", "LazyFrame"):
         return _from_polars(table.lazy().collect())
     if is_sparse(table):
         table = table.toarray()
     elif _is_of(table, "pyarrow", "Table", "RecordBatch"):
-        return table.to_pandas()
+        return as_frame(table)
     elif isinstance(table, _HoldsArray) and not isinstance(table, Mapping | pd.Series | np.ndarray):
         table = np.asarray(table)
     try:
@@ -112,8 +125,36 @@ def find_column(table: RowFrame, name: Hashable, *, last: bool = True) -> Hashab
 
 
 def find_columns(table: RowFrame, names: ColumnNames) -> list[Hashable]:
-    """The columns meant by one name, several, or None."""
+    """The columns meant by one name, several, or None. Q1:Q25 is a range, and Q* a pattern."""
     if names is None:
         return []
     several = names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-    return list(dict.fromkeys(find_column(table, name) for name in several))
+    return list(dict.fromkeys(column for name in several for column in _meant(table, name)))
+
+
+def _meant(table: RowFrame, name: Hashable) -> list[Hashable]:
+    """A column's own name wins over what else its signs may mean."""
+    try:
+        return [find_column(table, name)]
+    except InputError:
+        if not is_selector(name):
+            raise
+    text = str(name)
+    known: list[Hashable] = list(table.columns)
+    if "*" in text or "?" in text:
+        # Names often hold brackets, so these stand for themselves.
+        pattern = fold(text).replace("[", "[[]")
+        if found := [column for column in known if fnmatchcase(fold(str(column)), pattern)]:
+            return found
+        if ":" not in text:
+            raise InputError(f"No column matches {text!r}. They are {listed(known, 20)}.")
+    cuts = [(text[:at], text[at + 1 :]) for at, sign in enumerate(text) if sign == ":"]
+    spelled = {fold(str(column)) for column in known}
+    first, last = max(cuts, key=lambda ends: sum(fold(end) in spelled for end in ends))
+    start = known.index(find_column(table, first)) if first else 0
+    end = known.index(find_column(table, last)) if last else len(known) - 1
+    return known[min(start, end) : max(start, end) + 1]
+
+
+def is_selector(name: Hashable) -> bool:
+    return isinstance(name, str) and any(sign in name for sign in "*?:")

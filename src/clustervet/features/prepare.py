@@ -17,6 +17,7 @@ from clustervet.features.columns import as_table, find_columns
 from clustervet.features.far_cells import Measured, without_far_cells
 from clustervet.features.kinds import kinds_of
 from clustervet.features.moments import Moments
+from clustervet.features.orientation import genes_in_rows
 from clustervet.features.prepared import Prepared
 from clustervet.features.readings import CENSORED, MissingCodes, as_codes, find_readings
 from clustervet.features.recipe import ALL, Column, Keep, rows_to_keep
@@ -148,6 +149,8 @@ def prepare(
     )
     if not classes_known and not chosen:
         found[:0] = cautions.class_among_features(used, surveys, names)
+    if not (as_given or classes_known or parts.distributed):
+        found[:0] = genes_in_rows(table, used, unused)
     if not gower:
         found += cautions.many_filled(filled, sum(lengths), len(used), ignored)
     return Prepared(

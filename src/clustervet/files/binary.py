@@ -1,15 +1,16 @@
 """Formats that carry their own types: Parquet and NumPy's .npy."""
 
 import decimal
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib.util import find_spec
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from clustervet.errors import InputError
-from clustervet.files.limits import MAX_ARRAY_CELLS, check_columns
+from clustervet.files.limits import check_columns, check_shape
 from clustervet.files.loaded import Loaded, load_frame
 from clustervet.files.source import Source
 
@@ -33,22 +34,44 @@ def reading_parquet(name: str) -> Iterator[None]:
         ) from None
 
 
-def load_parquet(source: Source) -> Loaded:
+def open_parquet(file: object) -> Any:
+    import pyarrow.parquet
+
+    # Spark's timestamps reach the year 9999, and nanoseconds would wrap round in 2262.
+    return pyarrow.parquet.ParquetFile(file, pre_buffer=False, coerce_int96_timestamp_unit="us")
+
+
+def with_keys(rows: Any, keys: Mapping[str, Any]) -> Any:
+    """An Arrow table or batch, with a column for each key of its folder that it lacks."""
+    import pyarrow
+
+    for name, value in keys.items():
+        if name not in rows.schema.names:
+            rows = rows.append_column(name, pyarrow.repeat(value, rows.num_rows))
+    return rows
+
+
+def as_frame(rows: Any, **options: bool) -> pd.DataFrame:
+    """Python's times have no nanoseconds, so those stay Arrow's."""
+    import pyarrow
+
+    fine = pyarrow.time64("ns")
+    return rows.to_pandas(types_mapper={fine: pd.ArrowDtype(fine)}.get, **options)
+
+
+def load_parquet(source: Source, keys: Mapping[str, Any]) -> Loaded:
     require_pyarrow()
     import pyarrow
-    import pyarrow.parquet
 
     with reading_parquet(source.name):
         with source.open() as stream:
-            file = pyarrow.parquet.ParquetFile(source.plain_path or stream)
-            check_columns(file.metadata.num_columns)
-            if file.metadata.num_rows * file.metadata.num_columns > MAX_ARRAY_CELLS:
-                raise InputError(
-                    f"{source.name} has more than the limit of {MAX_ARRAY_CELLS:,} cells. "
-                    "The command streams files of any size with `assign`, or `score --scheduler`."
-                )
-            arrow = file.read()
-        frame = arrow.to_pandas()
+            file = open_parquet(source.plain_path or stream)
+            check_shape(source.name, file.metadata.num_rows, file.metadata.num_columns)
+            arrow = with_keys(file.read(), keys)
+        frame = as_frame(arrow)
+    if isinstance(frame.index, pd.RangeIndex) and frame.index.name is None:
+        # No column holds it: pandas only noted where this part began.
+        frame.index = pd.RangeIndex(len(frame))
     # NumPy has no missing integers and no decimals; output keeps both as they were.
     saved = frame.copy(deep=False)
     for position, (name, column) in enumerate(frame.items()):

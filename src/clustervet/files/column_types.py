@@ -110,12 +110,12 @@ def _distinct(cells: Array) -> tuple[Ints, list[Any]]:
 
 def _recognise(name: str, cells: Array) -> TypedColumn | _Numbers:
     if cells.dtype != object:
-        return TypedColumn(_whole_if_possible(cells), bare_numbers=True, exact=True)
+        return TypedColumn(whole_if_possible(cells), bare_numbers=True, exact=True)
     filled = cells[cells != ""]
     kind = pd.api.types.infer_dtype(filled, skipna=False)
     if kind in ("floating", "integer", "mixed-integer-float", "empty"):
         numbers = np.where(cells == "", np.nan, cells).astype(np.float64)
-        return TypedColumn(_whole_if_possible(numbers), bare_numbers=True, exact=True)
+        return TypedColumn(whole_if_possible(numbers), bare_numbers=True, exact=True)
     if all(isinstance(cell, datetime.date) for cell in filled):
         return TypedColumn(pd.to_datetime(np.where(cells == "", None, cells)).array, exact=True)  # type: ignore[call-overload]
     glance = filled[:: max(1, len(filled) // _GLANCE)]
@@ -246,7 +246,7 @@ def _settle(
         ]
         return TypedColumn(text_array(texts).take(column.codes), notes)
     bare = not column.unit and not short
-    values = _whole_if_possible(distinct[column.codes])
+    values = whole_if_possible(distinct[column.codes])
     return TypedColumn(values, notes, bare, exact=bare and not column.strays)
 
 
@@ -289,6 +289,6 @@ def is_whole(values: Array) -> bool:
     return not any((part != np.floor(part))[part == part].any() for part in (values[:100], values))
 
 
-def _whole_if_possible(values: Array) -> Array:
+def whole_if_possible(values: Array) -> Array:
     whole = values.dtype.kind == "f" and is_whole(values) and (np.abs(values) < 2**53).all()
     return values.astype(np.int64) if whole else values

@@ -6,7 +6,7 @@ MAX_COLUMNS = 100_000
 MAX_LINE = 16_000_000  # characters
 MAX_UNPACKED = 2 * 1024**3  # bytes of a gzip file, a workbook or standard input
 MAX_SHEET_CELLS = 50_000_000  # rows × columns from a sheet's first filled cell to its last
-MAX_ARRAY_CELLS = 1_000_000_000  # rows × columns of a Parquet file
+MAX_ARRAY_CELLS = 1_000_000_000  # rows × columns of a Parquet, SPSS, Stata or SAS file
 
 # Real tables pack 3 to 100 times, and fill more than a twentieth of their extent.
 _ANY_PACKING, _MAX_PACKING = 256 * 1024**2, 300
@@ -18,6 +18,15 @@ def check_columns(count: int) -> None:
         raise InputError(
             f"The table has {count:,} columns; the limit is {MAX_COLUMNS:,}. "
             "Keep fewer columns, or transpose it if each column is one of the things to cluster."
+        )
+
+
+def check_shape(name: str, rows: int, columns: int) -> None:
+    check_columns(columns)
+    if rows * columns > MAX_ARRAY_CELLS:
+        raise InputError(
+            f"{name} has more than the limit of {MAX_ARRAY_CELLS:,} cells. The command streams "
+            "Parquet files of any size with `assign`, or `score --scheduler`."
         )
 
 

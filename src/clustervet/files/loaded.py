@@ -69,6 +69,8 @@ def unique_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
 
 def stacked(parts: Sequence[Loaded]) -> Loaded:
     """One table from several with the same columns."""
+    if len({len(part.names) for part in parts}) > 1:
+        parts = [_without_row_names(part) for part in parts]
     first = parts[0]
     table = pd.concat(
         [p.table for p in parts], ignore_index=len(first.names) == first.table.shape[1]
@@ -91,6 +93,17 @@ def stacked(parts: Sequence[Loaded]) -> Loaded:
             yield from part.cells(wanted)
 
     return replace(first, table=table, columns=columns, cells=cells)
+
+
+def _without_row_names(part: Loaded) -> Loaded:
+    own = len(part.names) - part.table.shape[1]
+
+    def cells(wanted: Sequence[int]) -> Iterator[list[Array]]:
+        return part.cells([position + own for position in wanted])
+
+    return Loaded(
+        part.table, part.header[own:], part.names[own:], part.columns[own:], cells, part.style
+    )
 
 
 def _joined(pieces: list[Any]) -> Any:

@@ -1,6 +1,10 @@
 """Read a table from any supported file. The content decides the format, not the name."""
 
 import io
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import pandas as pd
@@ -12,12 +16,16 @@ from clustervet.files.cells import cell_text
 from clustervet.files.column_types import holds_text
 from clustervet.files.delimited import load_delimited
 from clustervet.files.dialect import find_encoding
-from clustervet.files.loaded import Loaded
+from clustervet.files.loaded import Loaded, NoRows, stacked
+from clustervet.files.parquet_parts import parts_of
 from clustervet.files.source import FileLike, Source, open_source
+from clustervet.files.statistical import SIGNATURE_BYTES, load_statistical, statistical_format
+from clustervet.files.transposed import transposed
 from clustervet.files.workbook import load_workbook
-from clustervet.wording import option
+from clustervet.wording import listed, option
 
 _DECIMAL_MARKS = {".": ".", ",": ",", "point": ".", "comma": ",", None: None}
+_NAMES_ROW = re.compile(r"\b[Rr]ows? \d")
 
 
 def read_table(
@@ -28,16 +36,17 @@ def read_table(
     separator: str | None = None,
     decimal: str | None = None,
     header: bool | None = None,
+    transpose: bool = False,
 ) -> pd.DataFrame:
-    """Read CSV and other delimited text, xlsx, xls, ods, ARFF, Parquet or .npy, gzipped or not.
+    """Read delimited text, xlsx, xls, ods, SPSS, Stata, SAS, ARFF, Parquet or .npy, gzipped or not.
 
-    `file` is a path, "-" for standard input, or an open file. Title rows, totals, missing
-    markers and the way numbers are written are worked out from the content. Row names become
-    the index, and `table.attrs["notes"]` says what was found. What can be read in two ways
-    raises `InputError`; the options settle it.
+    `file` is a path, a folder of Parquet files, "-" for standard input, or an open file. Title
+    rows, totals, missing markers and the way numbers are written are worked out from the content.
+    Row names become the index, and `table.attrs["notes"]` says what was found. What can be read
+    in two ways raises `InputError`; the options settle it.
 
     `sheet` is a name or a number from 1, `decimal` is "." or ",", and `header` says whether the
-    table has a row of names.
+    table has a row of names. `transpose` makes each column a row, as for genes by samples.
 
     >>> from io import StringIO
     >>> read_table(StringIO("Trial 4\\n\\nheight;weight\\n1,82;77\\n1,65;NA\\n"))
@@ -45,29 +54,64 @@ def read_table(
     0    1.82    77.0
     1    1.65     NaN
     """
-    return load(
-        file, sheet=sheet, encoding=encoding, separator=separator, decimal=decimal, header=header
-    ).table
+    how = ReadOptions(sheet, encoding, separator, decimal, header, transpose)
+    return load(file, how).table
 
 
-def load(
-    file: FileLike,
-    *,
-    sheet: str | int | None = None,
-    encoding: str | None = None,
-    separator: str | None = None,
-    decimal: str | None = None,
-    header: bool | None = None,
-) -> Loaded:
+@dataclass(frozen=True)
+class ReadOptions:
+    """The options of `read_table`."""
+
+    sheet: str | int | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    header: bool | None = None
+    transpose: bool = False
+
+
+def load(file: FileLike, how: ReadOptions = ReadOptions()) -> Loaded:
     """`read_table`, keeping what `write_table` needs to repeat the cells as they were saved."""
-    if decimal not in _DECIMAL_MARKS:
-        raise InputError(f"The decimal mark is '.' or ',', not {decimal!r}.")
-    decimal = _DECIMAL_MARKS[decimal]
-    loaded = _load(open_source(file), sheet, encoding, separator, decimal, header)
-    if separator is None and (lines := _lines_in_one_column(loaded)):
-        split = load_delimited(lines, "utf-8", None, decimal, header)
-        return split.noting("Each row was saved as one cell, and is split into columns.")
-    return loaded
+    if isinstance(file, str | os.PathLike):
+        return load_several([os.fspath(file)], how)
+    return _load_one(file, {}, how)
+
+
+def load_several(paths: Sequence[str], how: ReadOptions) -> Loaded:
+    """One table from files and Parquet folders with the same columns."""
+    files = [part for path in paths for part in parts_of(path)]
+    parts: list[Loaded] = []
+    for file, keys in files:
+        try:
+            parts.append(part := _load_one(file, keys, how))
+        except NoRows:
+            continue
+        except InputError as error:
+            unnamed = len(files) > 1 and file not in str(error)
+            raise (InputError(f"{file}: {error}") if unnamed else error) from None
+        if len(files) > 1:
+            notes = part.table.attrs["notes"]
+            name = os.path.basename(file)
+            notes[:] = [f"{name}: {note}" if _NAMES_ROW.search(note) else note for note in notes]
+        if list(part.table) != list(parts[0].table):
+            raise InputError(
+                f"{file} has other columns ({listed(part.names)}) than {files[0].file} "
+                f"({listed(parts[0].names)}). Give one file, or several with the same columns."
+            )
+    if not parts:
+        raise NoRows
+    return parts[0] if len(parts) == 1 else stacked(parts).noting(f"Read {len(parts)} files.")
+
+
+def _load_one(file: FileLike, keys: Mapping[str, object], how: ReadOptions) -> Loaded:
+    if how.decimal not in _DECIMAL_MARKS:
+        raise InputError(f"The decimal mark is '.' or ',', not {how.decimal!r}.")
+    how = replace(how, decimal=_DECIMAL_MARKS[how.decimal])
+    loaded = _by_format(open_source(file), keys, how)
+    if how.separator is None and (lines := _lines_in_one_column(loaded)):
+        loaded = load_delimited(lines, "utf-8", None, how.decimal, how.header)
+        loaded.noting("Each row was saved as one cell, and is split into columns.")
+    return transposed(loaded, how.decimal) if how.transpose else loaded
 
 
 def _lines_in_one_column(loaded: Loaded) -> Source | None:
@@ -81,37 +125,27 @@ def _lines_in_one_column(loaded: Loaded) -> Source | None:
     return open_source(io.StringIO("\n".join(map(cell_text, cells))))
 
 
-def _load(
-    source: Source,
-    sheet: str | int | None,
-    encoding: str | None,
-    separator: str | None,
-    decimal: str | None,
-    header: bool | None,
-) -> Loaded:
-    start = source.start(8)
+def _by_format(source: Source, keys: Mapping[str, object], how: ReadOptions) -> Loaded:
+    start = source.start(SIGNATURE_BYTES)
     if not start:
         raise InputError(f"{source.name} is empty. Check that it was saved or exported in full.")
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return load_workbook(source, sheet, header, decimal)
-    if sheet is not None:
+        return load_workbook(source, how.sheet, how.header, how.decimal)
+    if how.sheet is not None:
         raise InputError(
             f"{source.name} is not a workbook, so it has no sheets. Drop {option('sheet')}."
         )
-    if start.startswith(b"PAR1") and not start[4:].decode("latin-1").isprintable():
-        return load_parquet(source)
+    if start.startswith(b"PAR1") and not start[4:8].decode("latin-1").isprintable():
+        return load_parquet(source, keys)
     if start.startswith(b"\x93NUMPY"):
         return load_npy(source)
-    return _load_text(source, find_encoding(source, encoding), separator, decimal, header)
-
-
-def _load_text(
-    source: Source, encoding: str, separator: str | None, decimal: str | None, header: bool | None
-) -> Loaded:
+    if kind := statistical_format(start):
+        return load_statistical(source, *kind, how.encoding)
+    encoding = find_encoding(source, how.encoding)
     try:
         if is_arff(source, encoding):
             return load_arff(source, encoding)
-        return load_delimited(source, encoding, separator, decimal, header)
+        return load_delimited(source, encoding, how.separator, how.decimal, how.header)
     except UnicodeError:
         raise InputError(
             f"{source.name} is not {encoding} text throughout. Name its {option('encoding')}, "

@@ -2,7 +2,7 @@
 
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 from xml.etree.ElementTree import ParseError
 from xml.parsers.expat import ExpatError
@@ -19,13 +19,13 @@ from python_calamine import (
 
 from clustervet.errors import InputError, unknown_name
 from clustervet.files.cells import cell_text
-from clustervet.files.extent import Merged, check_ods, check_xlsx_sheet
+from clustervet.files.extent import Merged, SheetScan, check_ods, check_xlsx_sheet
 from clustervet.files.grid import load_grid
 from clustervet.files.layout import Grid
 from clustervet.files.limits import check_extent, check_unpacked
-from clustervet.files.loaded import Loaded
+from clustervet.files.loaded import Loaded, NoRows
 from clustervet.files.source import Source
-from clustervet.wording import option
+from clustervet.wording import counted, listed, option
 
 _DAMAGE = (
     CalamineError,
@@ -41,60 +41,83 @@ _DAMAGE = (
 def load_workbook(
     source: Source, sheet: str | int | None, header: bool | None, decimal: str | None
 ) -> Loaded:
+    scans: dict[str, SheetScan] = {}
     try:
         check_sheet = _check_archive(source)
         with source.open() as stream:
             book = CalamineWorkbook.from_filelike(stream)
 
         def grid(name: str) -> Grid:
-            return _grid(book, name, check_sheet(book, name) or [])
+            scans[name] = check_sheet(book, name)
+            return _grid(book, name, scans[name].merged)
 
         if sheet is None:
             name, loaded = _first_table(book, grid, header, decimal)
         else:
             name = _named(book.sheet_names, sheet)
             loaded = load_grid(grid(name), header=header, decimal=decimal)
+    except NoRows:
+        if count := sum(scan.uncalculated for scan in scans.values()):
+            raise InputError(_on_formulas(count)) from None
+        raise
     except PasswordError:
         raise InputError(f"{source.name} has a password. Save a copy without one.") from None
     except _DAMAGE as error:
         raise InputError(
             f"{source.name} cannot be read as a workbook ({error}). Save it again as xlsx or CSV."
         ) from None
+    loaded.noting(*_on_scan(scans[name]))
     if sheet is None and len(book.sheet_names) > 1:
         others = ", ".join([repr(other) for other in book.sheet_names if other != name][:6])
         loaded.noting(f"Read sheet {name!r}. {option('sheet')} picks another: {others}.")
     return loaded
 
 
-def _check_archive(source: Source) -> Callable[[CalamineWorkbook, str], list[Merged] | None]:
-    """Check the workbook's size. What is returned checks a sheet, and gives merged cells of ods."""
+def _on_formulas(count: int) -> str:
+    return (
+        f"The workbook holds no calculated value for {counted(count, 'formula')}, as when a "
+        "program wrote it. Open it in a spreadsheet and save it again."
+    )
+
+
+def _on_scan(scan: SheetScan) -> Iterator[str]:
+    if scan.uncalculated:
+        yield _on_formulas(scan.uncalculated)
+    hidden = {"row": scan.hidden_rows, "column": scan.hidden_columns}
+    if what := listed(counted(count, noun) for noun, count in hidden.items() if count):
+        yield f"The sheet hides {what}. All are read: delete any that should not be."
+
+
+def _check_archive(source: Source) -> Callable[[CalamineWorkbook, str], SheetScan]:
+    """Check the workbook's size. What is returned checks and scans a sheet."""
     if source.start(2) != b"PK":
         return _check_xls_sheet
     with source.open() as stream, zipfile.ZipFile(stream) as archive:
         check_unpacked(sum(member.file_size for member in archive.infolist()), source.size)
         members = archive.namelist()
         if "content.xml" in members:
-            merged = check_ods(archive)
-            return lambda _, name: merged.get(name)
+            scans = check_ods(archive)
+            return lambda _, name: scans[name]
     if "xl/workbook.xml" not in members:
         raise InputError(
             f"{source.name} is a zip archive, but no xlsx or ods workbook. "
             "Unzip it and name the table inside, or save the table as xlsx or CSV."
         )
 
-    def check_sheet(_: CalamineWorkbook, name: str) -> None:
+    def check_sheet(_: CalamineWorkbook, name: str) -> SheetScan:
         with source.open() as stream, zipfile.ZipFile(stream) as archive:
-            check_xlsx_sheet(archive, name)
+            return check_xlsx_sheet(archive, name)
 
     return check_sheet
 
 
-def _check_xls_sheet(book: CalamineWorkbook, name: str) -> None:
+def _check_xls_sheet(book: CalamineWorkbook, name: str) -> SheetScan:
     """The format is small enough to load, but its cells as Python objects need not be."""
     sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     if sheet.height:
         filled = sum(len(row) - row.count("") for row in sheet.iter_rows())
         check_extent(name, sheet.height, sheet.width, filled)
+    return SheetScan()
 
 
 def _grid(book: CalamineWorkbook, name: str, merged: list[Merged]) -> Grid:
@@ -154,5 +177,5 @@ def _first_table(
             return sheet.name, loaded
         tables.append((sheet.name, loaded))
     if not tables:
-        raise InputError("No sheet has rows of data. Check that this is the right file.")
+        raise NoRows
     return max(tables, key=lambda named: named[1].table.count().sum())

@@ -3,6 +3,7 @@
 import datetime
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ _TIME_FORMATS = {
     datetime.date: "yyyy-mm-dd",
     datetime.time: "hh:mm:ss",
     datetime.timedelta: "[h]:mm:ss",
+    pd.Timedelta: "[h]:mm:ss",
 }
 
 
@@ -86,6 +88,8 @@ def _fill(
 def _is_sheet_number(cell: object) -> bool:
     if isinstance(cell, float):
         return math.isfinite(cell)
+    if isinstance(cell, Decimal):
+        return Decimal(f"{float(cell):.15g}") == cell
     # Spreadsheets show 15 digits of an identifier, and zeros for the rest.
     return isinstance(cell, int) and abs(cell) < 10**15
 

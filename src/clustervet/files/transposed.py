@@ -1,0 +1,83 @@
+"""A table whose columns are the things to cluster, such as genes by samples, turned round."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from clustervet.errors import InputError
+from clustervet.files.cells import cell_text
+from clustervet.files.column_types import Marks, holds_text, is_whole, type_columns
+from clustervet.files.limits import check_columns
+from clustervet.files.loaded import Loaded, load_frame, unique_names
+from clustervet.types import Array
+from clustervet.wording import counted, listed, option
+
+# Numbers that say which gene or peak a row is, as featureCounts and the like write them.
+_ABOUT_THE_ROW = re.compile(
+    r"(?:\w+[ _.])?id|(?:entrez|gene)[ _.]?(?:gene|id|length)?|chr(?:om|omosome)?|start|end|strand"
+    r"|length|width|pos(?:ition)?|m/?z|rt|wavelength|wavenumber",
+    re.IGNORECASE,
+)
+# A few rows of words, such as each sample's group, leave a column one of numbers.
+_MOSTLY = 0.5
+
+
+def transposed(loaded: Loaded, decimal: str | None) -> Loaded:
+    """The header names the rows, and the row names or the first column name the columns."""
+    table = loaded.table
+    check_columns(len(table))
+    first = len(loaded.names) - table.shape[1]
+    named = first > 0 or _names_rows(loaded)
+    places = range(max(first, int(named)), len(loaded.names))
+    numeric = [c for c in places if loaded.columns[c].values.dtype.kind in "iuf"]
+    kept = numeric if len(numeric) > _MOSTLY * len(places) else list(places)
+    kept = [c for c in kept if not _ABOUT_THE_ROW.fullmatch(loaded.names[c])]
+    if not kept:
+        raise InputError(
+            f"No column is left to become a row. Leave out {option('transpose', True)}."
+        )
+    labels = map(cell_text, _saved(loaded, [0])[0]) if named else [""] * len(table)
+    names = unique_names(label or f"V{place}" for place, label in enumerate(labels, 1))
+    frame, notes = _turned(loaded, kept, names, Marks(decimal or loaded.style.decimal))
+    frame.index = pd.Index([loaded.names[c] for c in kept])
+    told = [note for note in table.attrs["notes"] if not note.startswith("Column ")]
+    told.append(f"Transposed to {counted(len(frame), 'row')} by {counted(len(names), 'column')}.")
+    if dropped := [loaded.names[c] for c in sorted(set(places) - set(kept))]:
+        told.append(f"Left out what only describes the file's rows: {listed(dropped)}.")
+    return load_frame(frame).noting(*told, *notes)
+
+
+def _names_rows(loaded: Loaded) -> bool:
+    values = loaded.columns[0].values
+    if holds_text(values) or _ABOUT_THE_ROW.fullmatch(loaded.names[0]):
+        return True
+    numbers = pd.Series(values)
+    counts_up = numbers.is_monotonic_increasing and numbers.is_unique and len(numbers) > 9
+    return values.dtype.kind not in "iuf" or bool(counts_up and is_whole(numbers.to_numpy(float)))
+
+
+def _saved(loaded: Loaded, places: list[int]) -> list[Array]:
+    return [np.concatenate(parts) for parts in zip(*loaded.cells(places), strict=True)]
+
+
+def _turned(
+    loaded: Loaded, kept: list[int], names: list[str], marks: Marks
+) -> tuple[pd.DataFrame, list[str]]:
+    """Rows of numbers are turned as they were read. Any other is typed again from its cells."""
+    numbers = np.full((len(kept), len(names)), np.nan)
+    for row, place in enumerate(kept):
+        if (values := loaded.columns[place].values).dtype.kind in "iuf":
+            numbers[row] = pd.Series(values).to_numpy(float, na_value=np.nan)
+    frame = pd.DataFrame(numbers, columns=names, copy=False)
+    exact = all(
+        loaded.columns[c].exact and loaded.columns[c].values.dtype.kind in "iuf" for c in kept
+    )
+    if exact or not len(gappy := np.flatnonzero(np.isnan(numbers).any(axis=0))):
+        return frame, []
+    cells = np.array([column[gappy] for column in _saved(loaded, kept)])
+    rows = {names[place]: cells[:, at] for at, place in enumerate(gappy)}
+    typed, _ = type_columns(rows, np.arange(1, len(kept) + 1), marks)
+    again = pd.DataFrame({name: column.values for name, column in typed.items()})
+    notes = [note for column in typed.values() for note in column.notes]
+    return pd.concat([frame.drop(columns=list(typed)), again], axis=1)[names], notes
