@@ -183,7 +183,7 @@ def test_findings_on_tiny_clusters_and_noise(blobs):
     assert "tiny_cluster" in codes(cv.analyze(blobs, labels=[3, *CLASSES[1:]]))
     noisy = cv.analyze(blobs, labels=np.where(np.arange(190) % 3, CLASSES, -1))
     assert (codes(noisy), noisy.k) == (["much_noise"], 3)
-    assert noisy.to_frame().iloc[0].isna().tolist() == [False, True, True, True, True, False]
+    assert noisy.to_frame().iloc[0].isna().tolist() == [False, *[True] * 4, False, False]
 
 
 def test_rings_are_not_called_unstable_and_kmeans_on_them_is_doubted():
@@ -244,7 +244,7 @@ def test_rows_left_out_stay_in_the_output_unlabelled(blobs):
     assert (result.agreement.n, result.agreement.adjusted_rand) == (187, 1)
     output = result.to_frame()
     assert output.index.equals(table.index)
-    assert output.isna().sum(axis=1).tolist() == [5] + [0] * 189
+    assert output.isna().sum(axis=1).tolist() == [6] + [0] * 189
     worst = result.worst_rows(1).iloc[0]
     assert int(worst["row"]) == output["silhouette"].idxmin()
 
@@ -254,7 +254,7 @@ def test_output_can_be_scored_again(heart):
     table = first.to_frame(with_table=True)
     again = cv.analyze(table, labels="cluster", truth="disease", scale="standard")
     assert again.silhouette.mean == pytest.approx(first.silhouette.mean)
-    assert list(again.to_frame(with_table=True).columns[-7:-5]) == ["outlier", "cluster_2"]
+    assert list(again.to_frame(with_table=True).columns[-8:-6]) == ["outlier", "cluster_2"]
 
 
 def test_rows_with_no_label_are_left_out(blobs):

@@ -12,7 +12,15 @@ from sklearn.metrics import adjusted_rand_score, rand_score, silhouette_samples,
 
 import clustervet
 
-ADDED = ["cluster", "silhouette", "silhouette_a", "silhouette_b", "neighbor", "outlier"]
+ADDED = [
+    "cluster",
+    "silhouette",
+    "silhouette_a",
+    "silhouette_b",
+    "neighbor",
+    "confidence",
+    "outlier",
+]
 
 
 def test_the_heart_job(command, examples, heart):

@@ -59,8 +59,8 @@ class RunResult(Run, Result):
         return self.model.predict(table)
 
     def to_frame(self, *, with_table: bool = False) -> RowFrame:
-        """Each input row's cluster, silhouette, a, b and neighbour, after its cells if asked."""
-        return rows.output_columns(self.shown, with_table=with_table)
+        """Each input row's cluster, silhouette, a, b, neighbour and confidence."""
+        return rows.output_columns(self.shown, self.model, with_table=with_table)
 
     def to_html(
         self, path: str | os.PathLike[str], *, command: str | None = None, show_rows: bool = False
@@ -112,12 +112,13 @@ class Analysis(Evidence, RunResult):
         return gap_statistic(sample, k_max=max(10, min(self.k + 2, 20)), rng=self.seed)
 
     def to_frame(self, *, with_table: bool = False) -> RowFrame:
-        """Each input row's cluster, silhouette, a, b, neighbour, and whether it is an outlier."""
+        """Each input row's cluster, silhouette, a, b, neighbour, confidence and outlier flag."""
         frame = super().to_frame(with_table=with_table and self.outliers is None)
         if self.outliers is None:
             return frame
         if (aside := self._geometry.set_aside) is not None:
             frame.loc[aside, "cluster"] = self.labels[aside]
+            frame.loc[aside, "confidence"] = self.model.assign(self.data.table[aside]).confidence
         frame[OUTLIER_COLUMN] = self.outliers
         return with_added(self.data.table, frame) if with_table else frame
 

@@ -12,7 +12,8 @@ from clustervet.features.prepared import Prepared
 from clustervet.features.recipe import ALL, Keep, over_input_rows
 from clustervet.files.output_columns import OUTPUT_COLUMNS, with_added
 from clustervet.measures.estimate import SilhouetteEstimate
-from clustervet.types import Array, Ints, RowFrame
+from clustervet.model.model import Model
+from clustervet.types import Array, Floats, Ints, RowFrame
 
 # The scored rows of a block, counted among those kept, and their silhouette, a, b and neighbour.
 Scores = tuple[Ints | None, Array, Array, Array, Array]
@@ -30,13 +31,15 @@ def _none_of(array: Any) -> Array:
     return np.empty(0, array.dtype)
 
 
-def output_columns(shown: Candidate, *, with_table: bool) -> RowFrame:
+def output_columns(shown: Candidate, model: Model, *, with_table: bool) -> RowFrame:
     """The columns that are added to the rows, with the table's index."""
     data, clusters = shown.data, shown.clusters
     scores = _scores(data, shown.silhouette)
-    frames = data.parts.map(_block_output, data.keep, data.in_blocks(clusters), scores, with_table)
+    labels = data.in_blocks(clusters)
+    confidence = data.parts.map(model.confidence_in, data.keep, data.in_blocks(data.X), labels)
+    frames = data.parts.map(_block_output, data.keep, labels, confidence, scores, with_table)
     return frames.to_frame(
-        _block_output(no_rows(data.table), ALL, _none_of(clusters), None, with_table)
+        _block_output(no_rows(data.table), ALL, _none_of(clusters), np.empty(0), None, with_table)
     )
 
 
@@ -55,7 +58,12 @@ def _scores(data: Prepared, silhouette: AnySilhouette | None) -> Blocks | None:
 
 
 def _block_output(
-    part: pd.DataFrame, keep: Keep, clusters: Array, scores: Scores | None, with_table: bool
+    part: pd.DataFrame,
+    keep: Keep,
+    clusters: Array,
+    confidence: Floats,
+    scores: Scores | None,
+    with_table: bool,
 ) -> pd.DataFrame:
     kept = np.arange(len(part))[keep]
     scored, *figures, neighbor = scores or (kept[:0], *[np.empty(0)] * 3, clusters[:0])
@@ -66,6 +74,7 @@ def _block_output(
         _placed(clusters, kept, len(part)),
         *(_placed(values, scored, len(part)) for values in figures),
         _placed(neighbor[clustered].astype(clusters.dtype), scored[clustered], len(part)),
+        _placed(confidence, kept, len(part)),
     ]
     frame = pd.DataFrame(dict(zip(OUTPUT_COLUMNS, added, strict=True)), part.index, copy=False)
     return with_added(part, frame) if with_table else frame

@@ -37,13 +37,18 @@ class Rule(ABC):
     def assign(self, X: Floats) -> Ints:
         return self.from_costs(X, lambda costs: costs.argmin(axis=1))
 
-    def from_costs(self, X: Floats, finish: Callable[[Floats], Array]) -> Array:
-        """`finish(costs)` over all rows, in steps that keep memory small and let Ctrl-C through."""
+    def from_costs(self, X: Floats, finish: Callable[..., Array], *per_row: Array) -> Array:
+        """`finish(costs, *per_row)`, in steps that keep memory small and let Ctrl-C through."""
         step = max(_CELLS_PER_TASK // max(self._cells_per_row, 16), 64)
         starts = range(0, max(len(X), 1), step)
         label = "Assigning rows" if len(starts) > 64 else None
+
+        def one_step(at: int) -> Array:
+            rows = slice(at, at + step)
+            return finish(self.costs(X[rows]), *(values[rows] for values in per_row))
+
         with one_blas_thread():
-            parts = each(lambda at: finish(self.costs(X[at : at + step])), starts, label=label)
+            parts = each(one_step, starts, label=label)
         return np.concatenate(parts)
 
     @property

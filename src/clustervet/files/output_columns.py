@@ -8,20 +8,25 @@ import pandas as pd
 
 from clustervet.files.spelling import fold
 
-OUTPUT_COLUMNS = ("cluster", "silhouette", "silhouette_a", "silhouette_b", "neighbor")
+_IN_EVERY_VERSION = ("cluster", "silhouette", "silhouette_a", "silhouette_b", "neighbor")
+OUTPUT_COLUMNS = (*_IN_EVERY_VERSION, "confidence")
 OUTLIER_COLUMN = "outlier"
 ASSIGNED_COLUMNS = ("cluster", "confidence", "unusual")
 
 
 def earlier_output(names: Iterable[Hashable]) -> set[str]:
-    """The columns that a run added: complete sets, bare or with one suffix such as `_2`."""
-    present = {name for name in names if isinstance(name, str)}
-    suffixes = [m[1] for name in present if (m := re.fullmatch(r"cluster(.*)", name))]
-    kinds = itertools.product(
-        suffixes, (OUTPUT_COLUMNS, (*OUTPUT_COLUMNS, OUTLIER_COLUMN), ASSIGNED_COLUMNS)
-    )
-    sets = ({column + suffix for column in columns} for suffix, columns in kinds)
-    return {name for added in sets if added <= present for name in added}
+    """The columns that a run added: complete sets, bare or with one suffix such as `_2`.
+
+    Not every version wrote `confidence` and `outlier`. Ahead of the set, they are the user's own.
+    """
+    places = {name: place for place, name in enumerate(names) if isinstance(name, str)}
+    suffixes = [m[1] for name in places if (m := re.fullmatch(r"cluster(.*)", name))]
+    kinds = (_IN_EVERY_VERSION, (*OUTPUT_COLUMNS, OUTLIER_COLUMN)), (ASSIGNED_COLUMNS,) * 2
+    added: set[str] = set()
+    for suffix, (needed, possible) in itertools.product(suffixes, kinds):
+        if (start := min(places.get(column + suffix, -1) for column in needed)) >= 0:
+            added |= {c + suffix for c in possible if places.get(c + suffix, -1) >= start}
+    return added
 
 
 def free_names(wanted: Collection[str], taken: Iterable[Hashable]) -> list[str]:

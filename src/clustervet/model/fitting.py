@@ -11,6 +11,7 @@ from clustervet.compute.blocks import Blocks
 from clustervet.features.moments import Moments
 from clustervet.features.prepared import Prepared
 from clustervet.model.census import Census, Counts, count_below, cuts_of
+from clustervet.model.confidence import fit_temperature
 from clustervet.model.coordinates import Coordinates
 from clustervet.model.model import Model
 from clustervet.model.support import Support
@@ -71,7 +72,7 @@ def fit_model(
         coordinates=placed.coordinates,
         rule=rule,
         reproduced=sum(right) / data.rows_used,
-        temperature=_temperature(rule, sample, coded.codes),
+        temperature=fit_temperature(rule, sample, X, coded.codes),
         support=support,
         cuts=cuts,
         census=census,
@@ -98,23 +99,3 @@ def _follow(points: Floats, labels: Array, rule: Rule, names: Array) -> tuple[In
     """The rows that the rule gives each cluster, and how many it gives their own label."""
     codes = rule.assign(points.reshape(len(labels), rule.width))
     return np.bincount(codes, minlength=rule.k), int((names[codes] == labels).sum())
-
-
-def _temperature(rule: Rule, points: Floats, codes: Ints) -> float:
-    """What turns costs into log odds. Those between two bells vary by twice their mean.
-
-    A row's lead is what its nearest rival costs more than its own cluster. Medians and quartiles
-    stand for the leads' mean and variance, so that no far row decides them.
-    """
-    if rule.k == 1:
-        return 1.0
-    sums = np.zeros(2)
-    for code, rows in enumerate(members(codes)):
-        leads = rule.from_costs(
-            points[rows],
-            lambda costs, own=code: np.delete(costs, own, 1).min(axis=1) - costs[:, own],  # type: ignore[misc]
-        )
-        low, middle, high = np.quantile(leads, [0.25, 0.5, 0.75])
-        sums += len(rows) * np.array([((high - low) / 1.349) ** 2, max(middle, 0.1 * (high - low))])
-    variance, mean = sums
-    return float(max(variance / (2 * mean), 1e-3 * mean / len(codes))) if mean > 0 else 1.0

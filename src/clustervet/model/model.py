@@ -21,6 +21,7 @@ from clustervet.files.output_columns import ASSIGNED_COLUMNS
 from clustervet.model import archive
 from clustervet.model.assignment import Assignment
 from clustervet.model.census import Census, Counts, NewRows, count_below
+from clustervet.model.confidence import chances
 from clustervet.model.coordinates import Coordinates
 from clustervet.model.drift import Drift, drift_between
 from clustervet.model.support import Support
@@ -132,14 +133,8 @@ class Model:
         codes, confidence = np.full(len(part), -1), np.full(len(part), np.nan)
         moments = [Moments.of(column.read(part)) for column in recipe.columns]
         codes[keep], sure = self._placed(part, keep, X)
-        if any(found.count < len(part) for found in moments):
-            # A filled cell was made to suit one cluster, and must not vouch for it.
-            seen = [~np.isnan(c.read(part, keep)) for c in recipe.columns]
-            seen_features = np.repeat(seen, [len(c.features) for c in recipe.columns], axis=0).T
-            gappy = ~seen_features.all(axis=1)
-            chances = self.support.chance_of(codes[keep][gappy], X[gappy], seen_features[gappy])
-            sure[gappy] = np.minimum(sure[gappy], chances)
-        confidence[keep] = sure
+        gaps = any(found.count < len(part) for found in moments)
+        confidence[keep] = self._despite_gaps(sure, codes[keep], part, keep, X) if gaps else sure
         outside, unusual = self.support.outside(X), np.ones(len(part), bool)
         unusual[keep] = outside | (unseen.any(axis=1) | recipe.slipped(part))[keep]
         # A level with no place in an order reads as missing, but is unseen.
@@ -169,6 +164,16 @@ class Model:
         summary = NewRows(census, int(unusual.sum()), levels)
         return AssignedBlock(self._labels[codes], confidence, unusual, added, summary)
 
+    def confidence_in(self, table: TableLike, keep: Keep, X: Floats, labels: Array) -> Floats:
+        """The confidence in the table's own labels, which the rule may not give back."""
+        if not len(labels):
+            return np.empty(0)
+        part = self.recipe.match(table)
+        codes = pd.Index(self.clusters, tupleize_cols=False).get_indexer(labels)
+        points = self.coordinates.of_rows(self.recipe.columns, part, keep, X)
+        sure = self.rule.from_costs(points, self._chance_of, codes)
+        return self._despite_gaps(sure, codes, part, keep, X)
+
     def _in_blocks(self, table: TableLike) -> Blocks:
         if is_dask(table):
             # A missing column is refused here, and not by each worker.
@@ -186,12 +191,25 @@ class Model:
 
         def with_confidence(costs: Floats) -> Floats:
             codes = costs.argmin(axis=1)
-            odds = np.exp((np.take_along_axis(costs, codes[:, None], 1) - costs) / self.temperature)
-            return np.column_stack([codes, 1 / odds.sum(axis=1)])
+            return np.column_stack([codes, self._chance_of(costs, codes)])
 
         points = self.coordinates.of_rows(self.recipe.columns, part, keep, X)
         codes, confidence = self.rule.from_costs(points, with_confidence).T
         return codes.astype(np.int64), confidence
+
+    def _chance_of(self, costs: Floats, codes: Ints) -> Floats:
+        return chances(costs, self.temperature)[np.arange(len(codes)), codes]
+
+    def _despite_gaps(
+        self, sure: Floats, codes: Ints, part: pd.DataFrame, keep: Keep, X: Floats
+    ) -> Floats:
+        """A filled cell was made to suit one cluster, and must not vouch for it."""
+        columns = self.recipe.columns
+        seen = np.transpose([~np.isnan(column.read(part, keep)) for column in columns])
+        gappy = ~seen.all(axis=1)
+        seen = np.repeat(seen[gappy], [len(column.features) for column in columns], axis=1)
+        sure[gappy] = np.minimum(sure[gappy], self.support.chance_of(codes[gappy], X[gappy], seen))
+        return sure
 
     @cached_property
     def _labels(self) -> Array:
