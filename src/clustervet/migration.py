@@ -24,6 +24,7 @@ from clustervet.analysis.search import Search
 from clustervet.clustering.adapter import as_clusterer
 from clustervet.clustering.rules import AnyRule, Linear, Nearest
 from clustervet.compute.blocks import Blocks
+from clustervet.distances.coordinates import Coordinates
 from clustervet.distances.neighbors import nearest_neighbors
 from clustervet.errors import InputError
 from clustervet.features.moments import Moments
@@ -200,7 +201,7 @@ def _by_function(
     _keep: Keep,
     X: Floats,
 ) -> Array:
-    own = np.asarray(predict(geometry.coordinates.of_features(X)))
+    own = np.asarray(predict(Coordinates(geometry.name).of_features(X)))
     return own if numbers is None else np.array([numbers.get(label, -1) for label in own.tolist()])
 
 

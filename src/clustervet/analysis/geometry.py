@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from clustervet.distances.space import Space, as_space, metric_name, whitening
+from clustervet.distances.coordinates import WHITENED, Coordinates
+from clustervet.distances.space import Space, as_space, metric_name
 from clustervet.explain.evidence import AnySilhouette
 from clustervet.features.prepared import Prepared
 from clustervet.features.recipe import unfilled
 from clustervet.measures.estimate import estimate_silhouette
 from clustervet.measures.silhouette import silhouettes
-from clustervet.model.coordinates import Coordinates
+from clustervet.selection.steps import Steps
 from clustervet.types import Array, Floats, Ints, Metric, PerRow
 
 EXACT_ROWS = 100_000
@@ -23,7 +24,6 @@ _FEW_FEATURES = 64
 LINEAR_METRICS = ("sqeuclidean", "cosine", "correlation")
 # Under these, k-means on `points` minimises the distance asked for.
 KMEANS_METRICS = ("euclidean", *LINEAR_METRICS)
-_WHITENED = ("seuclidean", "mahalanobis")
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +55,13 @@ class Geometry:
     def estimates(self) -> bool:
         return not self.all_pairs and self.name not in LINEAR_METRICS
 
-    @property
+    @cached_property
     def coordinates(self) -> Coordinates:
-        return Coordinates(self.name)
+        if self.data.distributed:
+            return Coordinates(self.name)
+        if self.name == "gower":
+            return Coordinates.for_gower(self.data)
+        return Coordinates.fit(self.data.X, self.metric)
 
     @cached_property
     def points(self) -> PerRow:
@@ -65,6 +69,17 @@ class Geometry:
         X: Any = self.data.X
         place = self.coordinates.of_features
         return X.map_blocks(place) if self.data.distributed else place(X)
+
+    @cached_property
+    def steps(self) -> Steps | None:
+        """What ties and levels do to the `points`, where these no longer show the columns."""
+        if self.coordinates.keeps_columns:
+            return None
+        return Steps.of(self.data.X, self.coordinates.of_features)
+
+    def blurred(self, points: Floats) -> Floats:
+        """Some of the `points`, fit to look for valleys in."""
+        return points if self.steps is None else self.steps.blurred(points)
 
     @cached_property
     def space(self) -> "Space | PerRow":
@@ -77,22 +92,22 @@ class Geometry:
     @cached_property
     def medoid_coordinates(self) -> tuple[Coordinates, Floats]:
         """The coordinates in which `medoid_metric` is this distance, and the rows in them."""
-        data, coordinates = self.data, self.coordinates
+        data, coordinates = self.data, Coordinates(self.name)
         if self.name == "gower":
             limits = [
                 (np.nan, np.nan) if column.kind == "category" else (m.low, m.high - m.low or 1)
                 for column, m in zip(data.columns, data.logged_moments, strict=True)
             ]
             coordinates = Coordinates(self.name, limits=np.transpose(limits))
-        elif self.name in _WHITENED:
-            coordinates = Coordinates(self.name, whitening(data.X, self.name))
+        elif self.name in WHITENED:
+            coordinates = self.coordinates
         return coordinates, coordinates.of_rows(
             data.columns, data.table, data.keep.parts[0], data.X
         )
 
     @property
     def medoid_metric(self) -> Metric:
-        if self.name in (*KMEANS_METRICS, *_WHITENED):
+        if self.name in (*KMEANS_METRICS, *WHITENED):
             return "sqeuclidean"
         return self.metric if callable(self.metric) else self.name
 

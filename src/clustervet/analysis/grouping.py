@@ -14,6 +14,7 @@ from clustervet.clustering.numbering import largest_first
 from clustervet.clustering.pam import pam
 from clustervet.clustering.rule_fitting import numbered
 from clustervet.clustering.rules import AnyRule, Nearest
+from clustervet.distances.coordinates import Coordinates
 from clustervet.errors import InputError
 from clustervet.model.fitting import Placement, fit_model
 from clustervet.model.model import Model
@@ -38,6 +39,9 @@ class Grouping:
     def model(self, geometry: Geometry) -> Model:
         if self.method == "pam":
             placed = Placement(*geometry.medoid_coordinates, self.rule)
+        elif self.method == "given" and geometry.coordinates.landmarks is not None:
+            # Landmarks are rows, which a model holds only if it must.
+            placed = Placement(Coordinates(geometry.name), geometry.data.X)
         else:
             placed = Placement(geometry.coordinates, geometry.points, self.rule)
         aside = 0 if geometry.set_aside is None else int(geometry.set_aside.sum())
@@ -46,10 +50,13 @@ class Grouping:
 
 def clusterer_for(method: Method, geometry: Geometry, k: int | None) -> Clusterer:
     """Settled, and held against the table's size, before any long work."""
+    # The search, and any method for a distance matrix, work in the metric's coordinates.
+    in_coordinates = geometry.name in (*KMEANS_METRICS, "precomputed")
     if is_auto(method):
-        method = "kmeans" if geometry.name in KMEANS_METRICS else "pam"
+        in_coordinates = k is None or geometry.name in KMEANS_METRICS
+        method = "kmeans" if in_coordinates else "pam"
     clusterer = as_clusterer(method)
-    if clusterer.takes_metric or geometry.name not in KMEANS_METRICS:
+    if clusterer.takes_metric or not in_coordinates:
         clusterer = as_clusterer(method, metric=geometry.metric)
     if k is not None and not clusterer.takes_k:
         raise InputError(

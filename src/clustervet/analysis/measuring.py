@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from clustervet.analysis.geometry import KMEANS_METRICS, Geometry
+from clustervet.analysis.geometry import Geometry
 from clustervet.analysis.grouping import Grouping
 from clustervet.clustering.adapter import Clusterer
 from clustervet.explain.evidence import Candidate
@@ -73,7 +73,10 @@ def measure_all(
     if shown.k <= MAX_CLUSTERS:
         known = choice.separation if choice and grouping.method == "choose_k" else None
         found.separation = known or separation(
-            geometry.points, shown.clusters, noise=geometry.noise, rng=geometry.seed
+            geometry.blurred(geometry.points),
+            shown.clusters,
+            noise=geometry.noise,
+            rng=geometry.seed,
         )
         any_shape = grouping.method == "choose_k" and choice is not None and choice.k > 1
         _add_stability(found, geometry, grouping, shown, any_shape)
@@ -139,7 +142,7 @@ def _add_stability(
 
 
 def _rows_for(clusterer: Clusterer, geometry: Geometry, rows: Any) -> Any:
-    if clusterer.takes_metric or geometry.name not in KMEANS_METRICS:
+    if clusterer.takes_metric:
         return geometry.space.take(rows)
     return geometry.points[rows]
 

@@ -34,6 +34,8 @@ def search(geometry: Geometry, k_max: int | None) -> Search:
 
     def find(points: Floats | None) -> tuple[Choice, Rule]:
         """The choice, and the rule for the groups as they were before `k_max` merged any."""
+        if geometry.steps is not None:
+            points = geometry.blurred(geometry.points if points is None else points)
         choice = finest = find_groups(geometry.points, points, k_max, geometry.seed)
         if choice.found > choice.k:
             finest = find_groups(geometry.points, points, None, geometry.seed)
@@ -42,7 +44,9 @@ def search(geometry: Geometry, k_max: int | None) -> Search:
     units = _units(geometry)
     choice, rule = find(_evidence(geometry, units))
     findings = {}
-    for check in (filled_borders, repeated_subjects, drift, common_values, odd_cells):
+    checks = (filled_borders, repeated_subjects, drift, common_values, odd_cells)
+    # Principal coordinates have no columns to blame.
+    for check in checks if geometry.coordinates.landmarks is None else (repeated_subjects, drift):
         before = units
         # Fewer groups leave more of the likeness between rows unexplained, so ask again.
         while choice.found > 1 and (groups := renumbered(rule.assign(before.points))).any():

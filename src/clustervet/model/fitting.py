@@ -8,11 +8,11 @@ import pandas as pd
 from clustervet.clustering.rule_fitting import closest_rule, members
 from clustervet.clustering.rules import AnyRule, Rule
 from clustervet.compute.blocks import Blocks
+from clustervet.distances.coordinates import Coordinates
 from clustervet.features.moments import Moments
 from clustervet.features.prepared import Prepared
 from clustervet.model.census import Census, Counts, count_below, cuts_of
 from clustervet.model.confidence import fit_temperature
-from clustervet.model.coordinates import Coordinates
 from clustervet.model.model import Model
 from clustervet.model.support import Support
 from clustervet.types import Array, Floats, Ints, PerRow

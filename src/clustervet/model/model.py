@@ -13,6 +13,7 @@ from numpy.typing import DTypeLike
 
 from clustervet.clustering.rules import AnyRule, Nearest
 from clustervet.compute.blocks import Blocks, as_blocks
+from clustervet.distances.coordinates import Coordinates
 from clustervet.errors import InputError
 from clustervet.features.moments import Moments
 from clustervet.features.recipe import Keep, Recipe, over_input_rows
@@ -22,7 +23,6 @@ from clustervet.model import archive
 from clustervet.model.assignment import Assignment
 from clustervet.model.census import Census, Counts, NewRows, count_below
 from clustervet.model.confidence import chances
-from clustervet.model.coordinates import Coordinates
 from clustervet.model.drift import Drift, drift_between
 from clustervet.model.support import Support
 from clustervet.types import Array, Floats, Ints, PerRow, TableLike
@@ -42,7 +42,7 @@ class AssignedBlock(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """What places new rows in the clusters of an analysis. It holds no rows, but PAM's medoids.
+    """What places new rows in the clusters of an analysis. Its `notes` tell of any rows in it.
 
     method: what made the clusters.
     clusters: their labels, in the rule's order.
@@ -77,6 +77,9 @@ class Model:
         if self.method == "pam":
             medoids = counted(self.rule.k, "row")
             notes.append(f"It holds PAM's medoids: the columns used of {medoids} of the table.")
+        if (landmarks := self.coordinates.landmarks) is not None:
+            kept = counted(len(landmarks), "row")
+            notes.append(f"It measures distances to {kept} of the table, and holds their features.")
         return notes
 
     def assign(self, table: TableLike) -> Assignment:
@@ -118,7 +121,8 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file, which `load_model` reads."""
-        if isinstance(self.rule, Nearest) and callable(self.rule.metric):
+        own = isinstance(self.rule, Nearest) and callable(self.rule.metric)
+        if own or callable(self.coordinates.metric):
             raise InputError("A file cannot hold your own distance function. Name a metric.")
         archive.save(self, Model, path)
 
@@ -241,8 +245,13 @@ def _check(model: Model) -> None:
     # Kernels trust the widths that they are given.
     features = sum(len(column.features) for column in recipe.columns)
     width = features if model.coordinates.limits is None else len(recipe.columns)
-    turn = model.coordinates.whitening
+    turn, landmarks = model.coordinates.whitening, model.coordinates.landmarks
     square = turn is None or set(turn.shape) == {features}
+    if landmarks is not None and model.coordinates.principal is not None:
+        square, width = (
+            landmarks.shape[1:] == (features,),
+            model.coordinates.principal.axes.shape[1],
+        )
     if not square or rule.width != width or model.support.centers.shape[1:] != (features,):
         raise ValueError("its arrays differ in width")
     block = model.assign_block(row)

@@ -126,7 +126,7 @@ def _shared_part(columns: Floats, dither: np.random.Generator) -> Floats:
     n = len(columns)
     centered = columns - columns.mean(axis=0)
     steps = np.array([np.diff(np.unique(column)).max() for column in columns.T])
-    variables = _variables(columns)
+    variables = variables_among(columns)
     whitenings, white, rank = [], np.empty_like(centered), 0
     for variable in variables:
         block = centered[:, variable] / steps[variable]
@@ -167,7 +167,7 @@ def principal_axes(centered: Floats) -> tuple[Floats, Floats]:
     return variances[::-1], axes[:, ::-1]
 
 
-def _variables(columns: Floats) -> list[list[int]]:
+def variables_among(columns: Floats) -> list[list[int]]:
     """The columns of each variable: a one-hot block, or a column and its copies, is one."""
     high = (columns > columns.min(axis=0)).astype(np.float32)
     both = high.T @ high
