@@ -2,6 +2,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import make_circles
 from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -13,7 +14,7 @@ TRUTH = np.repeat([0, 1, 2], [150, 100, 50])
 X = np.random.default_rng(0).normal(size=(300, 2)) + np.array([[0, 0], [10, 0], [0, 10]])[TRUTH]
 
 
-@parametrize_with_checks([cv.AutoKMeans()])
+@parametrize_with_checks([cv.AutoKMeans(), cv.AutoCluster()])
 def test_estimator_checks(estimator, check):
     check(estimator)
 
@@ -43,8 +44,22 @@ def test_no_groups_is_one_cluster():
     np.testing.assert_allclose(model.cluster_centers_, [X[:150].mean(axis=0)])
 
 
-def test_k_max_bounds_the_search():
-    assert cv.AutoKMeans(k_max=2).fit(X).n_clusters_ <= 2
+def test_rings_stay_rings():
+    rings, truth = make_circles(1000, noise=0.04, factor=0.4, random_state=0)
+    pipeline = make_pipeline(StandardScaler(), cv.AutoCluster())
+    assert adjusted_rand_score(truth[:600], pipeline.fit_predict(rings[:600])) == 1
+    assert adjusted_rand_score(truth, pipeline.predict(rings)) == 1
+    assert pipeline[-1].n_clusters_ == pipeline[-1].choice_.k == 2
+
+
+def test_with_no_groups_no_segment_is_predicted():
+    model = cv.AutoCluster().fit(X[:150])
+    assert (model.n_clusters_, model.labels_.max(), model.predict(X).max()) == (1, 0, 0)
+
+
+@pytest.mark.parametrize("kind", [cv.AutoKMeans, cv.AutoCluster])
+def test_k_max_bounds_the_search(kind):
+    assert kind(k_max=2).fit(X).n_clusters_ == 2
 
 
 @pytest.mark.filterwarnings("ignore:.*feature names")

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from clustervet.clustering.pam import pam as pam
     from clustervet.compute.parallel import use_workers as use_workers
     from clustervet.errors import InputError as InputError
+    from clustervet.estimators import AutoCluster as AutoCluster
     from clustervet.estimators import AutoKMeans as AutoKMeans
     from clustervet.files.read import read_table as read_table
     from clustervet.measures.agreement import Agreement as Agreement
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from clustervet.model.drift import Drift as Drift
     from clustervet.model.model import Model as Model
     from clustervet.model.model import load_model as load_model
+    from clustervet.scorers import Scorer as Scorer
     from clustervet.selection.choice import Choice as Choice
     from clustervet.selection.choice import choose_k as choose_k
     from clustervet.selection.gap import Gap as Gap
@@ -51,7 +53,9 @@ _HOMES = {
     "PamResult": "clustering.pam",
     "pam": "clustering.pam",
     "InputError": "errors",
+    "AutoCluster": "estimators",
     "AutoKMeans": "estimators",
+    "Scorer": "scorers",
     "Agreement": "measures.agreement",
     "agreement": "measures.agreement",
     "Comparison": "measures.compare",

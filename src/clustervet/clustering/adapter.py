@@ -63,7 +63,7 @@ class _Labelling(Protocol):
 
 
 @runtime_checkable
-class _Predicting(Protocol):
+class Predicting(Protocol):
     def predict(self, X: Floats) -> object: ...
 
 
@@ -114,7 +114,7 @@ class _Estimator(Clusterer):
             found = model.fit_predict(data.copy())
         elif (found := getattr(model.fit(data.copy()), "labels_", None)) is None:
             raise InputError(f"{self.name} gives no labels. Pass an estimator that clusters.")
-        predict = model.predict if isinstance(final, _Predicting) else None
+        predict = model.predict if isinstance(final, Predicting) else None
         return Fitted(_as_codes(found, len(data), self.name), predict)
 
 
