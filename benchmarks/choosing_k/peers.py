@@ -6,6 +6,7 @@ They are untuned. A peer's library is imported only if its answer is not in the 
 import hashlib
 import re
 import subprocess
+import sys
 import tempfile
 import warnings
 from functools import partial
@@ -30,8 +31,12 @@ def answer(name, X, true_k, cache):
     digest = hashlib.sha256(X.astype(np.float32).tobytes()).hexdigest()[:16]
     path = cache / f"{digest}-{re.sub(r'[^A-Za-z]+', '_', name)}-{k}.npy"
     if not path.exists():
-        with warnings.catch_warnings(action="ignore"):
-            labels = (CHOOSING | TOLD_K)[name](X, k)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                labels = (CHOOSING | TOLD_K)[name](X, k)
+        except ValueError as error:
+            labels = None
+            print(f"{name} fails on {X.shape[0]} × {X.shape[1]}: {error}", file=sys.stderr)
         cache.mkdir(parents=True, exist_ok=True)
         np.save(path, np.array([] if labels is None else labels, np.int32))
     labels = np.load(path)
@@ -77,9 +82,11 @@ def umap_hdbscan(X, _):
 
 
 def evoc(X, _):
+    """It measures angles, as befits embeddings, and needs four columns: zeros make them up."""
     from evoc import EVoC
 
-    return _or_one(EVoC(random_state=0).fit_predict(X.astype(np.float32)))
+    X = np.pad(X, [(0, 0), (0, max(4 - X.shape[1], 0))]).astype(np.float32)
+    return _or_one(EVoC(random_state=0).fit_predict(X))
 
 
 def kmeans(X, k):
