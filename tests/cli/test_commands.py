@@ -258,3 +258,15 @@ def test_help_shows_examples_that_parse(command, name):
     assert len(lines) >= 3
     for line in lines:
         assert app.parse_args(line, exit_on_error=False)[0].__name__ == line.split()[0]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs symbolic links")
+@pytest.mark.parametrize("name", ["loop", "loop/in", "n" * 300])
+@pytest.mark.parametrize(
+    "job", ["{}.csv", "{}", "groups.csv -o {}.csv", "groups.csv --save {}", "groups.csv --plots {}"]
+)
+def test_names_that_cannot_be_opened(command, three_groups, name, job):
+    for link in "loop", "loop.csv":
+        os.symlink(link, link)
+    [message] = command("gap", *job.format(name).split(), status=2).notes
+    assert re.search("symbolic links|too long", message)

@@ -76,3 +76,43 @@ def test_compiling_is_mentioned_once(capsys):
     with compilation_note():
         double(2)
     assert capsys.readouterr().err.count("compiling") == 1
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "cp437"])
+def test_signs_that_a_code_page_lacks_are_spelled_out(examples, encoding):
+    job = [*COMMAND, "analyze", examples / "heart.csv", "-k", "2"]
+    run = subprocess.run(job, capture_output=True, env=os.environ | {"PYTHONIOENCODING": encoding})
+    text = run.stdout.decode(encoding)
+    assert "-1 to 1" in text
+    assert all(line.startswith(("How", "Are")) for line in text.splitlines() if "?" in line)
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_a_full_disk_behind_stdout(examples, options):
+    with open("/dev/full", "w") as full:
+        job = [*COMMAND, "gap", examples / "blobs.xlsx", *options]
+        run = subprocess.run(job, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert run.returncode == 2
+    assert run.stderr.endswith("Cannot write the result: No space left on device.\n")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_signal_while_saving_leaves_no_rows_behind(examples, tmp_path, name):
+    code = f"""if True:
+        import signal, sys
+        from clustervet.cli import main
+        from clustervet.files import write
+        signal.signal(signal.{name}, signal.SIG_DFL)
+        write._spelled = lambda *_: signal.raise_signal(signal.{name})
+        main(sys.argv[1:])
+    """
+    job = [sys.executable, "-c", code, "gap", examples / "blobs.xlsx", "-o", tmp_path / "out.csv"]
+    assert subprocess.run(job).returncode == 128 + getattr(signal, name)
+    assert not list(tmp_path.iterdir())
+
+
+def test_documented_modules_need_no_import_of_their_own():
+    code = "import clustervet as cv; print(cv.plots.__name__, cv.presentation.save_plots.__name__)"
+    assert python(code) == "clustervet.plots save_plots\n"

@@ -266,3 +266,11 @@ def test_abbreviated_amounts_are_numbers():
     data = beside_measurements("followers", cells, columns="followers", scale="none")
     np.testing.assert_array_equal(data.X[:, 0], amounts)
     assert "followers" in beside_measurements("followers", cells).used
+
+
+@pytest.mark.parametrize("own", ["mine", 5, None, {"a": 1}, [1, 2]])
+def test_a_users_own_notes_are_not_ours(own):
+    table = pd.DataFrame({"x": [1.5, 2, 7, 3]})
+    expected = prepare(table).notes
+    table.attrs["notes"] = own
+    assert prepare(table).notes == expected

@@ -1,6 +1,7 @@
 """The command: parse, call, show. Heavy libraries load only once there is work for them."""
 
 import atexit
+import errno
 import gc
 import io
 import os
@@ -36,8 +37,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return 2
         except KeyboardInterrupt:
             return 130
-        except BrokenPipeError:
-            # The reader, such as `head`, has had enough. Python would flush again at exit.
+        except OSError as error:
+            if error.filename or error.errno not in (errno.EPIPE, errno.ENOSPC, errno.EDQUOT):
+                raise
+            # Python would flush again at exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            return 141
+            if error.errno == errno.EPIPE:  # The reader, such as `head`, has had enough.
+                return 141
+            tell(f"Error: Cannot write the result: {error.strerror}.", style="red")
+            return 2
     return 0

@@ -28,10 +28,23 @@ def check_destinations(files: Sequence[str], options: TableOptions) -> None:
         raise InputError(f"The report is a web page: end {str(options.report)!r} with .html.")
     if options.plots:
         folder = options.plots.expanduser().absolute()
+        _check_name("--plots", folder)
         _check_folder("--plots", next(p for p in [folder, *folder.parents] if os.path.exists(p)))
 
 
+def _check_name(flag: str, path: Path) -> None:
+    """A name may be too long, or a link may lead round in a circle."""
+    try:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            path.stat()
+    except OSError as error:
+        raise InputError(
+            f"{flag} {str(path)!r:.200}: {error.strerror}. Choose another name."
+        ) from None
+
+
 def _check_file(flag: str, path: Path, files: Sequence[str]) -> None:
+    _check_name(flag, path)
     if any(_is_input(path, file) for file in files):
         raise InputError(f"{flag} {str(path)!r} would replace the input. Choose another name.")
     if os.path.exists(path) and not path.is_file():

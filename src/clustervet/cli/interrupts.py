@@ -1,23 +1,30 @@
-"""What Ctrl-C does."""
+"""What Ctrl-C does, and the signals by which a system ends a process."""
 
 import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_ENDINGS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+
 
 @contextmanager
 def ended_by_ctrl_c(*, at_once: bool) -> Iterator[None]:
-    """End the process at once or, while there is something to tidy, by `KeyboardInterrupt`.
+    """End the process at once or, while there is something to tidy, by an exception.
 
     Python hears a signal only between calls, and a compiler or a parser can keep it for seconds.
     """
-    before = signal.getsignal(signal.SIGINT)
-    if threading.current_thread() is not threading.main_thread() or before == signal.SIG_IGN:
-        yield
-        return
-    signal.signal(signal.SIGINT, signal.SIG_DFL if at_once else signal.default_int_handler)
+    main = threading.current_thread() is threading.main_thread()
+    before = {number: signal.getsignal(number) for number in _ENDINGS if main}
+    heard = [number for number in before if before[number] not in (signal.SIG_IGN, None)]
+    for number in heard:
+        signal.signal(number, signal.SIG_DFL if at_once else _unwind)
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, before)
+        for number in heard:
+            signal.signal(number, before[number])
+
+
+def _unwind(number: int, _: object) -> None:
+    raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)

@@ -4,15 +4,17 @@ Results always come in the order of the items. So a caller that cuts its work by
 data, never by the number of workers, gets the same result on any of them.
 """
 
+import math
 import os
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache, lru_cache, partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -35,7 +37,8 @@ _abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default
 def use_workers(workers: int | DaskClient | None) -> Iterator[None]:
     """Run the calls in this block on a number of threads, or on a Dask `Client`.
 
-    The default is one thread per available core. Results do not depend on the choice.
+    The default is one thread per available core, within a container's quota. Results do not
+    depend on the choice.
 
     >>> with use_workers(1):
     ...     thread_count()
@@ -57,7 +60,18 @@ def thread_count() -> int:
         return 1
     if chosen := _threads.get():
         return chosen
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return min(cores, _cpu_quota() or cores)
+
+
+@cache
+def _cpu_quota(folder: Path = Path("/sys/fs/cgroup")) -> int | None:
+    """The cores' worth of time that a container gets. joblib knows too, but is slow to import."""
+    for names in ["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]:
+        with suppress(OSError, ValueError):  # No limit is "max" in version 2, and −1 in version 1.
+            quota, period = map(int, " ".join((folder / n).read_text() for n in names).split())
+            return math.ceil(quota / period) if quota > 0 else None
+    return None
 
 
 def current_client() -> Any:

@@ -71,7 +71,7 @@ def _operation(define: Callable[..., Any]) -> Any:
         2: lambda _, a, b: typed(a, b),
         3: lambda _, a, b, c: typed(a, b, c),
     }[define.__code__.co_argcount]
-    with_arity.__name__ = define.__name__
+    with_arity.__name__, with_arity.__module__ = define.__name__, define.__module__
     return intrinsic(with_arity)
 
 

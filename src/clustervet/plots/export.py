@@ -1,5 +1,6 @@
 """Plots as files, drawn without pyplot and whatever the user's style."""
 
+import threading
 import warnings
 from collections.abc import Callable
 from io import BytesIO
@@ -11,6 +12,8 @@ from matplotlib.layout_engine import TightLayoutEngine
 from clustervet.plots.canvas import Sheet
 
 FORMATS = ("png", "svg")
+# matplotlib's settings are global: threads that overlap would restore one another's.
+_DRAWING = threading.RLock()
 
 
 def render(drawing: Callable[..., Axes], format: str, *, salt: str = "") -> tuple[bytes, Axes]:
@@ -20,7 +23,7 @@ def render(drawing: Callable[..., Axes], format: str, *, salt: str = "") -> tupl
     """
     settings = {"svg.fonttype": "none", "svg.hashsalt": f"clustervet{salt}"}
     file = BytesIO()
-    with style.context(["default", settings]), warnings.catch_warnings():
+    with _DRAWING, style.context(["default", settings]), warnings.catch_warnings():
         if format == "svg":
             # The viewer's fonts draw the letters, not matplotlib's.
             warnings.filterwarnings("ignore", "Glyph .* missing from font")

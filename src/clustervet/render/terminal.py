@@ -1,13 +1,18 @@
 """Blocks as text and tables for the terminal. Whatever comes from the user's file stays text."""
 
+import codecs
+import errno
 import json
 import re
 import sys
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, TYPE_CHECKING
 
 from rich import box, table
+from rich.cells import cell_len
 from rich.console import Console, Group, RenderableType
+from rich.segment import Segment, Segments
 from rich.text import Text
 
 from clustervet.render import blocks
@@ -22,6 +27,9 @@ _BAR = 10
 # Control characters, and marks that reverse the direction of what follows.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _RULED = box.Box("    \n    \n ── \n    \n ── \n ── \n    \n    \n")
+_SPELLED_OUT = "clustervet.spelled_out"
+_IN_ASCII = {"∞": "inf", "√": "sqrt ", "Γ": "Gamma", "χ": "chi", "κ": "kappa", "±": "+/-", "×": "x"}
+_IN_ASCII |= {"–": "-", "≈": "~", "≤": "<=", "≥": ">=", "²": "^2", "·": "*", "…": "~", "→": "->"}
 _TONES = {"good": "bold green", "fair": "bold yellow", "poor": "bold"}
 
 
@@ -31,18 +39,27 @@ def show(description: blocks.Description | dict[str, "Json"]) -> None:
         print(json.dumps(description, allow_nan=False, indent=2))
         return
     console = _console(sys.stdout)
-    with console.capture() as captured:
-        console.print(Group(*_parts(description)))
-    print(re.sub(r" +$", "", captured.get(), flags=re.MULTILINE), end="", flush=True)
+    lines = console.render_lines(Group(*_parts(description)), pad=False)
+    console.print(Segments(segment for line in lines for segment in _trimmed(line)), crop=False)
+
+
+def _trimmed(line: list[Segment]) -> list[Segment]:
+    length = cell_len("".join(segment.text for segment in line).rstrip(" "))
+    return [*Segment.adjust_line_length(line, length), Segment.line()]
 
 
 def tell(message: str, style: str = "") -> None:
     """One line on stderr."""
-    _console(sys.stderr).print(_text(message.replace("\n", " "), style), soft_wrap=True)
+    _console(sys.stderr).print(_text(message.replace("\n", " "), style, sys.stderr), soft_wrap=True)
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError(errno.EPIPE, "Broken pipe")  # Rich would exit with 1.
 
 
 def _console(file: IO[str]) -> Console:
-    console = Console(file=file, markup=False, highlight=False, emoji=False)
+    console = _Console(file=file, markup=False, highlight=False, emoji=False)
     console.width = min(console.width, _WIDEST)
     return console
 
@@ -84,9 +101,21 @@ def _traits(card: blocks.Card) -> Text:
     return _text(f"{traits}. Typical rows: {card.typical}" if card.typical else traits)
 
 
-def _text(value: str, style: str = "") -> Text:
-    plain = _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], value)
-    return Text(plain.replace("−", "-"), style)
+def _text(value: str, style: str = "", file: IO[str] | None = None) -> Text:
+    plain = _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], value).replace("−", "-")
+    encoding = getattr(file or sys.stdout, "encoding", None) or "utf-8"
+    return Text(plain.encode(encoding, _SPELLED_OUT).decode(encoding), style)
+
+
+def _spelled_out(error: UnicodeError) -> tuple[str, int]:
+    """What stands for a sign that the output's code page lacks."""
+    assert isinstance(error, UnicodeEncodeError)
+    sign = error.object[error.start]
+    bare = unicodedata.normalize("NFKD", sign).encode("ascii", "ignore").decode()
+    return _IN_ASCII.get(sign) or bare or ascii(sign)[1:-1], error.start + 1
+
+
+codecs.register_error(_SPELLED_OUT, _spelled_out)
 
 
 def _name(value: str, most: int) -> Text:
