@@ -62,6 +62,7 @@ def test_held_out_rows_in_a_nested_pipeline(last):
         assert score(fitted, wide[90:]) == pytest.approx(expected, abs=1e-5)
 
 
+@pytest.mark.slow
 def test_other_metrics_and_sparse_rows():
     expected = pytest.approx(metrics.silhouette_score(X, TRUTH, metric="manhattan"), abs=1e-5)
     assert cv.Scorer(metric="manhattan")(DBSCAN(3), csr_array(X)) == expected

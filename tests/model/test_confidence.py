@@ -68,6 +68,13 @@ def test_curved_clusters_that_stand_apart_are_sure(make):
     assert cv.analyze(X, labels=truth).to_frame()["confidence"].quantile(0.02) > 0.95
 
 
+def test_noise_around_clear_clusters_leaves_them_sure():
+    X, truth = bells(600, 6)
+    core = np.linalg.norm(X - 6 / 2**0.5 * np.eye(3)[truth], axis=1) < 1.6
+    frame = cv.analyze(X, labels=np.where(core, truth, -1)).to_frame()
+    assert frame["confidence"][core].median() > 0.99
+
+
 @pytest.mark.usefixtures("client")
 def test_on_dask():
     table = pd.DataFrame(bells(900, 3)[0], columns=["a", "b", "c"])

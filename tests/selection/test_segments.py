@@ -66,6 +66,7 @@ def test_stability_is_the_weakest_jaccard_of_refits(rng):
     assert segment(X, 3, rng).cuts[3].stability == pytest.approx(expected, abs=0.08)
 
 
+@pytest.mark.slow
 def test_the_cuts_are_shown_with_the_chosen_one_marked(rng):
     result = cv.analyze(rng.random((400, 2)))
     sections = {section.title: section for section in result.describe(Occasion()).sections}

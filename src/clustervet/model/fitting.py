@@ -65,6 +65,8 @@ def fit_model(
         # Without the lowest and highest, which are cells.
         [Moments(found.count, mean=found.mean, sd=found.sd) for found in data.moments],
     )
+    # Noise is no bell: it surrounds the clusters, and would put their every row in doubt.
+    judged = (coded.without_noise(-1).codes >= 0) | (coded.k <= 2)
     return Model(
         method=method,
         clusters=pd.Series(coded.values).tolist(),
@@ -72,7 +74,7 @@ def fit_model(
         coordinates=placed.coordinates,
         rule=rule,
         reproduced=sum(right) / data.rows_used,
-        temperature=fit_temperature(rule, sample, X, coded.codes),
+        temperature=fit_temperature(rule, sample[judged], X[judged], coded.codes[judged]),
         support=support,
         cuts=cuts,
         census=census,
