@@ -116,6 +116,8 @@ def test_the_hint_needs_names_of_genes_or_samples(rows, columns, hinted):
         ("id,x\n30,1\n10,5\n20,2\n", "k,ID\nv,10\nw,20\nu,30\n", "uvw"),
         (",s,x\n1,a,1\n2,b,5\n3,c,2\n", ",name,k\n1,c,w\n2,a,u\n3,b,v\n", "uvw"),
         ("cell,donor,x\nc1,d1,1\nc2,d2,5\nc3,d1,2\n", "donor,k\nd2,v\nd1,u\nd1,u\nd3,w\n", "uvu"),
+        ("id,x\n1,1\n2,5\n3,2\n4,2\n", ",k\n3,v\n0,u\n1,v\n2,u\n", "uvuv"),
+        ("x,y\n1.5,1\n2,5\n3,2\n4,2\n", '"","k"\n"1",u\n"2",v\n"3",v\n"4",u\n', "uvvu"),
         ("x,y\n1.5,2\n2.5,1\n4,7\n3,3\n", "k,n\nu,1.5\nv,2\nv,2.5\nu,1\n", "uvvu"),
     ],
 )

@@ -40,6 +40,7 @@ def annotated(loaded: Loaded, sheet: Loaded, source: str) -> tuple[Loaded, list[
         )
     wanted = [sheet.names[c] for c in places]
     names = unique_names(wanted, taken=loaded.names)
+    notes[0] += f" It adds {listed(names)}."
     if renamed := [new for old, new in zip(wanted, names, strict=True) if old != new]:
         notes.append(
             f"The table has such columns already, so those of {source} are {listed(renamed)}."
@@ -121,7 +122,17 @@ def _comparable(ours: _Key, theirs: _Key) -> bool:
     """Any two columns of whole numbers share some, so numbers need more than that."""
     if theirs.worded or fold(ours.name) == fold(theirs.name):
         return True
+    if _counts_rows(theirs) and set(ours.texts) != set(theirs.texts):
+        return False
     return ours.place == theirs.place == 0 and (ours.worded or ours.texts.is_unique)
+
+
+def _counts_rows(key: _Key) -> bool:
+    """Unless told not to, pandas saves row numbers from 0, and R from 1."""
+    if key.name or key.worded or key.texts.hasnans:
+        return False
+    numbers = np.sort(key.texts.to_numpy(float))
+    return numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
 
 
 def _credibility(pair: tuple[_Key, _Key, Ints]) -> tuple[bool, bool, bool, int]:
@@ -167,12 +178,11 @@ def _by_position(
     """Labels are often saved bare, one to a line."""
     rows = len(loaded.table)
     named = [key for key in theirs if key.worded or key.place == 0]
-    counts_rows = (
-        len(named) == 1 and not named[0].name and sheet.table.index.equals(pd.RangeIndex(rows))
-    )
-    if len(sheet.table) == rows and (not named or counts_rows):
-        return np.arange(rows), None, [f"{source} names no rows, so is joined in their order."]
-    if not named:
+    counters = [key for key in named if _counts_rows(key)]
+    if len(sheet.table) == rows and named == counters:
+        order = counters[0].texts.to_numpy(float).argsort() if counters else np.arange(rows)
+        return order, None, [f"{source} names no rows, so is joined in their order."]
+    if named == counters:
         raise InputError(
             f"{source} names no rows, and has {len(sheet.table):,} where the table has {rows:,}. "
             "Give both files a column of names."

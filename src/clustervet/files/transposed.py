@@ -7,7 +7,7 @@ import pandas as pd
 
 from clustervet.errors import InputError
 from clustervet.files.cells import cell_text
-from clustervet.files.column_types import Marks, holds_text, is_whole, type_columns
+from clustervet.files.column_types import Marks, holds_text, type_columns
 from clustervet.files.limits import check_columns
 from clustervet.files.loaded import Loaded, load_frame, unique_names
 from clustervet.types import Array
@@ -28,8 +28,8 @@ def transposed(loaded: Loaded, decimal: str | None) -> Loaded:
     table = loaded.table
     check_columns(len(table))
     first = len(loaded.names) - table.shape[1]
-    named = first > 0 or _names_rows(loaded)
-    places = range(max(first, int(named)), len(loaded.names))
+    naming = 0 if first else _naming_column(loaded)
+    places = [c for c in range(first, len(loaded.names)) if c != naming]
     numeric = [c for c in places if loaded.columns[c].values.dtype.kind in "iuf"]
     kept = numeric if len(numeric) > _MOSTLY * len(places) else list(places)
     kept = [c for c in kept if not _ABOUT_THE_ROW.fullmatch(loaded.names[c])]
@@ -37,7 +37,7 @@ def transposed(loaded: Loaded, decimal: str | None) -> Loaded:
         raise InputError(
             f"No column is left to become a row. Leave out {option('transpose', True)}."
         )
-    labels = map(cell_text, _saved(loaded, [0])[0]) if named else [""] * len(table)
+    labels = [""] * len(table) if naming is None else map(cell_text, _saved(loaded, [naming])[0])
     names = unique_names(label or f"V{place}" for place, label in enumerate(labels, 1))
     frame, notes = _turned(loaded, kept, names, Marks(decimal or loaded.style.decimal))
     frame.index = pd.Index([loaded.names[c] for c in kept])
@@ -48,13 +48,19 @@ def transposed(loaded: Loaded, decimal: str | None) -> Loaded:
     return load_frame(frame).noting(*told, *notes)
 
 
-def _names_rows(loaded: Loaded) -> bool:
-    values = loaded.columns[0].values
-    if holds_text(values) or _ABOUT_THE_ROW.fullmatch(loaded.names[0]):
-        return True
-    numbers = pd.Series(values)
-    counts_up = numbers.is_monotonic_increasing and numbers.is_unique and len(numbers) > 9
-    return values.dtype.kind not in "iuf" or bool(counts_up and is_whole(numbers.to_numpy(float)))
+def _naming_column(loaded: Loaded) -> int | None:
+    """The first, if it names or counts the rows. Else the first of text."""
+    first = pd.Series(loaded.columns[0].values)
+    if first.dtype.kind not in "iuf" or _ABOUT_THE_ROW.fullmatch(loaded.names[0]):
+        return 0
+    if (
+        first.dtype.kind == "i"
+        and len(first) > 2
+        and first.diff().nunique() == 1
+        and first.is_unique
+    ):
+        return 0
+    return next((c for c, column in enumerate(loaded.columns) if holds_text(column.values)), None)
 
 
 def _saved(loaded: Loaded, places: list[int]) -> list[Array]:
