@@ -109,11 +109,13 @@ def catalog(name, labels):
     return b"".join(chunks)
 
 
-@pytest.mark.parametrize("write", [pyreadstat.write_sav, pyreadstat.write_dta])
+@pytest.mark.parametrize(
+    "write", [pyreadstat.write_sav, pyreadstat.write_dta, pyreadstat.write_xport]
+)
 def test_a_file_cut_short_is_refused(write, tmp_path):
     write(CODES, tmp_path / "s")
     content = (tmp_path / "s").read_bytes()
-    for size in 90, len(content) // 2, len(content) - 100:
+    for size in 90, len(content) // 2 + 1, len(content) - 100:
         (tmp_path / "s").write_bytes(content[:size])
         with pytest.raises(InputError, match="cannot be read as"):
             read_table(tmp_path / "s")

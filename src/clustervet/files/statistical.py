@@ -17,6 +17,7 @@ from clustervet.files.source import Source
 from clustervet.wording import listed, option
 
 SIGNATURE_BYTES = 80
+_XPORT_RECORD = 80
 # How each format starts, with its program and pyreadstat's reader.
 _FORMATS = {
     rb"\$FL[23]@": ("SPSS", "read_sav"),
@@ -51,6 +52,8 @@ def load_statistical(source: Source, program: str, reader: str, encoding: str | 
     coded = {"encoding": encoding} if encoding and reader != "read_por" else {}
     catalog = _catalog(source) if program == "SAS" else None
     try:
+        if reader == "read_xport" and source.size % _XPORT_RECORD:
+            raise ValueError("it ends within a record")  # The format does not count its rows.
         _, about = read(metadataonly=True, **coded)
         check_shape(source.name, about.number_rows or 0, about.number_columns)
         frame, about = read(dates_as_pandas_datetime=True, **coded)
@@ -93,8 +96,8 @@ def _labelled(
     sharing = Counter(tuple(own.items()) for own in labels.values() if own)
     columns, unanswered = {}, set()
     for name, column in frame.items():
-        own = labels.get(name, {})
-        declined = [code for code, label in own.items() if _NO_ANSWER.fullmatch(str(label))]
+        own = {code: cell_text(label) for code, label in labels.get(name, {}).items()}
+        declined = [code for code, label in own.items() if _NO_ANSWER.fullmatch(label)]
         if declined and (blanked := column.isin(declined)).any():
             unanswered |= {own[code] for code in column[blanked].unique()}
             column = column.mask(blanked)
