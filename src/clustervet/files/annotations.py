@@ -12,7 +12,7 @@ import pandas as pd
 from clustervet.errors import InputError
 from clustervet.files.cells import cell_text
 from clustervet.files.column_types import TypedColumn, is_whole
-from clustervet.files.loaded import Loaded, unique_names
+from clustervet.files.loaded import Loaded, unique_names, values_of
 from clustervet.files.spelling import fold
 from clustervet.types import Array, Ints
 from clustervet.wording import counted, listed, option
@@ -74,7 +74,7 @@ def annotated(loaded: Loaded, sheet: Loaded, source: str) -> tuple[Loaded, list[
 
 
 def _taken(column: TypedColumn, rows: Ints) -> TypedColumn:
-    return replace(column, values=pd.api.extensions.take(column.values, rows, allow_fill=True))
+    return replace(column, values=values_of(pd.Series(column.values).reindex(rows)))
 
 
 def _matched(loaded: Loaded, sheet: Loaded, source: str) -> tuple[Ints, int | None, list[str]]:

@@ -117,7 +117,8 @@ def _recognise(name: str, cells: Array) -> TypedColumn | _Numbers:
         numbers = np.where(cells == "", np.nan, cells).astype(np.float64)
         return TypedColumn(whole_if_possible(numbers), bare_numbers=True, exact=True)
     if all(isinstance(cell, datetime.date) for cell in filled):
-        return TypedColumn(pd.to_datetime(np.where(cells == "", None, cells)).array, exact=True)  # type: ignore[call-overload]
+        moments = np.array([cell or None for cell in cells], "datetime64[us]")
+        return TypedColumn(pd.array(moments), exact=True)
     glance = filled[:: max(1, len(filled) // _GLANCE)]
     if _are_durations(name, glance) and _are_durations(name, filled):
         spans = [_as_duration(cell) for cell in cells]

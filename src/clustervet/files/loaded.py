@@ -114,8 +114,11 @@ def _joined(pieces: list[Any]) -> Any:
             piece if holds_text(piece) else pd.Series(text_column(as_cells(piece)))
             for piece in series
         ]
-    joined = pd.concat(series)
-    return joined.to_numpy() if isinstance(joined.dtype, np.dtype) else joined.array
+    return values_of(pd.concat(series))
+
+
+def values_of(column: pd.Series) -> Any:
+    return column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
 
 
 def load_frame(frame: pd.DataFrame, saved: pd.DataFrame | None = None) -> Loaded:
