@@ -141,6 +141,9 @@ def test_comments_that_hold_numbers_or_as_many_words_as_a_row(read, tmp_path):
 
 
 def test_cells_and_names_that_start_with_a_hash_stay(read):
+    assert len(read("order,x\n" + "".join(f"# {n},1.5\n" for n in range(9)) + "9,2\n10,3\n")) == 11
+    assert list(read("# x y\n1 1.5 2\n2 3 4\n3 5 7\n")) == ["#", "x", "y"]
+    assert list(read("# Source: lab, Oslo\nname,kind\na,u\nb,v\n")) == ["name", "kind"]
     check(read("#,x\n#1,1.5\n#2,2\n#3,4\n"), **{"#": ["#1", "#2", "#3"], "x": [1.5, 2, 4]})
     check(read("# of cars,x\n1,5\n#N/A,2\n3,4\n"), **{"# of cars": [1, NAN, 3], "x": [5, 2, 4]})
     check(read("#OTU ID\ts1\na\t1\nb\t5\n"), **{"#OTU ID": ["a", "b"], "s1": [1, 5]})
@@ -299,6 +302,7 @@ def test_no_header(read):
         ("0,1,cluster", "{}.5,0.25,1"),
         ("id,400,402.5,405", "{},0.5,0.25,0.75"),
         ("gene,0 h,6 h,24 h", "g{},0.5,0.25,0.75"),
+        ("5M,10M", "{}.5,0.25"),
         ("400nm,500nm", "{}.5,0.25"),
         ("gene,1043,877,2210", "g{},0.5,0.25,0.75"),
     ],

@@ -10,6 +10,7 @@ from clustervet.files.source import Source
 from clustervet.wording import counted
 
 _HASHED_LINE = re.compile(r"\n([ \t]*#.*)")
+_PLAIN_LINE = re.compile(r"\n[ \t]*[^#\s]")
 # "#3" and "#ff0000" may be cells. "# of children" may be a name.
 _SPACED = re.compile(r"^\s*#(?:#+| (?!of )|$)")
 _PLAIN_ROWS = 20
@@ -25,25 +26,28 @@ def without_comments(source: Source, dialect: Dialect) -> tuple[Source | None, l
         text = "\n" + lines.read()
         lines.seek(0)
         plain = (line for line in lines if line.strip() and not is_hashed(line))
-        rows = [_cells(line, dialect) for line in islice(plain, 1, _PLAIN_ROWS)]
+        first = _cells(next(plain, ""), dialect)
+        rows = [_cells(line, dialect) for line in islice(plain, _PLAIN_ROWS)]
     width = Counter(map(len, rows)).most_common(1)[0][0] if rows else None
     numbered = sum(bool(as_number(row[0])) for row in rows if row) > len(rows) / 2
+    top = plain_line.start() if (plain_line := _PLAIN_LINE.search(text)) else len(text)
+    # Where most of the table's lines start with #, it numbers them.
+    mostly = 2 * text.count("\n#", top) > text.count("\n", top)
 
-    def is_row(line: str) -> bool:
+    def is_row(line: str, on_top: bool) -> bool:
         cells = _cells(line, dialect)
-        fits = width in (None, len(cells)) and not _SPACED.match(line) and not numbered
-        return fits or cells[0] in MISSING
+        cell_like = (mostly and not on_top) or not (numbered or _SPACED.match(line))
+        return (cell_like and width in (None, len(cells))) or cells[0] in MISSING
 
     pieces: list[str] = []
-    done, seen, quotes, skipped, on_top = 0, 0, 0, 0, True
+    done = seen = quotes = skipped = 0
     for found in _HASHED_LINE.finditer(text):
-        between, line = text[seen : found.start()], found[1]
-        quotes, seen = quotes + between.count('"'), found.end()
-        on_top = on_top and not between.strip()
-        if quotes % 2 or is_row(line):
+        line, on_top = found[1], found.start() < top
+        quotes, seen = quotes + text.count('"', seen, found.start()), found.end()
+        if quotes % 2 or is_row(line, on_top):
             quotes += line.count('"')
             continue
-        names = _as_header(line, dialect, width) if on_top else ""
+        names = _as_header(line, dialect, width) if on_top and any(map(as_number, first)) else ""
         pieces += text[done : found.start(1)], names
         done, skipped = found.end(), skipped + (not names)
     if not pieces:
@@ -60,8 +64,14 @@ def _cells(line: str, dialect: Dialect) -> list[str]:
 def _as_header(line: str, dialect: Dialect, width: int | None) -> str:
     """The line if it has a name for each column, else nothing. Years and doses may be names."""
     names = _SPACED.sub("", line) if _SPACED.match(line) else line
+    if len(_cells(line, dialect)) == width != len(_cells(names, dialect)):
+        names = line  # Between spaces, the # heads a column.
     cells = _cells(names, dialect)
     numbers = [number.value for cell in cells if (number := as_number(cell))]
     series = not numbers or (len(numbers) > 1 and numbers == sorted(set(numbers)))
-    fits = len(cells) == width and re.search(r"\w", names) and not as_number(cells[0].lstrip("#"))
+    fits = (
+        len(cells) == width
+        and re.search(r"\w", names)
+        and not as_number(names.lstrip("# ").split(dialect.separator)[0])
+    )
     return names if fits and series else ""

@@ -52,17 +52,18 @@ class _Head:
             for column, text in self.texts[row].items():
                 if number := as_number(text):
                     votes[column] += 1
-                    self.units[column].add(number.unit)
+                    self.units[column].add(number.magnitude + number.unit)
                 elif not is_missing_number(text):
                     votes[column] -= 1
         self.numeric = sorted(column for column, vote in votes.items() if vote > 0)
 
     def number(self, row: int, column: int) -> float | None:
-        """Above bare numbers, "24 h" or "400nm" is a name."""
+        """Above bare numbers, "24 h", "400nm" or "5M" is a name."""
         number = as_number(self.texts[row].get(column, ""))
-        if number is None or (number.unit[-1:].isalpha() and self.units[column] == {""}):
+        if number is None:
             return None
-        return number.value
+        lettered = (number.magnitude + number.unit)[-1:].isalpha()
+        return None if lettered and self.units[column] == {""} else number.value
 
     def numbers(self, row: int) -> list[float]:
         found = (self.number(row, column) for column in self.numeric)
