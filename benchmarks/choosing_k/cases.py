@@ -3,6 +3,7 @@
 import zlib
 
 import groups  # noqa: F401
+import hard_shapes  # noqa: F401
 import no_groups  # noqa: F401
 import numpy as np
 import real
