@@ -4,40 +4,60 @@ import numpy as np
 
 from clustervet.distances.points import Points
 from clustervet.types import Floats
+from clustervet.valleys.bend_kernels import walk
+from clustervet.valleys.lines import valley_along
 from clustervet.valleys.smoothing import principal_axes
+from clustervet.valleys.spacing import precision
 from clustervet.valleys.thresholds import (
     BELL_HOLLOWNESS,
-    FAIR_EVIDENCE,
+    BORDER_SLACK,
     LEAST_BENT,
+    NEEDED_ALONG_PATHS,
     PRIOR_ROWS,
-    STRONG_EVIDENCE,
     THINNING,
-    WHITENED_THINNING,
 )
+from clustervet.valleys.valley import Valley
 
-_MOST_ROWS, _FEWEST_ROWS, _PROBES = 400, 12, 60
+_MOST_ROWS, _MOST_WALKED, _FEWEST_ROWS, _PROBES = 400, 600, 12, 60
+# A stride reaches this many rows.
+_IN_STRIDE = 10
 
 
-def runs_on(first: Floats, second: Floats, evidence: float) -> bool:
+def runs_on(first: Floats, second: Floats) -> bool:
     """Whether one set runs on into the other, as two arcs of a ring do.
 
-    The centre of an arc is hollow, and where two arcs meet the rows are as dense as anywhere.
+    The centre of an arc is hollow, no gap lies between two arcs, and a walk from one to the other
+    passes rows at a steady rate. At a neck it passes few.
     """
     if first.shape[1] == 1:
         return False
-    first, second = _thinned(first, second)
-    hollow = hollowness(first, second)
-    if hollow < LEAST_BENT:
+    some = _thinned(_MOST_ROWS, first, second)
+    hollow = hollowness(*some)
+    if hollow < LEAST_BENT or _thinning(*some) > THINNING * hollow:
         return False
-    excuse = np.sqrt(np.clip(evidence, FAIR_EVIDENCE, STRONG_EVIDENCE) / FAIR_EVIDENCE)
-    if _thinning(first, second) * excuse > THINNING * hollow:
+    along = path_valley(first, second).evidence * precision(first, second)
+    if along >= np.interp(hollow, *NEEDED_ALONG_PATHS):
         return False
     # A column in large units can hide a plain gap between two solid groups.
-    both = np.concatenate([first, second])
+    both = np.concatenate(some)
     variances, axes = principal_axes(both - both.mean(axis=0))
-    evening = axes / np.sqrt(np.abs(variances) + 1e-12 * variances[0])
-    first, second = first @ evening, second @ evening
-    return _thinning(first, second) < WHITENED_THINNING * hollowness(first, second)
+    even = [rows @ (axes / np.sqrt(np.abs(variances) + 1e-12 * variances[0])) for rows in some]
+    return _thinning(*even) < THINNING * hollowness(*even)
+
+
+def path_valley(first: Floats, second: Floats) -> Valley:
+    """The valley between two sets, with each row placed by the length of its path to the border."""
+    sets = _thinned(_MOST_WALKED, first, second)
+    across, within = distances_between(*sets), [distances_between(rows, rows) for rows in sets]
+    near = min(_IN_STRIDE, min(map(len, sets)) - 1)
+    reach = (np.sort(own[:: 1 + len(own) // _PROBES], axis=1)[:, near] for own in within)
+    stride = float(max(*map(np.median, reach), 1e-100))
+    positions = []
+    for side, own, steps in zip((-1, 1), within, (across.min(1), across.min(0)), strict=True):
+        lengths = steps - steps.min() / 2 - BORDER_SLACK * stride
+        walk(own, stride, steps, lengths)
+        positions.append(side * lengths)
+    return valley_along(np.concatenate(positions), len(sets[0]))
 
 
 def hollowness(*sets: Floats) -> float:
@@ -62,9 +82,9 @@ def distances_between(first: Floats, second: Floats) -> Floats:
     return sources.distances(targets)
 
 
-def _thinned(*sets: Floats) -> list[Floats]:
+def _thinned(most: int, *sets: Floats) -> list[Floats]:
     """The same share of each set, as densities are compared, but enough of a small one."""
-    step = 1 + sum(map(len, sets)) // _MOST_ROWS
+    step = 1 + sum(map(len, sets)) // most
     return [rows[:: min(step, max(len(rows) // _FEWEST_ROWS, 1))] for rows in sets]
 
 

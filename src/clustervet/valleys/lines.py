@@ -1,25 +1,13 @@
 """Whether rows thin out along a straight line between two sets of rows."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from clustervet.types import Array, Floats
 from clustervet.valleys.line_kernels import BINS, thinnest_window, two_bumps
 from clustervet.valleys.thresholds import COUNTING_LUCK, FITTING_GAIN, WIDTHS
+from clustervet.valleys.valley import Valley
 
 _STEPS = np.arange(-BINS, 2 * BINS + 1) / BINS
-
-
-class Valley(NamedTuple):
-    """`evidence` is in standard errors, and `depth` runs from 0 (none) to 1 (an empty gap).
-
-    `beyond` marks the rows, the first set's and then the second's, on the second's side of it.
-    """
-
-    evidence: float
-    depth: float
-    beyond: Array
 
 
 def straight_valley(first: Floats, second: Floats) -> Valley:
@@ -70,7 +58,7 @@ def valley_along(positions: Floats, count: int) -> Valley:
     # A valley must leave most of each set on its own side.
     low, high = first[len(first) * 7 // 10], second[(len(second) - 1) * 3 // 10]
     if low >= high:
-        return Valley(0.0, 0.0, np.arange(len(positions)) >= count)
+        return Valley("line", beyond=np.arange(len(positions)) >= count)
     ordered = np.sort(positions)
     below = ordered.searchsorted(start + (end - start) * _STEPS).astype(float)
     lowest, highest = (BINS + round(BINS * (x - start) / (end - start)) for x in (low, high))
@@ -79,4 +67,4 @@ def valley_along(positions: Floats, count: int) -> Valley:
     cut = start + (end - start) * (middle / BINS - 1)
     fitted = two_bumps(ordered, int(ordered.searchsorted(cut))) if counted > 1 else 0.0
     evidence = max(counted - COUNTING_LUCK, min(fitted, counted + FITTING_GAIN), 0.0)
-    return Valley(evidence, depth, positions > cut)
+    return Valley("line", evidence, depth, positions > cut)

@@ -1,22 +1,14 @@
 """Cells are merged, nearest first, until a valley lies between every two that remain."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from clustervet.compute.parallel import checkpoint
 from clustervet.types import Floats, Ints
-from clustervet.valleys.bends import runs_on
-from clustervet.valleys.lines import Valley, facing_rows, straight_valley
-from clustervet.valleys.thresholds import (
-    DEEPEST_PINCH,
-    FACING_SLACK,
-    FEWEST_FACING,
-    RELIEF,
-    SUSPECTED,
-)
+from clustervet.valleys.thresholds import RELIEF
+from clustervet.valleys.valley import Valley
 
 # A cell with valleys towards this many nearer cells is taken to be apart from the rest.
 _NEAREST = 8
@@ -42,35 +34,21 @@ class Merged(NamedTuple):
         return min((valley.evidence for valley in self.valleys.values()), default=0.0)
 
 
-def open_valley(view: Floats, X: Floats, first: Ints, second: Ints, rivals: Floats) -> Valley:
-    """The straight valley between two sets of rows in `view`, unless it is a pinch or a bend."""
-    pair = view[first], view[second]
-    valley = straight_valley(*pair)
-    if valley.evidence >= SUSPECTED and valley.depth < DEEPEST_PINCH and len(rivals):
-        start, end = (rows.mean(axis=0) for rows in pair)
-        facing = [rows[facing_rows(rows, start, end, rivals)] for rows in pair]
-        if min(map(len, facing)) >= FEWEST_FACING:
-            unpinched = straight_valley(*facing).evidence + FACING_SLACK
-            valley = valley._replace(evidence=min(valley.evidence, unpinched))
-    if valley.evidence >= SUSPECTED and runs_on(X[first], X[second], valley.evidence):
-        return Valley(0.0, 0.0, valley.beyond)
-    return valley
-
-
 def rows_by_label(labels: Ints) -> dict[int, Ints]:
     return {code: np.flatnonzero(labels == code) for code in np.unique(labels).tolist()}
 
 
-def merge_and_recut(view: Floats, X: Floats, cells: Ints, smallest: int, needed: float) -> Merged:
+def merge_and_recut(
+    view: Floats, cells: Ints, judge: Judge, smallest: int, needed: float
+) -> Merged:
     """Merge cells, move the borders into the valleys, and repeat until little moves."""
-    judge = partial(open_valley, view, X)
     for _ in range(_MOST_RECUTS):
         merged = Merged(rows_by_label(cells), {}, (0.0, cells[:0]))
         # Merging leaves fewer groups, whose valleys must then show more.
         for count, relief in RELIEF.items():
             if 1 < len(merged.groups) <= count and merged.weakest < needed - relief:
                 merged = merge(view, merged.groups, judge, smallest, needed - relief)
-        before = np.empty(len(X), np.int64)
+        before = np.empty(len(view), np.int64)
         for code, rows in merged.groups.items():
             before[rows] = code
         cells = before.copy()

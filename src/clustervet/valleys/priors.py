@@ -20,11 +20,12 @@ from clustervet.valleys.thresholds import (
     SOLID_HOLLOWNESS,
     UNLIKE,
 )
+from clustervet.valleys.valley import Reason
 
 
 class GroupPrior:
     def __init__(self, X: Floats, groups: list[Ints]) -> None:
-        self._X = X
+        self._X, self.count = X, len(groups)
         self._codes = np.empty(len(X), np.int64)
         for code, rows in enumerate(groups):
             self._codes[rows] = code
@@ -33,7 +34,7 @@ class GroupPrior:
         self._spreads = self._covariances.trace(axis1=1, axis2=2)
         self._solid = np.array([hollowness(X[rows]) < SOLID_HOLLOWNESS for rows in groups])
 
-    def adjustment(self, first: Ints, second: Ints) -> float:
+    def adjustments(self, first: Ints, second: Ints) -> dict[Reason, float]:
         """The standard errors to add to the evidence for a valley between two sets of rows."""
         others = np.ones(len(self._sizes), bool)
         others[self._codes[first]] = others[self._codes[second]] = False
@@ -42,10 +43,10 @@ class GroupPrior:
         spread = covariance.trace()
         matches = np.maximum(_log_ratio(size, self._sizes), _log_ratio(spread, self._spreads))
         if (others & ~self._solid & (matches < ALIKE)).any():
-            return IF_ONE_CURVE
+            return {"one curve": IF_ONE_CURVE}
         votes = self._sizes * (others & self._solid)
         if not votes.any():
-            return 0.0
+            return {}
 
         def typical(values: Array) -> float:
             return max(float(np.median(np.repeat(values, votes))), 1e-100)
@@ -65,9 +66,12 @@ class GroupPrior:
         across = covariance @ line @ line / max(line @ line * longest, 1e-100)
         # Sides that together are far wider than a group are not two details of one.
         wider = np.log(spread / typical(self._spreads) + 1e-100)
-        doubts = np.interp(across, *BY_DIRECTION) * np.interp(wider, (ALIKE, UNLIKE), (1, 0))
-        doubts += np.interp(min(len(first), len(second)), *BY_SMALLER_SIDE)
-        return float(min(signs.sum(), MOST_ADDED) + doubts)
+        detail = np.interp(across, *BY_DIRECTION) * np.interp(wider, (ALIKE, UNLIKE), (1, 0))
+        return {
+            "likeness": min(signs.sum(), MOST_ADDED),
+            "direction": float(detail),
+            "few rows": float(np.interp(min(len(first), len(second)), *BY_SMALLER_SIDE)),
+        }
 
 
 def _covariance(rows: Floats) -> Floats:

@@ -8,19 +8,12 @@ from clustervet.clustering.kmeans import kmeans
 from clustervet.types import Floats, Ints
 from clustervet.valleys.bends import distances_between
 from clustervet.valleys.catch_all import without_catch_alls
-from clustervet.valleys.lines import Valley
-from clustervet.valleys.merging import merge, open_valley, rows_by_label
+from clustervet.valleys.judging import among_groups, line_valley, with_prior
+from clustervet.valleys.merging import merge, rows_by_label
 from clustervet.valleys.priors import GroupPrior
 from clustervet.valleys.search import Piece, labels_of
-from clustervet.valleys.separation import any_valley
-from clustervet.valleys.thresholds import (
-    ACCEPTED,
-    BELIEVED,
-    BROAD_UNION,
-    GROUP_LUCK,
-    HINT,
-    LUCKY_GROUPS,
-)
+from clustervet.valleys.thresholds import ACCEPTED, BELIEVED, BROAD_UNION, HINT
+from clustervet.valleys.valley import Valley
 from clustervet.valleys.views import smallest_group
 
 
@@ -55,24 +48,20 @@ def _cut(
     X: Floats, piece: Piece, prior: GroupPrior, smallest: int, rng: np.random.Generator
 ) -> list[Piece]:
     """The piece or its two sides, trying the search's best cut and that of k-means."""
-    cuts = [(piece.doubt, piece.part)]
+    cuts = [(Valley("line", piece.doubt), piece.part)]
     halves = kmeans(X[piece.rows], 2, n_init=4, rng=rng).labels
     large, small = piece.rows[halves == 0], piece.rows[halves == 1]
     if len(small) >= smallest:
-        cuts.append((open_valley(X, X, large, small, X[:0]).evidence, small))
+        cuts.append((line_valley(X, X, large, small, X[:0]), small))
     weighed = [
-        (doubt + prior.adjustment(part, np.setdiff1d(piece.rows, part)), part)
-        for doubt, part in cuts
-        if doubt > HINT
+        (with_prior(valley, part, np.setdiff1d(piece.rows, part), prior).evidence, part)
+        for valley, part in cuts
+        if valley.evidence > HINT
     ]
-    doubt, part = max(weighed, key=lambda cut: cut[0], default=cuts[0])
+    doubt, part = max(weighed, key=lambda cut: cut[0], default=(piece.doubt, piece.part))
     if doubt < BELIEVED:
         return [piece._replace(doubt=doubt, part=part)]
     return [Piece.whole(rows, piece.island) for rows in (part, np.setdiff1d(piece.rows, part))]
-
-
-def _luck(groups: int) -> float:
-    return GROUP_LUCK * float(np.log(max(groups / LUCKY_GROUPS, 1)))
 
 
 def _merged(X: Floats, cells: list[Piece], parts: Ints) -> Reviewed:
@@ -85,20 +74,15 @@ def _merged(X: Floats, cells: list[Piece], parts: Ints) -> Reviewed:
     island = np.empty(len(X), np.int64)
     for cell in cells:
         island[cell.rows] = cell.island
-    luck, broad = _luck(len(cells)), BROAD_UNION * np.median(np.bincount(parts))
-
-    def weighed(first: Ints, second: Ints, rivals: Floats) -> Valley:
-        valley = any_valley(X, first, second, rivals)
-        if island[first[0]] != island[second[0]] and valley.evidence > HINT:
-            return valley._replace(evidence=max(valley.evidence, BELIEVED))
-        return valley._replace(evidence=valley.evidence + prior.adjustment(first, second) - luck)
+    broad = BROAD_UNION * np.median(np.bincount(parts))
 
     def judge(first: Ints, second: Ints, rivals: Floats) -> Valley:
-        valley, size = weighed(first, second, rivals), len(first) + len(second)
+        valley = among_groups(X, first, second, rivals, prior, island)
+        size = len(first) + len(second)
         if valley.evidence < ACCEPTED and size >= broad:
             near = _nearest_parts(X, parts, first, second)
             if sum(map(len, near)) < size:
-                return valley._replace(evidence=weighed(*near, rivals[:0]).evidence)
+                return among_groups(X, near[0], near[1], rivals[:0], prior, island)
         return valley
 
     merged = merge(X, dict(enumerate(cell.rows for cell in cells)), judge, 0, ACCEPTED)

@@ -1,6 +1,7 @@
 """The search for the finest partition with a valley or a moat between every two groups."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from clustervet.clustering.kmeans import kmeans, kmeans_sweep
 from clustervet.types import Floats, Ints
 from clustervet.valleys.islands import islands
+from clustervet.valleys.judging import line_valley
 from clustervet.valleys.merging import Merged, merge_and_recut
 from clustervet.valleys.thresholds import (
     BELIEVED,
@@ -95,7 +97,7 @@ def _searches(X: Floats, smallest: int, rng: np.random.Generator) -> Iterator[Me
         yield from _from_cells(even, X, _OTHER_CELLS, smallest, needed, rng)
         if len(X) >= ROWS_PER_DIRECTION * even.shape[1]:
             cells = slices(flattest_direction(even))
-            yield merge_and_recut(even, X, cells, smallest, needed)
+            yield merge_and_recut(even, cells, partial(line_valley, even, X), smallest, needed)
     if X.shape[1] > 2 and len(X) >= ROWS_PER_COLUMN_TEST and (columns := columns_with_valleys(X)):
         view = X[:, columns] / X[:, columns].std(axis=0)
         yield from _from_cells(view, X, _OTHER_CELLS, smallest, needed, rng)
@@ -109,13 +111,14 @@ def _from_cells(
     needed: float,
     rng: np.random.Generator,
 ) -> Iterator[Merged]:
+    judge = partial(line_valley, view, X)
     most = min(len(X) // _ROWS_PER_CELL, _MOST_CELLS)
     for cells in kmeans_sweep(
         view, sorted({min(count, most) for count in counts}), n_init=3, rng=rng
     ):
-        yield (merged := merge_and_recut(view, X, cells.labels, smallest, needed))
+        yield (merged := merge_and_recut(view, cells.labels, judge, smallest, needed))
     count = counts[-1]
     while count < most and len(merged.groups) > _CROWDED * count:
         count = min(2 * count, most)
         cells = kmeans(view, count, n_init=3, rng=rng)
-        yield (merged := merge_and_recut(view, X, cells.labels, smallest, needed))
+        yield (merged := merge_and_recut(view, cells.labels, judge, smallest, needed))

@@ -14,9 +14,8 @@ from clustervet.errors import InputError
 from clustervet.results import Result, plain
 from clustervet.types import Array, Axes, Floats, Ints, Json, LabelsLike, MatrixLike, Seed
 from clustervet.validation import Labels, as_generator, as_labels, as_matrix, check_aligned
-from clustervet.valleys.lines import Valley
-from clustervet.valleys.merging import Judge, merge, open_valley, rows_by_label
-from clustervet.valleys.moats import moat_between
+from clustervet.valleys.judging import any_valley, line_valley
+from clustervet.valleys.merging import Judge, merge, rows_by_label
 from clustervet.valleys.outliers import far_rows
 from clustervet.valleys.smoothing import informative_rows
 from clustervet.valleys.strays import corrected
@@ -27,10 +26,10 @@ from clustervet.valleys.thresholds import (
     FEWEST_TO_BE_SURE,
     MOST_REDRAWN,
     SMALLEST_GROUP,
-    SQUASHED,
     SUSPECTED_AMONG_GROUPS,
 )
-from clustervet.valleys.views import leading_axes, rows_to_examine, smoothed_components
+from clustervet.valleys.valley import Valley
+from clustervet.valleys.views import rows_to_examine, smoothed_components
 
 MAX_CLUSTERS = 200
 _FEWEST_SAMPLED = 50
@@ -183,26 +182,6 @@ def separation_in(smooth: Floats, labels: Labels) -> Separation:
     return Separation(labels.values, evidence >= ACCEPTED, depth, evidence, merged)
 
 
-def any_valley(smooth: Floats, first: Ints, second: Ints, rivals: Floats) -> Valley:
-    """A straight valley between two sets of rows or, unless that is clear, a moat."""
-    if not smooth.size:
-        return Valley(0.0, 0.0, np.zeros(0, bool))
-    valley = open_valley(smooth, smooth, first, second, rivals)
-    if valley.evidence < CLEAR and max(6, (len(first) + len(second)) / 15) < smooth.shape[1]:
-        # With few rows to a column, noise blurs the line. The pair's leading axes have less.
-        axes = leading_axes(smooth[np.concatenate([first, second])])
-        view = smooth @ axes
-        valley = max(valley, open_valley(view, view, first, second, rivals @ axes), key=_strength)
-    if valley.evidence < CLEAR:
-        spreads = smooth[np.concatenate([first, second])].std(axis=0)
-        if 0 < spreads.min() < SQUASHED * np.median(spreads):
-            even = open_valley(smooth / spreads, smooth, first, second, rivals / spreads)
-            valley = max(valley, even, key=_strength)
-    if valley.evidence < CLEAR:
-        valley = max(valley, moat_between(smooth[first], smooth[second]), key=_strength)
-    return valley
-
-
 def _valley_near_border(smooth: Floats, first: Ints, second: Ints, rivals: Floats) -> Valley:
     """A border drawn just beside a valley blurs it, so a doubtful one is redrawn by k-means."""
     valley = any_valley(smooth, first, second, rivals)
@@ -213,12 +192,8 @@ def _valley_near_border(smooth: Floats, first: Ints, second: Ints, rivals: Float
     moved = (sides != (np.arange(len(rows)) < len(first))).sum()
     if min(moved, len(rows) - moved) > MOST_REDRAWN * min(len(first), len(second)):
         return valley
-    redrawn = open_valley(smooth, smooth, rows[sides], rows[~sides], rivals)
+    redrawn = line_valley(smooth, smooth, rows[sides], rows[~sides], rivals)
     return redrawn if redrawn.evidence >= ACCEPTED else valley
-
-
-def _strength(valley: Valley) -> float:
-    return valley.evidence
 
 
 def _remembering(judge: Judge) -> Judge:

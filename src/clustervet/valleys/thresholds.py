@@ -126,6 +126,14 @@ COUNTING_LUCK, FITTING_GAIN = 0.4, 0.9
 # in the rows that face one another, if there are enough of them.
 DEEPEST_PINCH, FACING_SLACK, FEWEST_FACING = 0.85, 0.7, 30
 
+# Evenly spaced rows
+
+# A neighbour is close within this share of the volume per row. At random 26% of the rows have one.
+# Rows are evenly spaced if under the first share do, and not at all from the second.
+CLOSE, SHARE_CLOSE = 0.3, (0.04, 0.12)
+# Counts of such rows vary at most half as much as random ones, so evidence is this many times more.
+EVEN_PRECISION = 1.4
+
 # Bends, which a line mistakes for valleys
 
 # Hollowness is about 0.8 for a bell, 1 for an evenly filled disc, and more for an arc.
@@ -134,19 +142,20 @@ BELL_HOLLOWNESS, SOLID_HOLLOWNESS = 0.8, 1.1
 LEAST_BENT = 0.85
 # Few rows say little, so they are averaged with a bell of this many.
 PRIOR_ROWS = 20
-# A gap must thin the rows this much for each unit of hollowness: as they are, or whitened.
-THINNING, WHITENED_THINNING = 1.5, 1.8
-# A strong valley excuses less thinning: the evidence counts within this range.
-FAIR_EVIDENCE, STRONG_EVIDENCE = 3.7, 8.0
+# Rows this many times as far apart at the crossing, for each unit of hollowness, make a gap.
+THINNING = 2.0
+# Else the valley must show along paths through the rows: the hollower the sets, the more plainly.
+NEEDED_ALONG_PATHS = (LEAST_BENT, 1.2), (2.6, 4.4)
+# The nearest row across a border is about this many strides beyond it, though no gap is there.
+BORDER_SLACK = 0.3
 
 # Moats of any shape
 
-# A moat is tried with each of these numbers of rows allowed around its easiest crossing.
-SCALES = (2, 6, 15, 35)
+# A moat is tried with each of these numbers of rows allowed around its easiest crossing. Each row
+# missing from it adds this much to the squared evidence: less where luck makes more cracks.
+SCALES = {2: 0.56, 6: 0.75, 15: 0.75, 35: 0.75}
 # Rows fall apart by luck while a ball on land holds only this many more than the crossing.
 LUCKY_EXCESS = 3
-# What each row missing from a moat adds to the squared evidence.
-WEIGHT_PER_ROW = 0.56
 
 # The other groups as a prior: each pair of tuples maps a figure to the evidence that it adds
 

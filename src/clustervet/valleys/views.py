@@ -3,6 +3,7 @@
 import numpy as np
 
 from clustervet.types import Floats, Ints
+from clustervet.valleys.lines import straight_valley
 from clustervet.valleys.merging import merge_and_recut
 from clustervet.valleys.smoothing import principal_axes, smoothed
 from clustervet.valleys.thresholds import (
@@ -18,6 +19,7 @@ from clustervet.valleys.thresholds import (
     SMALLEST_GROUP,
     UNEVEN,
 )
+from clustervet.valleys.valley import Valley
 
 _MOST_CELLS, _FEWEST_SAMPLED, _MOST_SAMPLED = 5_000_000, 2_000, 10_000
 # A wider table is reduced to its principal components: at least half this many, more in many rows.
@@ -109,10 +111,14 @@ def columns_with_valleys(X: Floats) -> list[int]:
     skew = (squares * centered).mean(axis=0) / variance**1.5
     humped = (squares**2).mean(axis=0) / variance**2 - skew**2
     needed = BELIEVED + COLUMN_LUCK * np.log(d)
-    found = []
-    for column in np.argsort(humped)[:_COLUMNS_TRIED].tolist():
-        if humped[column] < (HUMPED if n >= ROWS_TO_BE_HUMPED else HUMPED_IN_FEW_ROWS):
-            alone, cells = X[:, [column]], slices(X[:, column])
-            if len(merge_and_recut(alone, alone, cells, smallest_group(n), needed).groups) > 1:
-                found.append(column)
-    return found
+    limit = HUMPED if n >= ROWS_TO_BE_HUMPED else HUMPED_IN_FEW_ROWS
+    tried = np.argsort(humped)[:_COLUMNS_TRIED].tolist()
+    return [j for j in tried if humped[j] < limit and _has_valley(X[:, [j]], needed)]
+
+
+def _has_valley(column: Floats, needed: float) -> bool:
+    def judge(first: Ints, second: Ints, _: Floats) -> Valley:
+        return straight_valley(column[first], column[second])
+
+    cells, smallest = slices(column[:, 0]), smallest_group(len(column))
+    return len(merge_and_recut(column, cells, judge, smallest, needed).groups) > 1
