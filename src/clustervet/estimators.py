@@ -20,7 +20,7 @@ from clustervet.types import (
     MatrixLike,
     Seed,
 )
-from clustervet.validation import as_count, column_names, column_order
+from clustervet.validation import as_count, column_names, column_order, usual_matrix
 
 
 class _Choosing(ClusterMixin, BaseEstimator):  # type: ignore[misc]
@@ -30,13 +30,13 @@ class _Choosing(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def _choose(self, X: MatrixLike) -> Floats:
         """Set `choice_`, and return the validated rows."""
         self._columns = column_names(X)
-        rows: Floats = validate_data(self, X, dtype=np.float64, order="C")
+        rows: Floats = validate_data(self, usual_matrix(X), dtype=np.float64, order="C")
         self.choice_ = choose_k(rows, k_max=self.k_max, rng=self.random_state)
         return rows
 
     def _new_rows(self, X: MatrixLike) -> Floats:
         check_is_fitted(self)
-        rows = validate_data(self, X, dtype=np.float64, order="C", reset=False)
+        rows = validate_data(self, usual_matrix(X), dtype=np.float64, order="C", reset=False)
         # scikit-learn checks only names that are text, and none on Dask.
         return np.ascontiguousarray(rows[:, column_order(X, self._columns)])
 

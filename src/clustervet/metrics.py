@@ -38,6 +38,7 @@ from clustervet.validation import (
     check_choice,
     is_integer_array,
     is_sparse,
+    usual_matrix,
 )
 
 __all__ = [
@@ -110,6 +111,7 @@ def silhouette_score(
         from sklearn.utils import check_random_state
 
         size, codes = as_count(sample_size, "sample_size"), _counting_none(labels)
+        X = usual_matrix(X)
         table = X.tocsr() if is_sparse(X) else np.asarray(X)
         check_aligned(X=table, labels=codes)
         rows = check_random_state(random_state).permutation(len(codes))[:size]
@@ -301,7 +303,7 @@ def _information_in(contingency: MatrixLike) -> float:
 
 
 def _partition(X: Any, labels: Any) -> Labels:
-    if len(np.shape(X)) != 2:
+    if len(np.shape(usual_matrix(X))) != 2:
         raise InputError("Expected a 2-D array. Use X.reshape(-1, 1) for a single column.")
     coded = as_labels(_counting_none(labels))
     check_aligned(X=X, labels=coded.codes)

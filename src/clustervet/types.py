@@ -35,6 +35,20 @@ class Sparse(Protocol):
     def toarray(self) -> Array: ...
 
 
+@runtime_checkable
+class AnnDataLike(Protocol):
+    """An AnnData: cells by genes in `X`, with the cells' columns and embeddings beside it."""
+
+    @property
+    def obs(self) -> object: ...
+
+    @property
+    def obsm(self) -> object: ...
+
+    @property
+    def X(self) -> object: ...
+
+
 class DaskClient(Protocol):
     def nthreads(self) -> object: ...
 
@@ -49,7 +63,7 @@ class Estimator(Protocol):
 
 
 # The tables and series of Polars, Arrow and Dask are `ArrayLike`.
-MatrixLike: TypeAlias = ArrayLike | pd.DataFrame | Sparse
+MatrixLike: TypeAlias = ArrayLike | pd.DataFrame | Sparse | AnnDataLike
 TableLike: TypeAlias = MatrixLike | Mapping[str, object]
 LabelsLike: TypeAlias = ArrayLike | Sequence[Hashable] | pd.Series | ExtensionArray
 ColumnNames: TypeAlias = Hashable | Iterable[Hashable]

@@ -11,9 +11,14 @@ from typing import Any, TypeGuard
 import numpy as np
 import pandas as pd
 
+from clustervet.annotated import Annotated
 from clustervet.errors import InputError, unknown_name
-from clustervet.types import Array, Floats, Ints, MatrixLike, Seed
+from clustervet.types import AnnDataLike, Array, Floats, Ints, MatrixLike, Seed
 from clustervet.wording import listed
+
+# Four gigabytes, as float64.
+_MOST_DENSE_CELLS = 2**29
+_GRAPH_ROWS = 32
 
 
 def _is_from(value: object, library: str, *classes: str) -> bool:
@@ -63,14 +68,128 @@ def refuse_dask(X: object) -> None:
         )
 
 
+def is_anndata(X: object) -> TypeGuard[Any]:
+    return not isinstance(X, np.ndarray | pd.DataFrame | list) and isinstance(X, AnnDataLike)
+
+
+def as_annotated(X: object) -> Annotated | None:
+    """An AnnData, a sparse matrix, or a DataFrame of mostly sparse columns; else None."""
+    if isinstance(X, Annotated):
+        return X
+    if is_anndata(X):
+        return Annotated.of_anndata(X)
+    if is_sparse(X) and X.ndim == 2:
+        return Annotated(pd.DataFrame(index=pd.RangeIndex(X.shape[0])), X)
+    if not isinstance(X, pd.DataFrame):
+        return None
+    sparse = np.array([isinstance(d, pd.SparseDtype) and d.kind in "biuf" for d in X.dtypes], bool)
+    if 2 * sparse.sum() <= len(sparse):
+        return None
+    from scipy.sparse import csc_array
+
+    columns = [column.array for (_, column), own in zip(X.items(), sparse, strict=True) if own]
+    rows = np.concatenate([column.sp_index.indices for column in columns])
+    starts = np.cumsum([0, *(column.npoints for column in columns)])
+    values = np.concatenate([column.sp_values for column in columns])
+    matrix = csc_array((values, rows, starts), (len(X), len(columns)))
+    return Annotated(X.loc[:, ~sparse], matrix, X.columns[sparse])
+
+
+def usual_matrix(X: Any) -> Any:
+    """Of an AnnData, `obsm["X_pca"]` or else `X`. Anything else is returned as it is."""
+    cells = as_annotated(X) if is_anndata(X) else None
+    return X if cells is None else cells.matrix(cells.usual)
+
+
+def as_sparse(X: Any) -> Any:
+    """Finite float64 rows as a CSR array with no stored zeros. It may share its cells with `X`."""
+    from scipy.sparse import csr_array
+
+    rows = csr_array(X if is_sparse(X) else as_matrix(X, allow_empty=True), dtype=np.float64)
+    if not rows.has_canonical_format or not rows.data.all():
+        rows = rows.copy()
+        rows.sum_duplicates()
+        rows.eliminate_zeros()
+    if not np.isfinite(rows.data).all():
+        raise InputError("X holds NaN or infinity. Drop or fill such cells.")
+    return rows
+
+
+def holds_counts(rows: Any) -> bool:
+    """Whether the stored cells of a sparse matrix are all positive whole numbers."""
+    return bool((rows.data > 0).all() and (rows.data == np.rint(rows.data)).all())
+
+
+def as_dense(X: Any) -> Array:
+    if not is_sparse(X):
+        return np.asarray(X)
+    if np.prod(X.shape, dtype=float) > _MOST_DENSE_CELLS:
+        raise InputError(
+            f"This needs dense rows, and a sparse matrix of {X.shape[0]:,} by {X.shape[-1]:,} is "
+            "too large for that. analyze() and choose_k() reduce it first, under the Euclidean "
+            "and cosine distances."
+        )
+    return np.asarray(X.toarray())
+
+
+def as_vector(cell: object) -> Array | None:
+    """A list of numbers, also as the text that CSV holds it in. None if the cell is no such thing.
+
+    >>> as_vector("[1, 2.5]").tolist(), as_vector(["a", "b"]), as_vector("[draft]")
+    ([1.0, 2.5], None, None)
+    """
+    try:
+        if isinstance(cell, str) and cell[:1] + cell[-1:] == "[]":
+            return np.array(cell[1:-1].replace(",", " ").split(), np.float64)
+        if isinstance(cell, list | tuple | np.ndarray):
+            vector = np.asarray(cell)
+            vector = vector.astype(np.float64) if vector.dtype == object else vector
+            return vector if vector.ndim == 1 and vector.dtype.kind in "biuf" else None
+    except (TypeError, ValueError):
+        pass
+    return None
+
+
+def stacked_vectors(cells: Array, name: str, width: int) -> Floats:
+    """Lists of `width` numbers as rows. A missing or empty one is a row of NaN."""
+    rows = np.full((len(cells), width), np.nan)
+    for row, cell in enumerate(cells):
+        vector = as_vector(cell)
+        if vector is not None and len(vector) == width:
+            rows[row] = vector
+        elif pd.isna(cell) is not True and (vector is None or len(vector)):
+            held = "no list of numbers" if vector is None else f"{len(vector):,} numbers"
+            raise InputError(
+                f"Row {row + 1} of {name} holds {held}, where {width:,} are expected. "
+                "Embed all rows in the same way."
+            )
+    return rows
+
+
+def check_not_a_graph(distances: Array) -> None:
+    """Rows at distance 0 are copies, and so lie equally far from all others. A graph's do not."""
+    rows = np.arange(0, len(distances), len(distances) // _GRAPH_ROWS + 1)
+    zero = distances[rows] == 0
+    zero[np.arange(len(rows)), rows] = False
+    if zero.mean() < 0.1:
+        return
+    copies, ours = distances[zero.argmax(axis=1)][zero.any(axis=1)], distances[rows][zero.any(1)]
+    if np.abs(copies - ours).sum() > (copies + ours).sum() / 4:
+        raise InputError(
+            "The matrix is 0 for many pairs of rows that differ, as a neighbour graph is. It lacks "
+            "those distances. Pass the rows themselves, or the full distance matrix."
+        )
+
+
 def as_matrix(X: Any, *, name: str = "X", allow_empty: bool = False) -> Floats:
     """Finite float64 rows in C order. May be `X` itself, so never write to it.
 
     A flat sequence is one column. Sparse input is made dense.
     """
     refuse_dask(X)
+    X = usual_matrix(X)
     if is_sparse(X):
-        X = X.toarray()
+        X = as_dense(X)
     matrix = _as_numbers(X, name)
     if matrix.ndim == 1:
         matrix = matrix[:, None]
@@ -118,6 +237,18 @@ def as_new_rows(X: MatrixLike, columns: list[str] | None, width: int) -> Floats:
 
 
 def _as_numbers(X: Any, name: str) -> Array:
+    try:
+        return _as_plain_numbers(X, name)
+    except InputError:
+        # A column of lists, alone, is its vectors.
+        alone = not isinstance(X, list | tuple) and np.shape(X)[1:] in ((), (1,))
+        cells = np.asarray(X, object).reshape(-1) if alone else np.empty(0)
+        if not len(cells) or (first := as_vector(cells[0])) is None:
+            raise
+        return stacked_vectors(cells, name, len(first))
+
+
+def _as_plain_numbers(X: Any, name: str) -> Array:
     try:
         if isinstance(X, pd.DataFrame | pd.Series):
             kinds = [X.dtype.kind] if X.ndim == 1 else [dtype.kind for dtype in X.dtypes]
@@ -201,6 +332,8 @@ def as_label_array(labels: Any, *, name: str = "labels") -> Any:
     if isinstance(labels, list | tuple | range):
         return _from_sequence(labels)
     refuse_dask(labels)
+    if is_anndata(labels):
+        raise InputError(f'{name} is an AnnData. Give a column of it, such as adata.obs["leiden"].')
     if isinstance(labels, pd.Series | pd.Index) and not isinstance(labels.dtype, np.dtype):
         return without_views(labels.array)
     if isinstance(labels, pd.api.extensions.ExtensionArray):
@@ -298,6 +431,7 @@ def check_aligned(**inputs: Any) -> None:
 
 def _length(value: Any, name: str) -> int:
     try:
+        value = value.obs if is_anndata(value) else value
         return int(value.shape[0]) if is_sparse(value) else len(value)
     except TypeError:
         raise InputError(f"{name} must have one entry per row, not be {value!r:.40}.") from None

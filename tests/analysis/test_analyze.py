@@ -375,7 +375,7 @@ def test_a_pickled_analysis_predicts(heart, options):
         ({"method": "hdbscan", "k": 3}, "Leave out k="),
         ({"method": "ward", "metric": "gower"}, "pam"),
         ({"metric": "manhatan"}, "manhattan"),
-        ({"metric": "precomputed"}, "not distances"),
+        ({"metric": "precomputed"}, "no distance matrix"),
         ({"scale": "standardize"}, "Did you mean 'standard'"),
     ],
 )

@@ -47,7 +47,7 @@ def test_it_is_strict_json_and_arrays_and_always_the_same(result, path):
     with zipfile.ZipFile(path) as file:
         document = json.loads(file.read("model.json"), parse_constant=pytest.fail)
         centers = np.load(file.open(document["model"]["rule"]["points"]))
-    assert (document["format"], document["version"]) == ("clustervet model", 1)
+    assert (document["format"], document["version"]) == ("clustervet model", 2)
     means = [result.data.X[result.labels == cluster].mean(axis=0) for cluster in range(3)]
     np.testing.assert_allclose(centers, means, atol=1e-9)
 
@@ -55,7 +55,7 @@ def test_it_is_strict_json_and_arrays_and_always_the_same(result, path):
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("model.json", edited(version=2), "newer format.*Upgrade"),
+        ("model.json", edited(version=3), "newer format.*Upgrade"),
         ("model.json", edited(format="other"), "not a clustervet model"),
         ("model.json", edited(version="one"), "damaged"),
         ("model.json", edited(clusters=[0]), "damaged"),

@@ -15,8 +15,9 @@ SAID = json.loads((STORED / "saved.json").read_text())
 
 @pytest.mark.parametrize("name", SAID)
 def test_a_stored_model_assigns_as_it_did(name):
-    new = cv.load_model(STORED / f"{name}.cvm").assign(cv.read_table(STORED / "arrivals.csv"))
     said = SAID[name]
+    arrivals = cv.read_table(STORED / said.get("arrivals", "arrivals.csv"))
+    new = cv.load_model(STORED / f"{name}.cvm").assign(arrivals)
     assert new.labels.tolist() == said["labels"]
     np.testing.assert_allclose(new.confidence, said["confidence"], atol=1e-4)
     assert np.flatnonzero(new.unusual).tolist() == said["unusual"]

@@ -16,6 +16,7 @@ from clustervet.analysis.result import RunResult
 from clustervet.errors import InputError
 from clustervet.explain.evidence import GapEvidence
 from clustervet.explain.verdict import Verdict, verdict_on_gaps
+from clustervet.features.embedding.embed import embed
 from clustervet.features.prepare import prepare
 from clustervet.finding import Finding
 from clustervet.presentation.occasion import Occasion
@@ -77,7 +78,9 @@ def analyze_gap(
     refuse_dask(table)
     if not references:
         raise InputError("Name at least one reference: permutation, pca or uniform.")
-    geometry = Geometry(prepare(table, **preparation), "euclidean", exact, as_seed(rng))
+    columns, ignore = preparation.get("columns"), preparation.get("ignore")
+    source, preparation["columns"] = embed(table, columns, ignore)
+    geometry = Geometry(prepare(source, **preparation), "euclidean", exact, as_seed(rng))
     gaps = gap_statistics(
         geometry.points,
         references,

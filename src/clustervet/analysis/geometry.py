@@ -44,6 +44,8 @@ class Geometry:
     @property
     def exact_rows(self) -> int:
         """Up to this many rows, every pair of them is measured."""
+        if self.name == "precomputed":
+            return self.data.rows_used
         cheap = self.name in KMEANS_METRICS and len(self.data.features) <= _FEW_FEATURES
         return EXACT_ROWS if cheap else EXACT_ROWS_IF_COSTLY
 
@@ -73,6 +75,8 @@ class Geometry:
     @cached_property
     def steps(self) -> Steps | None:
         """What ties and levels do to the `points`, where these no longer show the columns."""
+        if (embedding := self.data.embedding) is not None:
+            return Steps.of_embedding(embedding)
         if self.coordinates.keeps_columns:
             return None
         return Steps.of(self.data.X, self.coordinates.of_features)
@@ -87,6 +91,9 @@ class Geometry:
         data = self.data
         if self.name == "gower":
             return as_space(unfilled(data.table, data.keep.parts[0], data.columns), self.name)
+        if data.embedding is not None and data.embedding.measured is not None:
+            whole = as_space(data.embedding.measured, self.metric)
+            return whole if data.rows_used == data.rows else whole.take(data.input_rows)
         return data.X if data.distributed else as_space(data.X, self.metric)
 
     @cached_property

@@ -37,7 +37,7 @@ class Grouping:
     linkage: Floats | None = None
 
     def model(self, geometry: Geometry) -> Model:
-        if self.method == "pam":
+        if self.method == "pam" and geometry.name != "precomputed":
             placed = Placement(*geometry.medoid_coordinates, self.rule)
         elif self.method == "given" and geometry.coordinates.landmarks is not None:
             # Landmarks are rows, which a model holds only if it must.
@@ -97,6 +97,8 @@ def fit(geometry: Geometry, clusterer: Clusterer, k: int) -> Grouping:
     if name == "kmeans":
         means = kmeans(geometry.points, k, rng=seed)
         return Grouping(name, means.labels, clusterer, Nearest.of(means.centers))
+    if name == "pam" and geometry.name == "precomputed":
+        return Grouping(name, pam(geometry.space, k, rng=seed).labels, clusterer)
     if name == "pam":
         points, medoids = geometry.medoid_coordinates[1], pam(geometry.space, k, rng=seed).medoids
         labels, rule = numbered(Nearest.of(points[medoids], None, geometry.medoid_metric), points)

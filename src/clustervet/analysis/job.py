@@ -18,12 +18,12 @@ from clustervet.analysis.search import search
 from clustervet.compute.blocks import Blocks
 from clustervet.distances.space import NEED_ALL_ROWS, metric_name
 from clustervet.errors import InputError
-from clustervet.features.columns import as_table
+from clustervet.features.embedding.embed import Embedding, embed, metric_for
 from clustervet.features.prepare import prepare
 from clustervet.features.readings import MissingCodes
 from clustervet.measures.scattered import scattered_zero
 from clustervet.types import ColumnNames, LabelsLike, Method, Metric, PerRow, Seed, TableLike
-from clustervet.validation import as_count, is_dask, row_index
+from clustervet.validation import as_count, is_anndata, is_dask, row_index
 from clustervet.wording import counted, option
 
 
@@ -35,6 +35,7 @@ def analyze(
     truth: "LabelsLike | Hashable" = None,
     columns: ColumnNames = None,
     ignore: ColumnNames = None,
+    describe: ColumnNames = None,
     categorical: ColumnNames = None,
     categories: str = "auto",
     scale: str = "auto",
@@ -44,7 +45,7 @@ def analyze(
     censored: str = "auto",
     match_case: bool = False,
     method: Method = "auto",
-    metric: Metric = "euclidean",
+    metric: Metric = "auto",
     k_max: int | None = None,
     noise: object = "auto",
     exact: bool = False,
@@ -52,13 +53,16 @@ def analyze(
 ) -> Analysis:
     """Prepare a table, find its groups or take given ones, and judge them.
 
-    table: a pandas, Polars or Dask DataFrame, or an array. It is never modified.
+    table: a pandas, Polars or Dask DataFrame, an array, a sparse matrix or an AnnData. It is never
+        modified. A column of lists is the features, and a symmetric table is a distance matrix.
     k: the number of clusters. By default `choose_k` decides; where it finds no groups, the
         result is a segmentation.
     labels: a clustering made elsewhere, as a column or one label per row; or several, as a list
         of columns or a dict, to rank. Automatic scaling then leaves the numbers as given.
     truth: the known classes, as a column or one per row. They never take part in the clustering.
-    columns, ignore: the columns to use, and columns not to.
+    columns, ignore: the columns to use, and columns not to. Of an AnnData, `columns` names an
+        entry of `obsm`, a layer, "X" or genes; by default it is "X_pca" if present.
+    describe: columns that take no part, and appear in the profiles; free text, by its words.
     categorical: columns of codes to treat as unordered categories.
     categories: "use" them to cluster, only "describe" with them, or "auto": describe where
         measurements outnumber them, unless several go together.
@@ -73,7 +77,8 @@ def analyze(
     match_case: keep apart categories and classes that differ only in letter case.
     method: "kmeans", "pam", "ward", "gmm", "hdbscan", an estimator or `f(X, k)`. "auto" takes
         `choose_k`'s groups, or with `k` runs k-means (PAM if the metric needs it).
-    metric, noise: as in `silhouette`. "gower" takes the table unfilled and unscaled.
+    metric, noise: as in `silhouette`. "gower" takes the table unfilled and unscaled. "auto" is
+        "precomputed" for a distance matrix, and otherwise "euclidean".
     k_max: the most groups to look for.
     exact: measure every pair of rows, however large the table.
 
@@ -85,7 +90,12 @@ def analyze(
     """
     options = given_options(analyze, locals())
     k, seed = None if k is None else as_count(k, "k"), as_seed(rng)
-    indexed, table = row_index(table) is not None, as_table(table)
+    indexed = row_index(table) is not None or is_anndata(table)
+    source, columns = embed(
+        table, columns, ignore, metric_name(metric), as_given="labels" in options
+    )
+    table = source.table if isinstance(source, Embedding) else source
+    metric = metric_for(source, metric)
     _check_options(table, options, metric_name(metric))
     labelings = given_labels(table, labels, indexed=indexed)
     classes, notes = None, list[str]()
@@ -93,9 +103,10 @@ def analyze(
         classes, notes = clean_classes(Given.of(table, truth, "truth", indexed=indexed), match_case)
     prepared = partial(
         prepare,
-        table,
+        source,
         columns=columns,
         ignore=ignore,
+        describe=describe,
         categorical=categorical,
         categories=categories,
         scale=scale,
@@ -159,11 +170,8 @@ def _check_options(table: Any, options: dict[str, Any], metric: str) -> None:
         raise InputError(
             f"Labels are judged as they are. Leave out {option(clashing[0])}, or the labels."
         )
-    if metric == "precomputed":
-        raise InputError(
-            "analyze takes a table of features, not distances. For these, call pam() and "
-            'silhouette() with metric="precomputed".'
-        )
+    if metric == "precomputed" and (changing := {"scale", "log"} & set(options)):
+        raise InputError(f"Distances are used as they are. Leave out {option(min(changing))}.")
     if metric in NEED_ALL_ROWS and is_dask(table):
         raise InputError(f"The {metric} distance cannot run on Dask. Choose another metric.")
     if metric == "gower" and "scale" in options:

@@ -11,6 +11,7 @@ from clustervet.analysis.candidates import candidate
 from clustervet.analysis.geometry import LINEAR_METRICS, Geometry
 from clustervet.analysis.grouping import Grouping
 from clustervet.analysis.measuring import DENSITY_ROWS, measure_all
+from clustervet.analysis.resolutions import are_resolutions, by_support
 from clustervet.analysis.result import Analysis
 from clustervet.analysis.search import Search
 from clustervet.errors import InputError
@@ -151,6 +152,8 @@ def _ranked(
     }
     agreements = {name: each.agreement for name, each in scored.items() if each.agreement}
     comparison = rank(widths, agreements, details=details)
+    if are_resolutions(geometry, partitions):
+        comparison = by_support(geometry, comparison, scored)
     best, *others = (scored[str(name)] for name in comparison.figures if name in widths)
     return [replace(best, shown=True), *others], comparison
 

@@ -112,7 +112,11 @@ def _add_indices(
         if name in found.indices:
             continue
         if geometry.name != "euclidean" and name in ("calinski_harabasz", "davies_bouldin", "dbcv"):
-            found.left_out[name] = "needs the Euclidean distance"
+            found.left_out[name] = (
+                "needs Euclidean distances or the rows themselves"
+                if geometry.name == "precomputed"
+                else "needs the Euclidean distance"
+            )
         else:
             found.left_out[name] = f"is slow at this size; {option('exact', True)} adds it"
 

@@ -120,7 +120,7 @@ class Analysis(Evidence, RunResult):
             frame.loc[aside, "cluster"] = self.labels[aside]
             frame.loc[aside, "confidence"] = self.model.assign(self.data.table[aside]).confidence
         frame[OUTLIER_COLUMN] = self.outliers
-        return with_added(self.data.table, frame) if with_table else frame
+        return with_added(self.data.given, frame) if with_table else frame
 
     def worst_rows(self, count: int = 100, candidate: Candidate | None = None) -> pd.DataFrame:
         """The rows with the lowest silhouettes; of an estimate, among those sampled."""

@@ -45,8 +45,9 @@ def search(geometry: Geometry, k_max: int | None) -> Search:
     choice, rule = find(_evidence(geometry, units))
     findings = {}
     checks = (filled_borders, repeated_subjects, drift, common_values, odd_cells)
-    # Principal coordinates have no columns to blame.
-    for check in checks if geometry.coordinates.landmarks is None else (repeated_subjects, drift):
+    # Principal coordinates and embeddings have no columns to blame.
+    columnless = geometry.coordinates.landmarks is not None or data.embedding is not None
+    for check in (repeated_subjects, drift) if columnless else checks:
         before = units
         # Fewer groups leave more of the likeness between rows unexplained, so ask again.
         while choice.found > 1 and (groups := renumbered(rule.assign(before.points))).any():

@@ -42,7 +42,7 @@ def run_assign(model_file: str, files: Sequence[str], options: TableOptions) -> 
             else:
                 with working_on("Reading"):
                     loaded, _ = load_files(files, options, ASSIGNED_COLUMNS)
-                assigned = model.assign(loaded.table)
+                assigned = model.assign(loaded.with_matrix(loaded.table))
                 drift, notes = assigned.drift, list(loaded.table.attrs["notes"])
                 notes += write_table(output, loaded, assigned.to_frame()) if output else []
     for note in notes:

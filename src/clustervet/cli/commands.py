@@ -44,7 +44,7 @@ def analyze(
     method: Annotated[
         Literal["auto", "kmeans", "pam", "ward", "gmm", "hdbscan"], option("NAME")
     ] = "auto",
-    metric: Annotated[str, option("NAME")] = "euclidean",
+    metric: Annotated[str, option("NAME")] = "auto",
     options: Options = _DEFAULTS,
 ) -> _Job:
     """Cluster a table and judge the result.
@@ -69,7 +69,7 @@ def analyze(
     method
         How to cluster.
     metric
-        manhattan, cosine, gower, sqeuclidean, or any of SciPy's.
+        euclidean, manhattan, cosine, gower, precomputed, or any of SciPy's.
     """
     own = {"truth": truth, "k": k, "k_max": k_max, "method": method, "metric": metric}
     return "analyze", files, options, own
@@ -80,7 +80,7 @@ def score(
     *files: _Files,
     labels: Annotated[list[str], several("COL")],
     truth: Annotated[str | None, option("COL")] = None,
-    metric: Annotated[str, option("NAME")] = "euclidean",
+    metric: Annotated[str, option("NAME")] = "auto",
     noise: Annotated[str, option("LABEL")] = "auto",
     options: Options = _DEFAULTS,
 ) -> _Job:
@@ -100,7 +100,7 @@ def score(
     truth
         The column of known classes, or "last".
     metric
-        manhattan, cosine, gower, sqeuclidean, or any of SciPy's.
+        euclidean, manhattan, cosine, gower, precomputed, or any of SciPy's.
     noise
         The label of rows in no cluster, or "none". auto takes -1 beside a label 0.
     """

@@ -78,6 +78,8 @@ class Options(TableOptions):
     """Use only these columns. Q1:Q25 is a range, and 'Q*' a pattern."""
     ignore: Annotated[list[str] | None, several("COL", _COLUMNS)] = None
     """Leave these columns out."""
+    describe: Annotated[list[str] | None, several("COL", _COLUMNS)] = None
+    """Only describe the clusters with these columns; free text, by its words."""
     categorical: Annotated[list[str] | None, several("COL", _COLUMNS)] = None
     """Treat these columns of codes as categories with no order."""
     categories: Annotated[Literal["auto", "use", "describe"], option("HOW", _COLUMNS)] = "auto"
@@ -116,8 +118,8 @@ class Options(TableOptions):
     """Measure every pair of rows, however large the table."""
 
     def analysing(self) -> dict[str, Any]:
-        names = "columns ignore categorical categories scale log missing censored match_case exact"
-        return self._pick(*names.split()) | {
+        names = "columns ignore describe categorical categories scale log missing censored"
+        return self._pick(*names.split(), "match_case", "exact") | {
             "missing_codes": self.missing_codes or "auto",
             "rng": self.seed,
         }

@@ -11,7 +11,7 @@ from clustervet.cli.inputs import expanded_files, limited_threads, load_files
 from clustervet.cli.interrupts import ended_by_ctrl_c
 from clustervet.cli.options import Options
 from clustervet.cli.waiting import compilation_note, progress_bars
-from clustervet.files.loaded import Loaded
+from clustervet.files.loaded import Loaded, load_frame
 from clustervet.files.output_columns import OUTLIER_COLUMN, OUTPUT_COLUMNS
 from clustervet.files.spelling import fold
 from clustervet.files.write import write_table
@@ -23,7 +23,7 @@ from clustervet.wording import counted
 if TYPE_CHECKING:
     from clustervet.analysis import Analysis, GapAnalysis
 
-_COLUMN_LISTS = ("columns", "ignore", "categorical", "log", "labels")
+_COLUMN_LISTS = ("columns", "ignore", "describe", "categorical", "log", "labels")
 
 
 def run(name: str, files: Sequence[str], options: Options, own: dict[str, Any], line: str) -> None:
@@ -42,7 +42,7 @@ def run(name: str, files: Sequence[str], options: Options, own: dict[str, Any], 
             stack.enter_context(dask_cluster.connected(options))
             table = loaded.table if loaded else dask_cluster.read_parquet(files)
             with compilation_note(), working_on("Analysing"):
-                result = _analyse(name, table, options.analysing() | own, joined)
+                result = _analyse(name, table, options.analysing() | own, joined, loaded)
                 reading = table.attrs["notes"] if loaded else []
                 shown = (
                     result.to_dict() if options.json else result.describe(Occasion(told=reading))
@@ -59,7 +59,7 @@ def run(name: str, files: Sequence[str], options: Options, own: dict[str, Any], 
 
 
 def _analyse(
-    name: str, table: Any, keywords: dict[str, Any], annotations: list[str]
+    name: str, table: Any, keywords: dict[str, Any], annotations: list[str], loaded: Loaded | None
 ) -> "Analysis | GapAnalysis":
     from clustervet.analysis import analyze, analyze_gap
     from clustervet.features.columns import find_columns
@@ -68,7 +68,9 @@ def _analyse(
         if keywords.get(key):
             keywords[key] = [part for typed in keywords[key] for part in _split(typed, table)]
     table = _with_index_levels(table, [keywords.get("truth"), *keywords.get("labels", [])])
-    if annotations:
+    if loaded and loaded.matrix is not None:
+        table = loaded.with_matrix(table)
+    elif annotations:
         asked = [find_columns(table, keywords[key]) for key in ("columns", "categorical", "log")]
         idle = [name for name in annotations if not any(name in named for named in asked)]
         keywords["ignore"] = [*(keywords["ignore"] or []), *idle]
@@ -104,6 +106,9 @@ def _save(
         else:
             profiles = result.shown.profiles
             sheets = {"profiles": profiles.to_frame()} if profiles else {}
+            if result.data.rows > len(loaded.table):
+                # A triangle of distances was given the first row that it lacked.
+                loaded = load_frame(result.data.given.copy())
             notes += write_table(options.output, loaded, result.to_frame(), sheets)
         if "silhouette" in result.estimated:
             notes.append("Only the sampled rows have a silhouette. --exact gives every row one.")

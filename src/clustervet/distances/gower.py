@@ -9,6 +9,7 @@ import pandas as pd
 from clustervet.compute.compiled import kernel
 from clustervet.distances.base import Space
 from clustervet.errors import InputError
+from clustervet.features.columns import as_table
 from clustervet.types import Floats
 from clustervet.validation import is_polars, is_sparse
 
@@ -43,7 +44,7 @@ def _as_frame(X: Any) -> pd.DataFrame:
     if is_sparse(X):
         raise InputError("Gower's distance takes a table, not a sparse matrix. Use .toarray().")
     if is_polars(X):
-        X = X.to_dict(as_series=False)
+        X = as_table(X)
     try:
         return pd.DataFrame(X).infer_objects()
     except (TypeError, ValueError) as error:

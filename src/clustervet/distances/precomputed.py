@@ -15,7 +15,7 @@ from clustervet.distances.groups import Groups
 from clustervet.distances.precomputed_kernels import add_triangle, copy_tile, survey_band
 from clustervet.errors import InputError
 from clustervet.types import Array, Floats, Ints
-from clustervet.validation import is_sparse
+from clustervet.validation import check_not_a_graph, is_sparse
 
 # Relative to the largest distance. Distances computed in float32 are this far from symmetric.
 _ROUNDING = 1e-5
@@ -119,3 +119,4 @@ def _check_square(matrix: Array) -> None:
             "The precomputed distances are not symmetric. Pass the full matrix, "
             "not one triangle, or average it with (X + X.T) / 2."
         )
+    check_not_a_graph(matrix)

@@ -11,7 +11,7 @@ from clustervet.distances.points import Directions, Points, ScipyPoints
 from clustervet.distances.precomputed import Precomputed
 from clustervet.errors import InputError
 from clustervet.types import Floats, Metric
-from clustervet.validation import as_matrix, check_aligned, is_sparse, refuse_dask
+from clustervet.validation import as_matrix, check_aligned, is_sparse, refuse_dask, usual_matrix
 
 __all__ = ["NEED_ALL_ROWS", "Space", "as_space", "metric_name", "space_of", "whiten", "whitening"]
 
@@ -41,7 +41,7 @@ def as_space(
     if isinstance(X, Space):
         return X
     refuse_dask(X)
-    name = metric_name(metric)
+    X, name = usual_matrix(X), metric_name(metric)
     if name == "precomputed":
         return Precomputed.of(X)
     if name == "gower":

@@ -8,8 +8,8 @@ import numpy as np
 
 from clustervet.compute.compiled import inlined, kernel
 from clustervet.distances.base import Space
-from clustervet.errors import InputError
 from clustervet.types import Floats, Ints
+from clustervet.validation import as_sparse
 
 METRICS = ("euclidean", "sqeuclidean", "manhattan", "cosine")
 # (where each row or column starts, positions, values), as in SciPy's compressed formats.
@@ -26,11 +26,7 @@ class SparsePoints(Space):
     def of(cls, X: Any, metric: str) -> Self:
         from scipy.sparse import csr_array
 
-        rows = csr_array(X, dtype=np.float64, copy=True)
-        rows.sum_duplicates()
-        rows.eliminate_zeros()
-        if not np.isfinite(rows.data).all():
-            raise InputError("X holds NaN or infinity. Drop or fill such cells.")
+        rows = as_sparse(X).copy()
         if metric == "cosine":
             rows.data /= np.repeat(np.sqrt(rows.power(2).sum(axis=1)), np.diff(rows.indptr))
         # Hashed features leave most columns empty.

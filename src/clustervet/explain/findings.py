@@ -110,7 +110,7 @@ def _joined(evidence: Evidence) -> Iterator[Finding]:
 
 def _restated(evidence: Evidence) -> Iterator[Finding]:
     data = evidence.data
-    if evidence.profiles is None or len(data.columns) < 2:
+    if evidence.profiles is None or len(data.columns) < 2 or data.embedding is not None:
         return
     explained = evidence.profiles.explained
     first, second, *_ = sorted(data.columns, key=lambda column: -explained[str(column.name)])

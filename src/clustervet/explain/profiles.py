@@ -15,8 +15,7 @@ from clustervet.results import Result
 from clustervet.types import Array, Axes, Floats, Ints, Json, PerRow
 from clustervet.wording import figure
 
-UNMARKED = "near the average in every column"
-_TRAITS = 3
+_TRAITS, _MARKERS = 3, 5
 _TYPICAL = 3
 # A cluster's mean must lie this many standard deviations from the overall one to be mentioned.
 _NOTABLE = 0.3
@@ -42,6 +41,13 @@ class Profiles(Result):
     typical: dict[Hashable, list[str]]
     # By their places, the traits that wrap around, as hours do after 24.
     periods: dict[int, float] = field(default_factory=dict)
+    # For each cluster, the genes or words that mark it, best first. Each is one of the traits.
+    markers: dict[Hashable, list[str]] = field(default_factory=dict)
+
+    @property
+    def unmarked(self) -> str:
+        """What to say of a cluster with no marked trait."""
+        return "near the average in every column" if self.traits else "no column describes it"
 
     @cached_property
     def _effects(self) -> Floats:
@@ -77,12 +83,17 @@ class Profiles(Result):
 
     def _marked(self, row: int) -> list[tuple[str, str]]:
         effects, found = self._effects[row], dict[str, tuple[str, str]]()
+        own = self.markers.get(self.clusters.tolist()[row], [])[:_MARKERS]
+        markers = {name for names in self.markers.values() for name in names}
         for trait in np.argsort(-np.abs(effects).round(9), kind="stable"):
             name, level = self.traits[trait]
             value, overall = self.values[row, trait], self.overall[trait]
-            if abs(effects[trait]) < _NOTABLE or len(found) == _TRAITS:
-                break
-            if trait in self.periods:
+            if name in markers:
+                if name in own and value > overall:
+                    found[name] = f"high {name}", _against(value, overall)
+            elif abs(effects[trait]) < _NOTABLE or len(found.keys() - markers) == _TRAITS:
+                continue
+            elif trait in self.periods:
                 found[name] = f"{name} near {figure(value)}", f"{figure(overall)} overall"
             elif level is None:
                 side = "high" if value > overall else "low"
@@ -95,7 +106,7 @@ class Profiles(Result):
     def summary(self) -> dict[Hashable, str]:
         """For each cluster, its most marked traits in words."""
         return {
-            label: ", ".join(f"{trait} ({figures})" for trait, figures in traits) or UNMARKED
+            label: ", ".join(f"{trait} ({figures})" for trait, figures in traits) or self.unmarked
             for label, traits in self.marked.items()
         }
 
@@ -130,7 +141,7 @@ class Profiles(Result):
         """A row per cluster and trait, the most marked traits first."""
         traits = np.argsort(-np.abs(self._effects), axis=1, kind="stable").ravel()
         rows = np.repeat(np.arange(len(self.clusters)), len(self.traits))
-        names, levels = np.array(self.traits, dtype=object).T
+        names, levels = np.array(self.traits, dtype=object).reshape(-1, 2).T
         columns = {
             "cluster": self.clusters[rows],
             "column": names[traits],
@@ -142,7 +153,7 @@ class Profiles(Result):
         return pd.DataFrame(columns)
 
     def to_dict(self) -> dict[str, Json]:
-        return self._attributes("by_cluster", "effects")
+        return self._attributes("by_cluster", "effects", "markers")
 
     def _summary_frame(self) -> pd.DataFrame:
         return self.by_cluster
@@ -175,7 +186,7 @@ def profiles(data: Prepared, labels: PerRow, clusters: Array, sizes: Ints) -> Pr
     counts, sums, squares = np.sum(found, axis=0)
     pairs = [(column, level) for column in data.profiled for level in column.levels or (None,)]
     traits = [(str(column.name), level) for column, level in pairs]
-    shift, unit = np.array([(column.center, column.spread) for column, _ in pairs]).T
+    shift, unit = np.array([(column.center, column.spread) for column, _ in pairs]).reshape(-1, 2).T
     with np.errstate(invalid="ignore", divide="ignore"):
         values, overall = sums / counts, sums.sum(axis=0) / counts.sum(axis=0)
         spread = np.sqrt(np.maximum(squares.sum(axis=0) / counts.sum(axis=0) - overall**2, 0))
@@ -191,8 +202,18 @@ def profiles(data: Prepared, labels: PerRow, clusters: Array, sizes: Ints) -> Pr
             column.as_written, (values[:, place], overall[[place]])
         )
     periods = {place: column.period for place, column in angles.items()}
+    markers: dict[Hashable, list[str]] = {}
+    for each in data.markers:
+        marked = each.of_clusters(data.input_rows, codes.parts[0], len(clusters))
+        traits += [(name, None) for name in marked.names]
+        values, overall, spread = map(
+            np.hstack, zip((values, overall, spread), marked[1:4], strict=True)
+        )
+        for label, own in zip(clusters.tolist(), marked.own, strict=True):
+            markers[label] = [*markers.get(label, []), *own]
+    spread = np.nan_to_num(spread)
     return Profiles(
-        clusters, sizes, traits, values, overall, np.nan_to_num(spread), central, typical, periods
+        clusters, sizes, traits, values, overall, spread, central, typical, periods, markers
     )
 
 
@@ -210,7 +231,7 @@ def _sum_block(
     columns: list[Column],
 ) -> Floats:
     """The counts, sums and sums of squares, each as clusters × traits."""
-    pieces, everyone = [], np.bincount(codes, minlength=k + 1)
+    pieces, everyone = [np.empty((3, k + 1, 0))], np.bincount(codes, minlength=k + 1)
     for column in columns:
         values, own, counts = column.read(part, keep), codes, everyone
         if (missing := np.isnan(values)).any():

@@ -15,10 +15,11 @@ from clustervet.files.binary import as_frame
 from clustervet.files.spelling import fold
 from clustervet.types import Array, ColumnNames, RowFrame, TableLike
 from clustervet.validation import (
+    as_annotated,
+    as_dense,
     column_names,
     is_dask,
     is_dask_frame,
-    is_sparse,
     is_string_view,
     without_views,
 )
@@ -59,11 +60,15 @@ def _as_frame(table: Any) -> pd.DataFrame:
         return frame
     if _is_of(table, "polars", "DataFrame", "LazyFrame"):
         return _from_polars(table.lazy().collect())
-    if is_sparse(table):
-        table = table.toarray()
-    elif _is_of(table, "pyarrow", "Table", "RecordBatch"):
+    if annotated := as_annotated(table):
+        X = as_dense(annotated.matrix("X"))
+        names = _numbered(X.shape[1]) if annotated.names is None else annotated.names
+        return pd.concat([pd.DataFrame(X, annotated.obs.index, names), annotated.obs], axis=1)
+    if _is_of(table, "polars", "Series"):
+        return _from_polars(table.to_frame(table.name or "V1"))
+    if _is_of(table, "pyarrow", "Table", "RecordBatch"):
         return as_frame(table)
-    elif isinstance(table, _HoldsArray) and not isinstance(table, Mapping | pd.Series | np.ndarray):
+    if isinstance(table, _HoldsArray) and not isinstance(table, Mapping | pd.Series | np.ndarray):
         table = np.asarray(table)
     try:
         frame = pd.DataFrame(table, copy=False)
@@ -86,7 +91,9 @@ def _from_polars(table: Any) -> pd.DataFrame:
     """Column by column, since Polars' own `to_pandas` needs pyarrow."""
     columns = {}
     for column in table.get_columns():
-        values = column.to_list() if column.dtype.is_nested() else column.to_numpy()
+        values = column.to_list() if _is_of(column.dtype, "polars", "Struct") else column.to_numpy()
+        if _is_of(column.dtype, "polars", "Array"):
+            values = np.fromiter(values, object, len(values))
         if _is_of(column.dtype, "polars", "Enum"):
             values = pd.Categorical(values, column.dtype.categories.to_list(), ordered=True)
         columns[column.name] = values

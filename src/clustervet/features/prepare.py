@@ -14,6 +14,8 @@ from clustervet.errors import InputError
 from clustervet.features import calibration, cautions, logs, preparation_notes, refusals, scaling
 from clustervet.features.angles import with_angles
 from clustervet.features.columns import as_table, find_columns
+from clustervet.features.embedding.embed import Embedding
+from clustervet.features.embedding.markers import Markers
 from clustervet.features.far_cells import Measured, without_far_cells
 from clustervet.features.kinds import kinds_of
 from clustervet.features.moments import Moments
@@ -21,22 +23,23 @@ from clustervet.features.orientation import genes_in_rows
 from clustervet.features.prepared import Prepared
 from clustervet.features.readings import CENSORED, MissingCodes, as_codes, find_readings
 from clustervet.features.recipe import ALL, Column, Keep, rows_to_keep
-from clustervet.features.roles import CATEGORIES, assign_roles
+from clustervet.features.roles import BY_WORDS, CATEGORIES, assign_roles, describing
 from clustervet.features.sample import Rows, measure
 from clustervet.features.survey import Survey, as_read, survey
 from clustervet.files.output_columns import earlier_output
 from clustervet.types import ColumnNames, RowFrame, TableLike
-from clustervet.validation import check_choice
+from clustervet.validation import check_choice, is_dask
 from clustervet.wording import counted, option
 
 MISSING = ("fill", "median", "drop", "error")
 
 
 def prepare(
-    table: TableLike,
+    table: TableLike | Embedding,
     *,
     columns: ColumnNames = None,
     ignore: ColumnNames = None,
+    describe: ColumnNames = None,
     categorical: ColumnNames = None,
     categories: str = "auto",
     scale: str = "auto",
@@ -66,14 +69,22 @@ def prepare(
     check_choice(scale, "scale", scaling.SCALES)
     check_choice(missing, "missing", MISSING)
     check_choice(censored, "censored", CENSORED)
-    table, codes = as_table(table), as_codes(missing_codes)
+    embedding = table if isinstance(table, Embedding) else None
+    table = table.table if isinstance(table, Embedding) else as_table(table)
+    codes, asked = as_codes(missing_codes), find_columns(table, describe)
     chosen, categorical = find_columns(table, columns), find_columns(table, categorical)
     ignored = find_columns(table, ignore)
-    unused = _set_aside(table, chosen, ignored, reserved or {})
-    unread = [name for name in unused if name not in (reserved or {})]
+    if embedding is not None:
+        chosen = [*embedding.origin.coordinates]
+    unused = _set_aside(table, chosen, ignored, reserved or {}, embedding is not None)
+    beside = dict.fromkeys(asked)
+    if embedding is not None and not embedding.of_cells:
+        free_to = set(unused) - {*ignored, *(reserved or ()), *earlier_output(table.columns)}
+        beside |= dict.fromkeys(name for name in table.columns if name in free_to)
+    unread = [name for name in unused if name not in (reserved or {}) and name not in beside]
 
     (parts,) = as_blocks(table=table)
-    names = [name for name in table.columns if name not in unused]
+    names = [name for name in table.columns if name not in unused or name in beside]
     everyone = parts.map(_all_rows)
     keep = given = labelled or everyone
     surveys, lengths, offered = survey(parts, names, categorical, given)
@@ -82,13 +93,14 @@ def prepare(
     whole, rows = Rows(parts, everyone, lengths), sum(lengths)
     if rows < 2:
         raise InputError(f"The table has {counted(rows, 'row')}: too few to cluster.")
-    free = {name: found for name, found in surveys.items() if name not in categorical}
+    plain = {*categorical, *(chosen if embedding else ())}
+    free = {name: found for name, found in surveys.items() if name not in plain}
     readings = find_readings(whole, free, codes, censored)
     surveys = as_read(parts, surveys, readings)
     kinds = kinds_of(surveys, rows, categorical)
     roles = assign_roles(
         whole,
-        kinds,
+        {name: kind for name, kind in kinds.items() if name not in beside},
         surveys,
         readings,
         chosen=bool(chosen),
@@ -96,11 +108,13 @@ def prepare(
         categories="use" if gower and categories == "auto" else categories,
         judged=list(reserved or ()) if as_given else None,
     )
-    unused |= roles.skipped
+    aside = describing({name: kinds[name] for name in beside}, surveys, readings, asked)
+    unused |= roles.skipped | aside.skipped | dict(reserved or {})
+    described = [*roles.described, *aside.described]
     refusals.require_features(roles.used, unused)
     refusals.require_room(roles.used, max(lengths))
     logged = find_columns(table, log)
-    used = roles.used if as_given else with_angles(whole, roles.used, surveys, logged)
+    used = roles.used if as_given or embedding else with_angles(whole, roles.used, surveys, logged)
 
     gaps = {name: rows - found.present for name, found in surveys.items()}
     gaps |= {c.name: rows - surveys[c.name].moments.count for c in used if not c.levels}
@@ -118,10 +132,11 @@ def prepare(
     filled = {str(c.name): sum(lengths) - m.count for c, m in zip(used, moments, strict=True)}
     filled = {name: count for name, count in filled.items() if count}
 
-    kept, auto = Rows(parts, keep, lengths), scale == "auto" and not as_given and not gower
+    kept = Rows(parts, keep, lengths)
+    auto = scale == "auto" and not (as_given or gower or embedding)
     bodies = without_far_cells(kept, used, moments) if auto else moments
     measured = logs.take_logs(kept, list(map(Measured, used, moments, bodies)), logged, auto)
-    one_scale = _on_one_scale(measured, auto)
+    one_scale = embedding is not None or _on_one_scale(measured, auto)
     scale, why = _resolve_scale(scale, one_scale, as_given=as_given, gower=gower)
     by_row = missing == "fill"
     used = calibration.fill_and_scale(
@@ -129,13 +144,19 @@ def prepare(
     )
     measured = [each._replace(column=column) for each, column in zip(measured, used, strict=True)]
 
+    as_is = embedding is not None and scale == "none"
     notes = [
         *([] if parts.distributed else preparation_notes.on_file(table.attrs, unread)),
-        *preparation_notes.on_cells([*used, *roles.described], surveys),
+        *(embedding.notes if embedding else ()),
+        *preparation_notes.on_cells([*used, *described], surveys),
         *preparation_notes.on_readings(surveys, readings, kinds),
         *roles.notes,
         *preparation_notes.on_angles(used),
-        *(() if gower else preparation_notes.on_features(measured, moments, scale, why, auto)),
+        *(
+            ()
+            if gower or as_is
+            else preparation_notes.on_features(measured, moments, scale, why, auto)
+        ),
         *preparation_notes.on_gaps(
             filled, offered - sum(lengths), "keep" if gower and missing != "drop" else missing
         ),
@@ -148,11 +169,13 @@ def prepare(
         )
     )
     if not classes_known and not chosen:
-        found[:0] = cautions.class_among_features(used, surveys, names)
-    if not (as_given or classes_known or parts.distributed):
+        others = [name for name in names if name not in beside]
+        found[:0] = cautions.class_among_features(used, surveys, others)
+    if not (as_given or classes_known or parts.distributed or embedding):
         found[:0] = genes_in_rows(table, used, unused)
     if not gower:
         found += cautions.many_filled(filled, sum(lengths), len(used), ignored)
+    profiled = _for_profiles(used, moments, described, surveys)
     return Prepared(
         table=table,
         parts=parts,
@@ -160,8 +183,9 @@ def prepare(
         rows=rows,
         lengths=lengths,
         columns=used,
-        describing=roles.described,
-        profiled=_for_profiles(used, moments, roles.described, surveys),
+        describing=described,
+        # An embedding's coordinates mean nothing by themselves.
+        profiled=profiled[len(used) :] if embedding else profiled,
         unused={name: unused[name] for name in table.columns if name in unused},
         kinds={name: kind.name for name, kind in kinds.items()},
         gaps=gaps,
@@ -174,7 +198,19 @@ def prepare(
         notes=notes,
         cautions=found,
         fills_by_row=by_row,
+        embedding=embedding,
+        markers=_markers(table, embedding, aside.skipped),
     )
+
+
+def _markers(
+    table: RowFrame, embedding: Embedding | None, reasons: Mapping[Hashable, str]
+) -> tuple[Markers, ...]:
+    texts = [name for name, reason in reasons.items() if reason == BY_WORDS]
+    if texts and is_dask(table):
+        raise InputError(f"The words of {str(texts[0])!r} cannot be counted on Dask. Leave it out.")
+    words = [Markers.of_texts(table[name]) for name in texts]
+    return tuple(filter(None, [embedding.markers if embedding else None, *words]))
 
 
 def _set_aside(
@@ -182,14 +218,13 @@ def _set_aside(
     chosen: list[Hashable],
     ignored: list[Hashable],
     reserved: Mapping[Hashable, str],
+    embedded: bool,
 ) -> dict[Hashable, str]:
     """The columns that are no features whatever they hold, with the reasons."""
     unused: dict[Hashable, str]
     if chosen:
-        wanted = set(chosen)
-        unused = {
-            name: f"not among {option('columns')}" for name in table.columns if name not in wanted
-        }
+        wanted, reason = set(chosen), f"not among {option('describe' if embedded else 'columns')}"
+        unused = {name: reason for name in table.columns if name not in wanted}
     else:
         unused = dict.fromkeys(earlier_output(table.columns), "added by an earlier run")
     return unused | dict.fromkeys(ignored, "ignored on request") | dict(reserved)

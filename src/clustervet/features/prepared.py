@@ -9,6 +9,8 @@ import pandas as pd
 
 from clustervet.compute.blocks import Blocks, as_blocks, constant
 from clustervet.features.calibration import filler_for, with_every_fill
+from clustervet.features.embedding.embed import Embedding
+from clustervet.features.embedding.markers import Markers
 from clustervet.features.filler import Filler
 from clustervet.features.moments import Moments
 from clustervet.features.recipe import Column, Keep, Recipe, encode
@@ -34,7 +36,7 @@ class Prepared:
 
     `notes` tell what was done, and `cautions` what may mislead. `moments` are those of `columns`
     in original units, and `logged_moments` after any logs. `profiled` are the used and describing
-    columns as cluster profiles read them.
+    columns as cluster profiles read them, and `markers` those of which they show a few.
     """
 
     table: RowFrame
@@ -57,6 +59,13 @@ class Prepared:
     notes: list[str]
     cautions: list[Finding]
     fills_by_row: bool = False
+    embedding: Embedding | None = None
+    markers: tuple[Markers, ...] = ()
+
+    @property
+    def given(self) -> RowFrame:
+        """The table as it came. In `table`, an `embedding` has a column for each coordinate."""
+        return self.table if self.embedding is None else self.embedding.given
 
     @property
     def distributed(self) -> bool:
@@ -178,6 +187,7 @@ class Prepared:
             tuple(places[column.name] for column in columns),
             len(places),
             self._filler,
+            None if self.embedding is None else self.embedding.origin,
         )
 
     def describe(self) -> pd.DataFrame:

@@ -10,8 +10,8 @@ from clustervet.types import Floats, Ints
 
 # The search looks at no more axes than this.
 MOST_AXES = 50
-# An axis with under this share of the first one's variance is rounding.
-_ROUNDING = 1e-9
+# Under these shares of the first axis's variance, another's is rounding: of floats, or of a file.
+_ROUNDING, _FEW_DIGITS = 1e-9, 0.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +31,7 @@ class Principal:
         Distances that no points have exactly give axes of negative variance. Axes that are no
         longer than those show the same distortion, and nothing of the rows.
         """
-        squares = np.square(between, dtype=np.float64)
-        means = squares.mean(axis=0)
-        with one_blas_thread():
-            variances, axes = np.linalg.eigh((means[:, None] + means - means.mean() - squares) / 2)
+        means, variances, axes = _decomposed(between)
         floor = max(-variances[0], _ROUNDING * variances[-1])
         count = int(np.clip((variances > floor).sum(), min(2, (variances > 0).sum()), MOST_AXES))
         if not count:
@@ -46,6 +43,20 @@ class Principal:
     def place(self, to_landmarks: Floats) -> Floats:
         with one_blas_thread():
             return (self.means - np.square(to_landmarks, dtype=np.float64)) @ self.axes
+
+
+def is_euclidean(distances: Floats) -> bool:
+    """Whether some points have these distances, but for their rounding."""
+    variances = _decomposed(distances)[1]
+    return bool(-variances[0] <= _FEW_DIGITS * variances[-1])
+
+
+def _decomposed(distances: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each row's mean squared distance, then the principal variances, rising, and their axes."""
+    squares = np.square(distances, dtype=np.float64)
+    means = squares.mean(axis=0)
+    with one_blas_thread():
+        return means, *np.linalg.eigh((means[:, None] + means - means.mean() - squares) / 2)
 
 
 def landmark_rows(rows: int, most: int) -> Ints:

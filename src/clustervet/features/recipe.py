@@ -8,9 +8,11 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from clustervet.annotated import Annotated
 from clustervet.compute.parallel import checkpoint
 from clustervet.errors import InputError
 from clustervet.features.columns import as_table, find_column, names_its_columns
+from clustervet.features.embedding.embed import Origin
 from clustervet.features.filler import Filler
 from clustervet.features.values import (
     PLAIN,
@@ -23,6 +25,7 @@ from clustervet.features.values import (
 )
 from clustervet.files.spelling import fold, tidy
 from clustervet.types import Array, Floats, RowFrame, TableLike
+from clustervet.validation import as_annotated, row_index
 
 # Which rows of a block take part: a mask, or a slice of them all, which copies nothing.
 Keep: TypeAlias = Array | slice
@@ -131,6 +134,7 @@ class Recipe:
 
     Rows with no column names are matched by `positions` in a table of this `width`.
     Without a `filler`, a missing cell takes its column's `fill`.
+    With an `origin`, the columns are the coordinates of the points that it makes of the rows.
     """
 
     columns: list[Column]
@@ -138,6 +142,7 @@ class Recipe:
     positions: tuple[int, ...]
     width: int
     filler: Filler | None = None
+    origin: Origin | None = None
 
     @property
     def names(self) -> list[str]:
@@ -145,6 +150,8 @@ class Recipe:
 
     def match(self, table: TableLike) -> RowFrame:
         """The recipe's columns of a table, or of a single row, under the recipe's names."""
+        if self.origin is not None:
+            table = self._embedded(table, self.origin)
         if isinstance(table, pd.Series) and set(self.names) <= set(map(str, table.index)):
             table = dict(table)
         if isinstance(table, Mapping) and not any(map(pd.api.types.is_list_like, table.values())):
@@ -154,6 +161,13 @@ class Recipe:
         matched = frame[found]
         matched.columns = self.names
         return matched
+
+    def _embedded(self, table: TableLike, origin: Origin) -> pd.DataFrame:
+        if isinstance(table, pd.DataFrame) and set(self.names) <= set(table.columns):
+            return table
+        table = as_annotated(table) or table
+        index = table.obs.index if isinstance(table, Annotated) else row_index(table)
+        return pd.DataFrame(origin.points(table), index, origin.coordinates, copy=False)
 
     def _by_name(self, frame: RowFrame) -> list[Hashable]:
         try:

@@ -19,6 +19,7 @@ from clustervet.features.values import PLAIN, Reading
 from clustervet.wording import counted, listed, option
 
 CATEGORIES = ("auto", "use", "describe")
+BY_WORDS = "only its words describe the clusters"
 # This many questions on one scale are a questionnaire, and this many related categories a pattern.
 _SEVERAL = 3
 _WHOLE = re.compile(r"\s*[-+]?[0-9]+(\.0*)?\s*")
@@ -90,6 +91,25 @@ def assign_roles(
     used = [column for column in left if column.name not in aside]
     described = [column for column in fit if column.name in aside]
     return Roles(used, described, skipped | aside, notes + note)
+
+
+def describing(
+    kinds: Mapping[Hashable, Kind],
+    surveys: Surveys,
+    readings: Mapping[Hashable, Reading],
+    asked: Collection[Hashable],
+) -> Roles:
+    """The roles of columns that may only describe. Free text, if `asked`, does so by its words."""
+    described, skipped = [], {}
+    for name, kind in kinds.items():
+        text = surveys[name].storage == "text" and kind.objection is not None
+        if kind.usable and (kind.objection is None or (name in asked and not text)):
+            described.append(_column(name, kind, surveys[name], readings.get(name, PLAIN)))
+            skipped[name] = "only describes the clusters"
+        else:
+            worded = name in asked and text and kind.name not in ("constant", "date")
+            skipped[name] = BY_WORDS if worded else str(kind.objection)
+    return Roles([], described, skipped, [])
 
 
 def _column(name: Hashable, kind: Kind, found: Survey, reading: Reading) -> Column:

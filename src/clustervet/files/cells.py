@@ -5,6 +5,8 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+import numpy as np
+
 MISSING = frozenset(
     {"", "?", "NA", "N/A", "n/a", "N.A.", "n.a.", "<NA>", "NaN", "nan", "NULL", "null", "\\N"}
     | {"#N/A", "#NV", "#N/D", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
@@ -74,6 +76,9 @@ def cell_text(cell: object) -> str:
         return str(cell).upper()
     if isinstance(cell, float):
         return "" if math.isnan(cell) else repr(float(cell)).removesuffix(".0")
+    if isinstance(cell, np.ndarray):
+        # NumPy's own text leaves out the middle of a long embedding.
+        return f"[{', '.join(map(str, cell))}]"
     return "" if cell is None else str(cell)
 
 

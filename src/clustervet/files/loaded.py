@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from clustervet.annotated import Annotated
 from clustervet.errors import InputError
 from clustervet.files.column_types import TypedColumn, holds_text, text_column
 from clustervet.types import Array
@@ -43,6 +44,11 @@ class Loaded:
     columns: list[TypedColumn]
     cells: Cells
     style: Style = field(default_factory=Style)
+    matrix: Annotated | None = None
+
+    def with_matrix(self, table: pd.DataFrame) -> "pd.DataFrame | Annotated":
+        """What to analyse: our `table`, perhaps rearranged, and the `matrix` that it annotates."""
+        return table if self.matrix is None else replace(self.matrix, obs=table)
 
     def noting(self, *notes: str) -> "Loaded":
         self.table.attrs["notes"] = [*notes, *self.table.attrs.get("notes", [])]

@@ -17,6 +17,7 @@ from clustervet.files.column_types import holds_text
 from clustervet.files.delimited import load_delimited
 from clustervet.files.dialect import find_encoding
 from clustervet.files.loaded import Loaded, NoRows, stacked
+from clustervet.files.matrices import HDF5_START, as_one_table, is_npz, load_h5ad, load_npz, turned
 from clustervet.files.parquet_parts import parts_of
 from clustervet.files.source import FileLike, Source, open_source
 from clustervet.files.statistical import SIGNATURE_BYTES, load_statistical, statistical_format
@@ -38,7 +39,7 @@ def read_table(
     header: bool | None = None,
     transpose: bool = False,
 ) -> pd.DataFrame:
-    """Read delimited text, xlsx, xls, ods, SPSS, Stata, SAS, ARFF, Parquet or .npy, gzipped or not.
+    """Read delimited text, xlsx, xls, ods, SPSS, Stata, SAS, ARFF, Parquet, .npy, .npz or .h5ad.
 
     `file` is a path, a folder of Parquet files, "-" for standard input, or an open file. Title
     rows, totals, missing markers and the way numbers are written are worked out from the content.
@@ -55,7 +56,7 @@ def read_table(
     1    1.65     NaN
     """
     how = ReadOptions(sheet, encoding, separator, decimal, header, transpose)
-    return load(file, how).table
+    return as_one_table(load(file, how))
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,8 @@ def load_several(paths: Sequence[str], how: ReadOptions) -> Loaded:
         except InputError as error:
             unnamed = len(files) > 1 and file not in str(error)
             raise (InputError(f"{file}: {error}") if unnamed else error) from None
+        if len(files) > 1 and part.matrix is not None:
+            raise InputError(f"{file} holds a matrix, which is read alone. Name one file.")
         if len(files) > 1:
             notes = part.table.attrs["notes"]
             name = os.path.basename(file)
@@ -108,6 +111,8 @@ def _load_one(file: FileLike, keys: Mapping[str, object], how: ReadOptions) -> L
         raise InputError(f"The decimal mark is '.' or ',', not {how.decimal!r}.")
     how = replace(how, decimal=_DECIMAL_MARKS[how.decimal])
     loaded = _by_format(open_source(file), keys, how)
+    if loaded.matrix is not None:
+        return turned(loaded.matrix) if how.transpose else loaded
     if how.separator is None and (lines := _lines_in_one_column(loaded)):
         loaded = load_delimited(lines, "utf-8", None, how.decimal, how.header)
         loaded.noting("Each row was saved as one cell, and is split into columns.")
@@ -129,6 +134,10 @@ def _by_format(source: Source, keys: Mapping[str, object], how: ReadOptions) -> 
     start = source.start(SIGNATURE_BYTES)
     if not start:
         raise InputError(f"{source.name} is empty. Check that it was saved or exported in full.")
+    if start.startswith(HDF5_START):
+        return load_h5ad(source)
+    if is_npz(source):
+        return load_npz(source)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return load_workbook(source, how.sheet, how.header, how.decimal)
     if how.sheet is not None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from clustervet.compute.parallel import checkpoint, each
 from clustervet.distances.space import Space
+from clustervet.features.principal import is_euclidean, landmark_rows
 from clustervet.measures.centroid_kernels import (
     add_distances,
     add_offsets,
@@ -21,6 +22,7 @@ from clustervet.validation import Labels, is_sparse
 _CELLS_PER_TASK = 1 << 20
 _CLUSTERS_PER_STEP = 32
 _MOST_TASKS = 16
+_ROWS_TRIED = 100
 _MOST_DENSE_CELLS = 1 << 27
 
 
@@ -65,6 +67,41 @@ def coordinates(space: Space) -> Floats | None:
         return np.asarray(space.data)
     fits = math.prod(space.data.shape) <= _MOST_DENSE_CELLS
     return np.ascontiguousarray(space.data.toarray(), float) if fits else None
+
+
+def scatter_in(space: Space, labels: Labels) -> Scatter | None:
+    """Of Euclidean rows, or a matrix of their distances. Under others, clusters have no centres."""
+    if space.metric == "precomputed":
+        rows = landmark_rows(space.n, _ROWS_TRIED)
+        return (
+            _scatter_of_distances(space, labels)
+            if is_euclidean(space.between(rows, rows))
+            else None
+        )
+    points = coordinates(space)
+    return None if points is None else scatter(points, labels)
+
+
+def _scatter_of_distances(space: Space, labels: Labels) -> Scatter:
+    """A row's squared distance to a centre is its mean one to the members, less half of theirs."""
+    kept = np.flatnonzero(labels.codes >= 0)
+    codes, k, step = labels.codes[kept], labels.k, _CELLS_PER_TASK // len(kept) + 1
+    order, sizes = kept[np.argsort(codes, kind="stable")], np.bincount(codes)
+
+    def task(start: int) -> Floats:
+        squares = np.square(space.between(kept[start : start + step], order))
+        return np.asarray(np.add.reduceat(squares, np.cumsum(sizes) - sizes, axis=1) / sizes)
+
+    to_members, means = np.concatenate(each(task, range(0, len(kept), step))), np.zeros((k, k))
+    np.add.at(means, codes, to_members / sizes[codes, None])
+    inner = means.diagonal() / 2
+    own = np.sqrt((to_members[np.arange(len(kept)), codes] - inner[codes]).clip(0))
+    apart = means - inner - inner[:, None]
+    variances, axes = np.linalg.eigh((apart[0] + apart[:, :1] - apart) / 2)
+    centres = np.ascontiguousarray(axes * np.sqrt(variances.clip(0)))
+    within, total = float(sizes @ inner), float(sizes @ means @ sizes / (2 * len(kept)))
+    spreads = np.bincount(codes, own) / sizes
+    return Scatter(len(kept), centres, spreads, within, max(total - within, 0.0))
 
 
 def scatter(X: Floats, labels: Labels) -> Scatter:

@@ -2,24 +2,35 @@
 
 import math
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
-from clustervet.distances.space import as_space
+from clustervet.distances.space import Space, as_space, metric_name
 from clustervet.errors import InputError
+from clustervet.features.columns import as_table
+from clustervet.features.embedding.distance_table import find_distances
 from clustervet.measures.agreement import Agreement, agreement
 from clustervet.measures.catalogue import MEASURES
-from clustervet.measures.centroids import coordinates, scatter
+from clustervet.measures.centroids import scatter_in
 from clustervet.measures.estimate import SilhouetteEstimate
 from clustervet.measures.silhouette import Silhouette, silhouettes
 from clustervet.measures.sizes import only_peels
 from clustervet.results import Result
 from clustervet.types import Axes, Json, LabelsLike, MatrixLike, Metric
-from clustervet.validation import Labels, as_labels, check_aligned, check_choice, row_index
+from clustervet.validation import (
+    Labels,
+    as_labels,
+    check_aligned,
+    check_choice,
+    is_anndata,
+    is_dask,
+    is_sparse,
+    row_index,
+)
 
 Name = TypeVar("Name", bound=Hashable)
 
@@ -27,6 +38,8 @@ _EXTERNAL = ("adjusted_rand", "ami", "purity", "entropy")
 _RANKINGS = ("silhouette", "adjusted_rand", "ami")
 # Scores that differ by rounding only are equal.
 _DIGITS = 9
+# What `analyze` ranks the resolutions of one clustering by.
+SUPPORT = "support"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,12 +47,16 @@ class Comparison(Result):
     """`figures` holds each clustering's row of the table, best first, ranked `by` one measure.
 
     `silhouettes` and `agreements` hold the full results. One cluster alone has no silhouette.
+    `merges` are, for resolutions, the sets of each one's clusters that are really one group.
+    `notes` say how `X` was read, if not as features.
     """
 
     by: str
     figures: dict[Hashable, dict[str, float]]
     silhouettes: dict[Hashable, Silhouette | SilhouetteEstimate]
     agreements: dict[Hashable, Agreement]
+    merges: dict[Hashable, list[list[Hashable]]] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
 
     @property
     def best(self) -> Hashable:
@@ -53,6 +70,8 @@ class Comparison(Result):
         table = pd.DataFrame(list(self.figures.values()), index)
         scores = table["score"].round(_DIGITS)
         ranks = scores.rank(method="min", ascending=False, na_option="bottom")
+        if self.by == SUPPORT:
+            ranks[:] = range(1, len(ranks) + 1)
         table.insert(0, "rank", ranks.astype(int))
         return table
 
@@ -60,13 +79,17 @@ class Comparison(Result):
         return self.table.copy()
 
     def to_dict(self) -> dict[str, Json]:
-        return self._attributes("by", "best", "table")
+        return self._attributes("by", "best", "table", "merges", "notes")
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """One bar per clustering, best first."""
         from clustervet import plots
 
-        measure = MEASURES[self.by].title
+        measure = (
+            "borders that hold, less those that do not"
+            if self.by == SUPPORT
+            else MEASURES[self.by].title
+        )
         if (self.table["coverage"] < 1).any():
             measure += ", weighed by coverage"
         return plots.ranking(list(self.figures), self.table["score"], measure=measure, ax=ax)
@@ -74,7 +97,7 @@ class Comparison(Result):
     def __repr__(self) -> str:
         shown = self.table[["rank", "score", "k", "coverage"]]
         table = shown.to_string(float_format="{:.3f}".format, max_rows=12, index_names=False)
-        return f"Comparison(best={self.best!r}, by={self.by!r})\n{table}"
+        return "\n".join([f"Comparison(best={self.best!r}, by={self.by!r})", table, *self.notes])
 
 
 def compare(
@@ -83,7 +106,7 @@ def compare(
     *,
     truth: LabelsLike | None = None,
     by: str | None = None,
-    metric: Metric = "euclidean",
+    metric: Metric = "auto",
     noise: object = "auto",
 ) -> Comparison:
     """Rank clusterings of the same rows, given as {name: labels} or as columns of a table.
@@ -92,6 +115,7 @@ def compare(
     coverage·measure − (1 − coverage): a noise row earns −1, the worst that a row can, so calling
     hard rows noise does not pay. A split that only peels a few rows off one cluster scores −1,
     unless the classes do the same. All the silhouettes come from one pass over the distances.
+    The "auto" metric is Euclidean, unless `X` is a matrix of distances or similarities.
 
     >>> X = [[0], [1], [5], [6]]
     >>> compare(X, {"odd and even": [0, 1, 0, 1], "low and high": [0, 0, 1, 1]}).best
@@ -99,7 +123,12 @@ def compare(
     """
     if not isinstance(labelings, Mapping | pd.DataFrame) or not len(labelings.keys()):
         raise InputError('Give the clusterings by name, as in compare(X, {"ward": labels, …}).')
-    by, space = _ranking_measure(by, truth is not None), as_space(X, metric)
+    if is_anndata(X):
+        raise InputError(
+            "Rank an AnnData's clusterings with analyze(adata, labels=[…]), which tests their "
+            'borders. To rank by the silhouette alone, pass adata.obsm["X_pca"].'
+        )
+    by, (space, notes) = _ranking_measure(by, truth is not None), _space(X, metric)
     named = {repr(name): labels for name, labels in labelings.items()}
     check_aligned(X=range(space.n) if row_index(X) is None else X, truth=truth, **named)
     coded = {n: as_labels(each, name=repr(n)).without_noise(noise) for n, each in labelings.items()}
@@ -111,14 +140,22 @@ def compare(
             "more rows than clusters. Add one that does, or pass truth=."
         )
     scored = silhouettes(space, [labelings[name] for name in scorable], noise=noise)
-    if (points := coordinates(space)) is not None:
-        for name in scorable:
-            spread = scatter(points, coded[name])
+    for name in scorable:
+        if (spread := scatter_in(space, coded[name])) is not None:
             details[name]["calinski_harabasz"] = spread.calinski_harabasz()
             details[name]["davies_bouldin"] = spread.davies_bouldin()
     judged = [] if truth is None else coded
     agreements = {name: agreement(labelings[name], truth=truth, noise=noise) for name in judged}
-    return rank(dict(zip(scorable, scored, strict=True)), agreements, by, details=details)
+    ranked = rank(dict(zip(scorable, scored, strict=True)), agreements, by, details=details)
+    return replace(ranked, notes=notes)
+
+
+def _space(X: MatrixLike, metric: Metric) -> tuple[Space, tuple[str, ...]]:
+    name = metric_name(metric)
+    dense = name in ("auto", "precomputed") and not is_sparse(X) and not is_dask(X)
+    if dense and (found := find_distances(as_table(X))):
+        return as_space(found.distances, "precomputed"), (found.note,)
+    return as_space(X, "euclidean" if name == "auto" else metric), ()
 
 
 def rank(

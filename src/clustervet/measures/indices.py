@@ -11,7 +11,7 @@ from clustervet.distances.space import Space, as_space
 from clustervet.errors import InputError
 from clustervet.measures import density
 from clustervet.measures.catalogue import MEASURES
-from clustervet.measures.centroids import Scatter, coordinates, scatter
+from clustervet.measures.centroids import Scatter, coordinates, scatter_in
 from clustervet.measures.silhouette import PairSummary, silhouette_and_pairs
 from clustervet.results import Result
 from clustervet.types import (
@@ -33,7 +33,7 @@ class Indices(Result):
     """The internal indices. Those that take quadratic time are worked out when first read.
 
     `names` are the ones that `to_frame`, `to_dict` and `plot` show. Indices that need
-    coordinates are NaN under any metric but the Euclidean.
+    centres are NaN but for Euclidean distances, also precomputed ones. DBCV needs the rows too.
     """
 
     names: tuple[str, ...]
@@ -143,9 +143,9 @@ def indices(
     if coded.k == len(kept):
         raise InputError("Every row is a cluster of its own. Give cluster labels, not row names.")
     names: tuple[str, ...] = (*_FROM_PAIRS, "connectivity")
-    n, spread = space.n, None
-    if (points := coordinates(space)) is not None:
-        names, spread = (*_LINEAR, *names, "dbcv"), scatter(points, coded)
+    n = space.n
+    if (spread := scatter_in(space, coded)) is not None:
+        names = (*_LINEAR, *names, *(["dbcv"] if space.metric == "euclidean" else []))
     if linear_only:
         names = tuple(name for name in names if name in _LINEAR or (pairs and name in _FROM_PAIRS))
     if not linear_only or len(kept) < n:

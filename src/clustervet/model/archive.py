@@ -23,7 +23,7 @@ from clustervet.atomic import replacing
 from clustervet.errors import InputError
 from clustervet.types import Array
 
-FORMAT, VERSION = "clustervet model", 1
+FORMAT, VERSION = "clustervet model", 2
 MAX_BYTES, MAX_DOCUMENT_BYTES = 1024**3, 64 * 1024**2
 _DOCUMENT = "model.json"
 

@@ -10,6 +10,7 @@ from clustervet.files.output_columns import with_added
 from clustervet.model.drift import Drift
 from clustervet.results import Result
 from clustervet.types import Axes, Json, PerRow, RowFrame, TableLike
+from clustervet.validation import as_annotated
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,4 +52,5 @@ class Assignment(Result):
 
 
 def _beside(table: TableLike, added: pd.DataFrame) -> pd.DataFrame:
-    return with_added(as_table(table), added)
+    annotated = None if isinstance(table, pd.DataFrame) else as_annotated(table)
+    return with_added(as_table(table) if annotated is None else annotated.obs, added)

@@ -7,6 +7,7 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
+from clustervet.features.embedding.reduction import Reduction
 from clustervet.features.moments import Moments
 from clustervet.features.recipe import Column, Recipe
 from clustervet.features.values import as_text
@@ -66,6 +67,9 @@ class Drift:
 def drift_between(before: Census, new: NewRows, recipe: Recipe, clusters: Array) -> Drift:
     now = new.census
     sureness = {n: _moved(getattr(before, n), getattr(now, n), a) for n, a in _ALPHA.items()}
+    if isinstance(recipe.origin, Reduction):
+        # Components fit the table's own noise, so any new rows spread less along them.
+        sureness["below"][:] = 0
     new_levels: dict[str, list[str]] = {}
     for (name, level), _ in new.levels.most_common():
         new_levels.setdefault(name, []).append(level)

@@ -65,7 +65,8 @@ class Model:
     @property
     def columns(self) -> list[str]:
         """The columns that new rows must have."""
-        return self.recipe.names
+        origin = self.recipe.origin
+        return self.recipe.names if origin is None else origin.columns
 
     @property
     def notes(self) -> list[str]:
@@ -74,7 +75,7 @@ class Model:
         share = f"{np.floor(self.reproduced * 1000 + 1e-9) / 10:g}%"
         rows = counted(self.census.clusters.rows, "row")
         notes = [f"The model gives back the labels of {share} of the {rows} that it was made from."]
-        if self.method == "pam":
+        if self.method == "pam" and self.coordinates.metric != "precomputed":
             medoids = counted(self.rule.k, "row")
             notes.append(f"It holds PAM's medoids: the columns used of {medoids} of the table.")
         if (landmarks := self.coordinates.landmarks) is not None:
@@ -179,7 +180,9 @@ class Model:
         return self._despite_gaps(sure, codes, part, keep, X)
 
     def _in_blocks(self, table: TableLike) -> Blocks:
-        if is_dask(table):
+        if not is_dask(table):
+            return Blocks([table], False)
+        if self.recipe.origin is None:
             # A missing column is refused here, and not by each worker.
             self.recipe.match(table)
         return as_blocks(table=table)[0]
@@ -254,6 +257,8 @@ def _check(model: Model) -> None:
         )
     if not square or rule.width != width or model.support.centers.shape[1:] != (features,):
         raise ValueError("its arrays differ in width")
+    if recipe.origin is not None:
+        recipe.origin.check()
     block = model.assign_block(row)
     model.drift(block.summary)
     if not np.isfinite(block.confidence).all():

@@ -33,6 +33,8 @@ def sections(run: Run, method: list[str], scene: Scene) -> list[Section]:
     if not scene.occasion.report:
         return [Section(title, [done])]
     frame = run.data.to_frame()
+    if run.data.embedding is not None:
+        frame = frame[frame["role"] != "used"]
     columns = [
         TableColumn("column", frame.index.tolist(), "prose"),
         cells.names("role", frame["role"]),
@@ -41,7 +43,9 @@ def sections(run: Run, method: list[str], scene: Scene) -> list[Section]:
     ]
     seed = f"The seed is {run.seed}. The same table and seed give the same result."
     return [
-        Section(title, [done, Table(columns, folded="Column by column")]),
+        Section(
+            title, [done, *([Table(columns, folded="Column by column")] if len(frame) else [])]
+        ),
         Section("To repeat this", [Code(scene.occasion.command or _python_call(run)), Text(seed)]),
     ]
 
@@ -61,7 +65,8 @@ def _withholding_cells(data: Prepared) -> Callable[[str], str]:
 def _steps(run: Run, scene: Scene) -> Iterator[str]:
     data, rows = run.data, counted(run.data.rows, "row")
     rows = rows if data.rows_used == data.rows else f"{data.rows_used:,} of {rows}"
-    yield f"Used {rows} and {counted(len(data.used), 'column')}: {listed(data.used, 20)}."
+    used = f"{counted(len(data.used), 'column')}: {listed(data.used, 20)}"
+    yield f"Used {rows} and {used if data.embedding is None else data.embedding.what}."
     for reason, columns in _by_reason(data.skipped).items():
         yield f"Skipped {listed(columns, 10)}: {reason}."
     yield from (note for note in data.notes if note not in scene.occasion.told)

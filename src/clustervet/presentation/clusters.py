@@ -6,7 +6,7 @@ import numpy as np
 
 from clustervet.clustering.rule_fitting import FEWEST_IN_CELL
 from clustervet.explain.evidence import AnySilhouette, Candidate, Evidence
-from clustervet.explain.profiles import UNMARKED, Profiles
+from clustervet.explain.profiles import Profiles
 from clustervet.features.values import as_text
 from clustervet.marks import CLEAR_SILHOUETTE, STABLE_JACCARD, WEAK_SILHOUETTE
 from clustervet.measures.estimate import SilhouetteEstimate
@@ -122,7 +122,8 @@ def _profiles(profiles: Profiles, scene: Scene) -> list[Block]:
             as_text(label),
             profiles.by_cluster.index.get_loc(label),
             f"{counted(size, 'row')}, {percent(share)}",
-            profiles.marked[label] or [(UNMARKED if size >= FEWEST_IN_CELL else _HIDDEN, "")],
+            profiles.marked[label]
+            or [(profiles.unmarked if size >= FEWEST_IN_CELL else _HIDDEN, "")],
             ", ".join(scene.name_rows(rows)) if (rows := profiles.central.get(label)) else "",
         )
         for label, size, share in zip(shown.index, shown["size"], shown["share"], strict=True)

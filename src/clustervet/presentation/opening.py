@@ -21,10 +21,12 @@ _DISCLOSURES = {
 def opening(
     run: Evidence | GapEvidence, verdict: Verdict, findings: Sequence[Finding], occasion: Occasion
 ) -> Opening:
+    embedding, columns = run.data.embedding, counted(len(run.data.used), "column")
+    used = f"{columns} used" if embedding is None else embedding.what
     subject = [
         "Gap statistic" if isinstance(run, GapEvidence) else "Cluster report",
         short_name(occasion.source or "", 80),
-        f"{counted(run.data.rows_used, 'row')}, {counted(len(run.data.used), 'column')} used",
+        f"{counted(run.data.rows_used, 'row')}, {used}",
     ]
     return Opening(
         " · ".join(filter(None, subject)),

@@ -100,7 +100,7 @@ class Scene:
         return Dots(self._placed[1], cluster.tolist(), [*names.cells], [*silhouettes.cells])
 
     def shuffled(self) -> list[Picture]:
-        if not self.has_dots:
+        if not self.has_dots or self.run.data.embedding is not None:
             return []
         from clustervet.plots.rows import rows_to_draw
 
@@ -133,7 +133,7 @@ class Scene:
         if not self.occasion.show_rows:
             return []
         table = data.table.iloc[data.input_rows[rows]]
-        wanted = [*data.columns, *data.describing][:_MOST_COLUMNS]
+        wanted = [*([] if data.embedding else data.columns), *data.describing][:_MOST_COLUMNS]
         found = {str(column.name): table[column.name] for column in wanted}
         if isinstance(run, Evidence) and run.truth is not None:
             found = {str(run.truth_name): pd.Series(run.truth[rows])} | found

@@ -3,13 +3,16 @@
 from math import nan
 
 from clustervet.explain.evidence import Candidate, Evidence
+from clustervet.features.values import as_text
 from clustervet.marks import DISSOLVED_JACCARD
+from clustervet.measures.compare import SUPPORT
 from clustervet.measures.estimate import SilhouetteEstimate
 from clustervet.presentation import cells, gap_curves
 from clustervet.presentation.clusters import interval
 from clustervet.presentation.scene import Scene
 from clustervet.render.blocks import (
     Block,
+    Bullets,
     Picture,
     Reading,
     Readings,
@@ -19,7 +22,7 @@ from clustervet.render.blocks import (
     Text,
 )
 from clustervet.selection.gap import Gap
-from clustervet.wording import figure_text, percent, short_name
+from clustervet.wording import figure_text, listed, percent, short_name
 
 _RANKED = {"silhouette": "silhouette", "adjusted_rand": "adj. Rand", "purity": "purity"}
 
@@ -33,7 +36,8 @@ def ranking(evidence: Evidence) -> Section:
         cells.scores("", table["rank"], 0),
         cells.names("clustering", table.index),
         cells.scores("k", table["k"], 0),
-        cells.scores("score", table["score"]),
+        *([cells.scores("groups", table["groups"], 0)] if comparison.merges else []),
+        cells.scores("score", table["score"], 1 if comparison.by == SUPPORT else 3),
         TableColumn("coverage", list(map(percent, table["coverage"]))),
         *(cells.scores(heading, table[name]) for name, heading in _RANKED.items() if name in table),
     ]
@@ -42,8 +46,19 @@ def ranking(evidence: Evidence) -> Section:
         "noise, so that setting hard rows aside does not win. A split that only peels off a few "
         "rows scores −1."
     )
+    if comparison.by == SUPPORT:
+        caption = (
+            "Best first. The groups are what is left once clusters that the rows do not tell apart "
+            "are merged. The score counts 1 for each border that holds, and −1 for each merge."
+        )
+    merges = [
+        f"In {name}, merge {'; '.join(listed(map(as_text, each), 30) for each in sets)}."
+        for name in table.index
+        if (sets := comparison.merges.get(name))
+    ]
     picture = Picture("comparison", comparison.plot, "The scores, best first.")
-    return Section(title, [Table(columns, caption, marked_row=0), picture], main=True)
+    blocks: list[Block] = [Table(columns, caption, marked_row=0), picture]
+    return Section(title, [*blocks, *([Bullets(merges)] if merges else [])], main=True)
 
 
 def quality(evidence: Evidence) -> Section:

@@ -12,13 +12,13 @@ from clustervet.compute.parallel import one_blas_thread
 from clustervet.results import Result
 from clustervet.selection.alternatives import partitions_by_k
 from clustervet.selection.groups import sample_of, search_groups, with_far_groups
+from clustervet.selection.in_metric import Placing, in_metric
 from clustervet.selection.segments import Cut, segment
-from clustervet.types import Array, Axes, Floats, Ints, Json, MatrixLike, Seed
+from clustervet.types import Array, Axes, Floats, Ints, Json, MatrixLike, Metric, Seed
 from clustervet.validation import (
     Labels,
     as_count,
     as_generator,
-    as_matrix,
     as_new_rows,
     column_names,
 )
@@ -59,6 +59,7 @@ class Choice(Result):
     _cuts: dict[int, Cut]
     _examined: tuple[Floats, Ints]
     columns: list[str] | None = None
+    _placing: Placing | None = None
 
     @property
     def too_few(self) -> bool:
@@ -104,6 +105,8 @@ class Choice(Result):
 
     def predict(self, X: MatrixLike) -> Ints:
         """The group of each new row, or its segment when there are no groups."""
+        if self._placing is not None:
+            return self.rule.assign(self._placing(X))
         return self.rule.assign(as_new_rows(X, self.columns, self.rule.width))
 
     def to_frame(self) -> pd.DataFrame:
@@ -130,7 +133,9 @@ class Choice(Result):
         return f"Choice(k={self.k}{meaning}, alternatives={self.alternatives})"
 
 
-def choose_k(X: MatrixLike, *, k_max: int | None = None, rng: Seed = 0) -> Choice:
+def choose_k(
+    X: MatrixLike, *, metric: Metric = "euclidean", k_max: int | None = None, rng: Seed = 0
+) -> Choice:
     """How many distinct groups the rows form, of any shape, and which row is in which.
 
     Groups are distinct if the rows thin out between them. The answer is the finest partition found
@@ -139,6 +144,7 @@ def choose_k(X: MatrixLike, *, k_max: int | None = None, rng: Seed = 0) -> Choic
     a `segmentation` is offered. Past 10,000 rows a sample is searched and all rows are assigned.
     Rows far from every group are looked for among all: a tight set of them is one more group, and
     the rest are `outliers`. More groups than `k_max` are merged, nearest first.
+    `metric` is any of `silhouette`'s. Over 200 sparse columns are reduced first, as in `analyze`.
 
     >>> X = np.random.default_rng(0).normal(size=(300, 2))
     >>> choose_k(X).k
@@ -148,7 +154,9 @@ def choose_k(X: MatrixLike, *, k_max: int | None = None, rng: Seed = 0) -> Choic
     >>> choice.k, np.bincount(choice.labels).tolist()
     (2, [200, 100])
     """
-    return replace(find_groups(as_matrix(X), None, k_max, rng), columns=column_names(X))
+    points, units, placing = in_metric(X, metric)
+    choice = find_groups(points, units, k_max, rng)
+    return replace(choice, columns=column_names(X), _placing=placing)
 
 
 def find_groups(matrix: Floats, units: Floats | None, k_max: int | None, rng: Seed) -> Choice:

@@ -11,6 +11,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from clustervet.compute.parallel import one_blas_thread
+from clustervet.features.embedding.distance_table import Landmarks
+from clustervet.features.embedding.embed import Embedding
 from clustervet.types import Floats, Ints
 from clustervet.valleys.smoothing import principal_axes, variables_among
 from clustervet.valleys.spikes import count_levels, pinned_cells
@@ -42,10 +44,20 @@ class _Change(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Steps:
-    """`axes` span what is more than single columns' levels, and `blur` is the dither along them."""
+    """Along the `idle` axes, rows differ only by single columns' levels, so a bell around `center`
+    takes their place. `dither` is the root of its covariance, and of the blur along the others.
+    """
 
-    axes: Floats
-    blur: Floats
+    center: Floats
+    idle: Floats
+    dither: Floats
+
+    @classmethod
+    def _along(cls, points: Floats, kept: Floats, idle: Floats, spreads: Floats) -> Self:
+        center = points.mean(axis=0)
+        bell = np.linalg.qr((points - center) @ idle, "r") / np.sqrt(len(points))
+        blur = _BLUR * _root_of_cover(spreads)
+        return cls(center, idle, np.vstack([bell @ idle.T, blur @ kept.T]))
 
     @classmethod
     def of(cls, X: Floats, place: Callable[[Floats], Floats]) -> Self | None:
@@ -56,6 +68,8 @@ class Steps:
             if not (changes := list(_changes(X, rng))):
                 return None
             points = place(X)
+            if not np.ptp(points, axis=0).any():
+                return None
             variances, axes = principal_axes(points - points.mean(axis=0))
             count = min((variances > 1e-9 * variances[0]).sum(), _MOST_AXES)
             white = axes[:, :count] / np.sqrt(variances[:count])
@@ -63,17 +77,23 @@ class Steps:
             pairs = list(zip(changes, moves, strict=True))
             unrelated = sum(each.share * _mean_square(move) / 2 for each, move in pairs)
             shares, turn = np.linalg.eigh(unrelated)
-            kept, back = np.linalg.qr(white @ turn[:, shares < 1 / _SHARED])
-            to_kept = turn[:, shares < 1 / _SHARED] @ np.linalg.inv(back)
+            # The shares rise, so the first axes of the basis span those that count.
+            basis, shared = np.linalg.qr(white @ turn)[0], int((shares < 1 / _SHARED).sum())
+            kept, idle = basis[:, :shared], basis[:, shared:]
+            to_kept = (white * variances[:count]).T @ kept
             spreads = [_mean_square(move @ to_kept / each.steps[:, None]) for each, move in pairs]
-            return cls(kept, _BLUR * _root_of_cover(np.array(spreads)))
+            return cls._along(points, kept, idle, np.array(spreads))
 
     @classmethod
-    def of_lattice(cls, points: Floats, to_landmarks: Floats, landmarks: Ints) -> Self | None:
+    def of_embedding(cls, embedding: Embedding) -> Self | None:
         """Where only distances are known. None unless they are those of a few discrete columns.
 
         The steps from rows to their nearest others are then short, and have few sizes.
         """
+        if not isinstance(embedding.origin, Landmarks):
+            return None
+        points, landmarks = embedding.points, embedding.origin.places
+        to_landmarks = np.asarray(embedding.measured)[:, landmarks]
         others = np.where(to_landmarks > 0, to_landmarks, np.inf)
         nearest, gaps = others.argmin(axis=1), others.min(axis=1).astype(np.float32)
         # Copies of a row, and rows that are each other's nearest, would agree in any table.
@@ -94,14 +114,16 @@ class Steps:
         variances = points.var(axis=0)
         kept = variances > min(_SHARED * np.median(variances), (_SHARED * usual) ** 2)
         moves = moves[:, kept] * (sizes[0] / gaps[rows, None]) ** 0.5
+        axes = np.eye(len(kept))
         with one_blas_thread():
-            root = _root_of_cover(moves[:, :, None] * moves[:, None])
-        return cls(np.eye(len(kept))[:, kept], _BLUR * root)
+            return cls._along(
+                points, axes[:, kept], axes[:, ~kept], moves[:, :, None] * moves[:, None]
+            )
 
     def blurred(self, points: Floats) -> Floats:
-        dither = np.random.default_rng(_SEED).normal(size=(len(points), len(self.blur)))
+        dither = np.random.default_rng(_SEED).normal(size=(len(points), len(self.dither)))
         with one_blas_thread():
-            return (points @ self.axes + dither @ self.blur) @ self.axes.T
+            return points - (points - self.center) @ self.idle @ self.idle.T + dither @ self.dither
 
 
 def _changes(X: Floats, rng: np.random.Generator) -> Iterator[_Change]:

@@ -31,6 +31,9 @@ class SideColumn(NamedTuple):
 def side_columns(data: Prepared) -> Iterator[SideColumn]:
     """The levels of the index, and the columns other than answers."""
     table = data.table
+    if data.embedding is not None:
+        # What stands beside an embedding, such as a topic or a cell type, mostly names its groups.
+        return
     if not isinstance(table.index, pd.RangeIndex):
         for level, name in enumerate(table.index.names):
             yield SideColumn(name, pd.Series(table.index.get_level_values(level)), False)

@@ -14,7 +14,7 @@ from clustervet.types import (
     MatrixLike,
     Seed,
 )
-from clustervet.validation import as_generator, is_sparse, refuse_dask
+from clustervet.validation import as_dense, as_generator, refuse_dask, usual_matrix
 
 REFERENCES = ("permutation", "pca", "uniform")
 
@@ -46,7 +46,7 @@ def shuffle_columns(X: MatrixLike, *, rng: Seed = 0) -> Array | pd.DataFrame:
         for position in range(X.shape[1]):
             shuffled.isetitem(position, X.iloc[generator.permutation(len(X)), position].array)
         return shuffled
-    table = X.toarray() if is_sparse(X) else np.asarray(X)
+    table = as_dense(usual_matrix(X))
     if table.ndim not in (1, 2):
         raise InputError(f"X must be a table of rows and columns, not {table.ndim}-D.")
     return generator.permuted(table, axis=0)

@@ -1,0 +1,234 @@
+"""Tables that hold the distances, or similarities, between their own rows.
+
+Only a square block that mirrors itself, or fills one triangle, is taken for one. Features never do.
+"""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from math import isnan, isqrt, nan
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from clustervet.errors import InputError
+from clustervet.features.columns import as_table, names_its_columns
+from clustervet.features.principal import Principal
+from clustervet.features.values import as_text
+from clustervet.types import Array, Floats, Ints, TableLike
+from clustervet.validation import check_not_a_graph
+from clustervet.wording import option
+
+# With fewer rows and no names, features could mirror themselves by chance.
+_FEWEST_UNNAMED = 4
+# Up to this many columns of numbers, such as labels, may stand beside a block with no names.
+_MOST_BESIDE = 20
+# The two triangles may differ by this share of the values' range, as rounded ones do.
+_ROUNDING = 0.01
+_CORNER = 32
+
+
+class DistanceTable(NamedTuple):
+    """The `distances` that some `columns` of the `table` hold, in the order of its rows.
+
+    They are `top` less the cells, if those are similarities; NaN stands for covariances.
+    """
+
+    table: pd.DataFrame
+    columns: list[Hashable]
+    distances: Array
+    top: float | None
+    note: str
+
+
+@dataclass(frozen=True, eq=False)
+class Landmarks:
+    """New rows come as their distances to the table's `width` rows, of which those at `places`,
+    with these `names`, place them. Similarities are taken from `top`.
+    """
+
+    width: int
+    places: Ints
+    names: tuple[str, ...]
+    top: float | None
+    principal: Principal
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.names)
+
+    @property
+    def coordinates(self) -> list[str]:
+        return [f"axis {place + 1}" for place in range(self.principal.axes.shape[1])]
+
+    def check(self) -> None:
+        means, axes = self.principal.means, self.principal.axes
+        shapes = {self.places.shape, (len(self.names),), means.shape, axes.shape[:-1]}
+        if len(shapes) > 1 or self.places.min() < 0 or self.places.max() >= self.width:
+            raise ValueError("its landmarks do not fit their axes")
+
+    def points(self, table: TableLike) -> Floats:
+        frame = as_table(table).rename(columns=str)
+        if names_its_columns(table) and set(self.names) <= set(frame.columns):
+            cells = frame[self.columns]
+        elif frame.shape[1] == self.width and not names_its_columns(table):
+            cells = frame.iloc[:, self.places]
+        else:
+            cells = frame.iloc[:, :0]
+        whole = find_distances(frame) if len(frame) == self.width else None
+        if whole and tuple(whole.columns[place] for place in self.places) == self.names:
+            return self.principal.place(whole.distances[:, self.places])
+        values = cells.apply(pd.to_numeric, errors="coerce").to_numpy(np.float64, na_value=nan)
+        values = values if self.top is None else self.top - values
+        if self.top is not None and isnan(self.top):
+            raise InputError(
+                "These clusters were made from covariances, which cannot place new rows. "
+                "Cluster the correlations instead."
+            )
+        if not cells.shape[1] or not np.isfinite(values).all():
+            raise InputError(
+                f"These clusters were made from a matrix of {self.width:,} rows. Give each new "
+                f"row's {'distance' if self.top is None else 'similarity'} to every one of them, "
+                f"in columns named as there: {', '.join(self.names[:3])}, …"
+            )
+        return self.principal.place(values)
+
+
+def find_distances(table: pd.DataFrame, *, asked: bool = False) -> DistanceTable | None:
+    """The matrix in the table, if any. One that was `asked` for must be there."""
+    table = _from_condensed(table) if asked else table
+    if table.shape[1] + 1 >= len(table) > 1:
+        for whole, columns, named in _blocks(table, asked):
+            enough = asked or len(whole) >= _FEWEST_UNNAMED - named
+            if enough and _mirrored(_cells(whole.iloc[:_CORNER], columns[:_CORNER])):
+                found = _mirrored(_cells(whole, columns))
+                if found and (asked or _varies(found[0])):
+                    return _as_distances(whole, columns, *found)
+    if asked:
+        raise InputError(
+            f"This table of {len(table):,} rows by {table.shape[1]:,} columns is no distance "
+            "matrix, which has a column for each row and is symmetric or fills one triangle. "
+            f"For features, leave out {option('metric')}; for a neighbour graph, give the rows "
+            "themselves."
+        )
+    return None
+
+
+def _from_condensed(table: pd.DataFrame) -> pd.DataFrame:
+    rows = (1 + isqrt(1 + 8 * len(table))) // 2
+    if (
+        table.shape[1] > 1
+        or table.dtypes.iloc[0].kind not in "iuf"
+        or rows * (rows - 1) // 2 != len(table)
+    ):
+        return table
+    from scipy.spatial.distance import squareform
+
+    return as_table(squareform(table.to_numpy(np.float64)[:, 0]))
+
+
+def _blocks(
+    table: pd.DataFrame, asked: bool
+) -> Iterator[tuple[pd.DataFrame, list[Hashable], bool]]:
+    """The table, columns that may stand for its rows in turn, and whether their names say so."""
+    numeric = [n for n, d in table.dtypes.items() if d.kind in "iuf" or table[n].isna().all()]
+    known = {as_text(name): name for name in numeric}
+    texts = [table[name] for name in table.columns[:2] if as_text(name) not in known]
+    for place, labels in enumerate([table.index, *texts]):
+        names = list(map(as_text, labels))
+        lacking = [name for name in names if name not in known]
+        if len(set(names)) < len(names) or lacking not in ([], names[:1], names[-1:]):
+            continue
+        # A triangle with no diagonal needs no last column, and R prints it with no first row.
+        whole, columns = (
+            table.assign(**dict.fromkeys(lacking, nan)),
+            [known.get(n, n) for n in names],
+        )
+        first = numeric[0] if lacking == names[-1:] else None
+        if first is not None and first not in columns:
+            row = pd.DataFrame({labels.name: [as_text(first)]} if place else {}, [first])
+            whole = pd.concat([row, whole], ignore_index=bool(place))[whole.columns]
+            yield whole, [first, *columns], True
+            whole = whole.iloc[1:]
+        yield whole, columns, True
+    rows = len(table)
+    for start in range(min(len(numeric) - rows, _MOST_BESIDE) + 1):
+        yield table, numeric[start : start + rows], False
+    if asked and len(numeric) == rows - 1:
+        yield table.assign(last=nan), [*numeric, "last"], False
+
+
+def _varies(cells: Array) -> bool:
+    """An identity matrix is one-hot features, and as distances would say nothing."""
+    return any((np.delete(row, place) != cells[0, 1]).any() for place, row in enumerate(cells))
+
+
+def _cells(table: pd.DataFrame, columns: list[Hashable]) -> Array:
+    block = table if list(table.columns) == columns else table[columns]
+    if all(dtype == np.float32 for dtype in block.dtypes):
+        return np.asarray(block)
+    return np.asarray(block.to_numpy(np.float64, na_value=nan))
+
+
+def _mirrored(cells: Array) -> tuple[Array, bool] | None:
+    """The symmetric matrix that these cells are or fill a triangle of, and whether it is that."""
+    if np.array_equal(cells, cells.T):
+        return cells, False
+    above = ~np.tri(len(cells), dtype=bool)
+    sides = cells[above], cells.T[above]
+    empty = [not np.nan_to_num(side).any() for side in sides]
+    diagonal = np.nan_to_num(cells.diagonal())
+    if empty[0] != empty[1]:
+        # Running totals and cohorts fill a triangle too, but not under a diagonal of 0 or of 1.
+        filled = sides[empty[0]]
+        similar = (diagonal == 1).all() and np.nanmax(np.abs(filled)) <= 1
+        if (
+            (diagonal.any() and not similar)
+            or np.count_nonzero(filled) < len(filled) / 2
+            or not np.nanmax(filled) > np.nanmin(filled)
+        ):
+            return None
+        return np.where(above == empty[0], cells.T, cells), True
+    size = np.ptp(np.nan_to_num(sides[0], posinf=0))
+    alike = np.isclose(*sides, rtol=0, atol=_ROUNDING * size, equal_nan=True)
+    # Beside one far larger cell, any two are alike.
+    close = np.isclose(*sides, rtol=10 * _ROUNDING, atol=0, equal_nan=True).mean() > 0.9
+    return ((cells + cells.T) / 2, False) if alike.all() and close else None
+
+
+def _as_distances(
+    table: pd.DataFrame, columns: list[Hashable], cells: Array, triangle: bool
+) -> DistanceTable:
+    features = f"{option('metric', 'euclidean')} reads its columns as features"
+    if np.isnan(cells.diagonal()).all():
+        cells = cells.copy()
+        np.fill_diagonal(cells, 1 if -1 <= np.nanmin(cells) < 0 else 0)
+    if not np.isfinite(cells).all():
+        raise InputError(
+            "The table is a matrix of distances or similarities with empty or infinite cells, and "
+            f"every pair needs a number. Leave out the rows and columns that lack some; {features}."
+        )
+    diagonal, least, greatest = cells.diagonal(), cells.min(), cells.max()
+    slack, top = 1e-5 * (greatest - least), None
+    if np.abs(diagonal).max() <= slack and least >= -slack:
+        kind, distances = "distances between the rows", cells.clip(0) if least < 0 else cells
+    elif diagonal.min() >= greatest - slack:
+        top = float(diagonal.max())
+        kind = "correlations" if least < 0 else "similarities"
+        kind, distances = f"{kind}, and {top:g} less each is the distance", (top - cells).clip(0)
+    elif diagonal.min() > 0 and (cells**2 <= 1.001 * np.outer(diagonal, diagonal)).all():
+        kind, top = "covariances, and 1 less their correlation is the distance", nan
+        distances = (1 - cells / np.sqrt(np.outer(diagonal, diagonal))).clip(0)
+    else:
+        raise InputError(
+            "The table is symmetric, but holds neither distances, which are 0 on the diagonal and "
+            "never negative, nor similarities, which are greatest there. Turn it into distances; "
+            f"{features}."
+        )
+    if distances.diagonal().any():
+        distances = distances.copy()
+        np.fill_diagonal(distances, 0)
+    check_not_a_graph(distances)
+    shape = "fills one triangle" if triangle else "is symmetric"
+    note = f"The table {shape}, so is read as a matrix of {kind}; {features}."
+    return DistanceTable(table, columns, distances, top, note)
