@@ -13,7 +13,9 @@ methods <- list(
   },
   mclust = function() {
     models <- if (ncol(x) > 20) c("EII", "VII", "EEI", "VVI") else c("EII", "VII", "EEI", "VVI", "EEE", "VVV")
-    Mclust(x, 1:most, models, verbose = FALSE)$classification
+    # Every k up to 80, in hundreds of columns, is too slow.
+    ks <- if (most > 60) round(seq(1, most, length.out = 8)) else 1:most
+    Mclust(x, ks, models, verbose = FALSE)$classification
   },
   strength = function() cut_into(prediction.strength(x, 2, most, M = 10)$optimalk)
 )
