@@ -315,3 +315,26 @@ def mixed_classes(rng):
     codes, y = answers(rng, 6, 3, 0.85)
     numbers = centers(rng, y.max() + 1, 4, 3.5)[y] + rng.normal(size=(len(y), 4))
     return np.c_[standardised(numbers), one_hot(codes)], y
+
+
+def wide_answers(rng, k):
+    """Rare marks or genotypes, in far more columns than rows. A few columns differ by class."""
+    y, d = np.arange(k * rng.choice([30, 60, 100])) % k, rng.choice([500, 1500, 5000])
+    if rng.random() < 0.5:
+        chances = np.tile(rng.uniform(0.01, 0.06, d), (k, 1))
+        chances += (rng.random((k, d)) < 60 / d) * rng.uniform(0.2, 0.4, (k, 1))
+        return (rng.random((len(y), d)) < chances.clip(0, 1)[y]).astype(float), y
+    common, drift = rng.uniform(0.05, 0.5, d), np.sqrt(d) * rng.uniform(0.5, 1, (k, 1))
+    return rng.binomial(2, rng.beta(common * drift, (1 - common) * drift)[y]).astype(float), y
+
+
+@family("wide classes")
+def wide_classes(rng):
+    return wide_answers(rng, rng.integers(3, 6))
+
+
+@family("hard, no groups")
+def one_wide_class(rng):
+    X, y = wide_answers(rng, 1)
+    # Rows differ in how many of their marks were seen.
+    return X * (rng.random(X.shape) < rng.uniform(rng.choice([0.3, 1]), 1, (len(X), 1))), y

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clustervet.types import Array, Floats, Ints
+from clustervet.types import Floats, Ints
 from clustervet.valleys.spikes import count_levels, pinned_cells
 from clustervet.valleys.thresholds import (
     AMOUNT_BLUR,
@@ -24,6 +24,8 @@ from clustervet.valleys.thresholds import (
 # Any seed that people do not make data with: a dither that repeats a column spreads nothing.
 _DITHER_SEED = 0x5EED_D17E
 _MOST_COMPONENTS = 30
+# The levels of one variable are sought among this many of the variables before them.
+_MOST_HOMES = 128
 
 
 def informative_rows(X: Floats) -> Ints:
@@ -127,29 +129,30 @@ def _shared_part(columns: Floats, dither: np.random.Generator) -> Floats:
     centered = columns - columns.mean(axis=0)
     steps = np.array([np.diff(np.unique(column)).max() for column in columns.T])
     variables = variables_among(columns)
-    whitenings, white, rank = [], np.empty_like(centered), 0
+    whitenings, blocks, rank = [], [], 0
     for variable in variables:
         block = centered[:, variable] / steps[variable]
-        spreads, axes = np.linalg.eigh(block.T @ block / n)
-        scales = np.maximum(spreads, RARE_VARIANCE) ** -0.5
-        whitenings.append(axes * scales)
-        white[:, variable] = block @ whitenings[-1]
+        spreads, axes = principal_axes(block)
+        whitenings.append(axes * np.maximum(spreads, RARE_VARIANCE) ** -0.5)
+        blocks.append(block @ whitenings[-1])
         rank += (spreads > 1e-9).sum()
+    white = np.hstack(blocks)
     strengths, axes = principal_axes(white)
-    # Marchenko and Pastur's bound on the eigenvalues of unrelated variables.
-    chance = (1 + np.sqrt(rank / n)) ** 2
-    if strengths[0] < max(2 + 1 / np.sqrt(n), EIGENVALUE_SLACK * chance):
-        return np.zeros((n, 0))
-    # Later components are judged against what the earlier ones leave over.
-    strengths = strengths[:rank]
+    strengths = strengths[: min(rank, n - 1)]
+    # Marchenko and Pastur's bound on the eigenvalues of unrelated variables, as a multiple of their
+    # mean. Each component is judged against what the earlier ones leave over.
+    chance = (1 + np.sqrt(min(rank, n) / max(rank, n))) ** 2
     left = np.cumsum(strengths[::-1])[::-1] / np.arange(len(strengths), 0, -1)
+    if strengths[0] < max(2 + 1 / np.sqrt(n), EIGENVALUE_SLACK * chance * left[0]):
+        return np.zeros((n, 0))
     count = int(np.argmin(strengths > chance * left))
     kept = slice(np.clip(count, 1, max(min(rank // 3, _MOST_COMPONENTS), 1)))
     weights = axes[:, kept] / np.sqrt(strengths[kept])
     # Back to the table's own units: each score is as long as the part of the table it explains.
     weights *= np.linalg.norm(centered.T @ (white @ weights) / n, axis=0)
     # No single answer may make a valley.
-    moves = (turn @ weights[v] for v, turn in zip(variables, whitenings, strict=True))
+    shares = np.split(weights, np.cumsum([turn.shape[1] for turn in whitenings])[:-1])
+    moves = (turn @ share for turn, share in zip(whitenings, shares, strict=True))
     blur = ANSWER_BLUR * np.max(
         [move.max(axis=0).clip(0) - move.min(axis=0).clip(None, 0) for move in moves], axis=0
     )
@@ -169,21 +172,23 @@ def principal_axes(centered: Floats) -> tuple[Floats, Floats]:
 
 def variables_among(columns: Floats) -> list[list[int]]:
     """The columns of each variable: a one-hot block, or a column and its copies, is one."""
-    high = (columns > columns.min(axis=0)).astype(np.float32)
-    both = high.T @ high
-    sizes = both.diagonal()
-    related: Array = both == 0
-    alike = (both == sizes) & (both == sizes[:, None])
-    binary = ((columns == columns.min(axis=0)) | (columns == columns.max(axis=0))).all(axis=0)
-    related |= alike & binary & binary[:, None]
+    high = columns > columns.min(axis=0)
+    binary = (~high | (columns == columns.max(axis=0))).all(axis=0)
     variables: list[list[int]] = []
-    admits = np.zeros_like(related)
-    for column in range(columns.shape[1]):
-        homes = np.flatnonzero(admits[: len(variables), column])
-        if len(homes):
-            variables[homes[-1]].append(column)
-            admits[homes[-1]] &= related[column]
-        else:
-            admits[len(variables)] = related[column]
-            variables.append([column])
+    # Sets of rows are the bits of an integer: those that each variable's columns have taken.
+    taken: list[int] = []
+    originals: dict[int, int] = {}
+    for column, bits in enumerate(np.packbits(high, axis=0).T):
+        rows = int.from_bytes(bits.tobytes())
+        latest = reversed(range(max(len(taken) - _MOST_HOMES, 0), len(taken)))
+        home = originals.get(rows) if binary[column] else None
+        if home is None:
+            home = next((at for at in latest if not taken[at] & rows), len(taken))
+        if home == len(taken):
+            variables.append([])
+            taken.append(0)
+        variables[home].append(column)
+        taken[home] |= rows
+        if binary[column]:
+            originals[rows] = home
     return variables
