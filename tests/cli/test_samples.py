@@ -59,6 +59,8 @@ def test_labels_saved_apart_are_judged_and_other_annotations_only_if_named(comma
     three_groups[["y", "cluster"]][::-1].to_csv("more.csv")
     job = "score", "x.csv", "--annotations", "more.csv", "--labels", "cluster", "--json"
     assert command(*job).json["data"]["used"] == ["x"]
+    data = command(*job, "--describe", "y").json["data"]
+    assert (data["used"], data["described"]) == (["x"], ["y"])
     expected = cv.silhouette(three_groups[["x", "y"]], three_groups["cluster"]).mean
     assert command(*job, "--columns", "x", "y").json["silhouette"]["mean"] == pytest.approx(
         expected

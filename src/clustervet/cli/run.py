@@ -71,7 +71,8 @@ def _analyse(
     if loaded and loaded.matrix is not None:
         table = loaded.with_matrix(table)
     elif annotations:
-        asked = [find_columns(table, keywords[key]) for key in ("columns", "categorical", "log")]
+        keys = "columns", "describe", "categorical", "log"
+        asked = [find_columns(table, keywords[key]) for key in keys]
         idle = [name for name in annotations if not any(name in named for named in asked)]
         keywords["ignore"] = [*(keywords["ignore"] or []), *idle]
     return analyze_gap(table, **keywords) if name == "gap" else analyze(table, **keywords)
