@@ -46,7 +46,9 @@ class Geometry:
         """Up to this many rows, every pair of them is measured."""
         if self.name == "precomputed":
             return self.data.rows_used
-        cheap = self.name in KMEANS_METRICS and len(self.data.features) <= _FEW_FEATURES
+        sparse = self.data.embedding is not None and self.data.embedding.measured is not None
+        few = len(self.data.features) <= _FEW_FEATURES and not sparse
+        cheap = self.name in KMEANS_METRICS and few
         return EXACT_ROWS if cheap else EXACT_ROWS_IF_COSTLY
 
     @property

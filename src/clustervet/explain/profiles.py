@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 
 from clustervet.clustering.rule_fitting import FEWEST_IN_CELL
+from clustervet.features.embedding.markers import is_word
 from clustervet.features.names import holds_names
 from clustervet.features.prepared import Prepared
 from clustervet.features.recipe import Column, Keep
 from clustervet.results import Result
 from clustervet.types import Array, Axes, Floats, Ints, Json, PerRow
-from clustervet.wording import figure
+from clustervet.wording import figure, percent
 
-_TRAITS, _MARKERS = 3, 5
+_TRAITS, _MARKERS, _PICTURED = 3, 5, 8
 _TYPICAL = 3
 # A cluster's mean must lie this many standard deviations from the overall one to be mentioned.
 _NOTABLE = 0.3
@@ -89,7 +90,9 @@ class Profiles(Result):
             name, level = self.traits[trait]
             value, overall = self.values[row, trait], self.overall[trait]
             if name in markers:
-                if name in own and value > overall:
+                if name in own and is_word(name) and value > overall:
+                    found[name] = name, f"in {value:.0%} vs {percent(overall)}"
+                elif name in own and value > overall:
                     found[name] = f"high {name}", _against(value, overall)
             elif abs(effects[trait]) < _NOTABLE or len(found.keys() - markers) == _TRAITS:
                 continue
@@ -164,7 +167,10 @@ class Profiles(Result):
         # Of two levels, the first only mirrors the second.
         names = pd.Series([name for name, _ in self.traits])
         mirrors = (names.map(names.value_counts()) == 2) & ~names.duplicated()
-        effects = self.effects.loc[:, ~mirrors.to_numpy()]
+        # The smallest cluster's markers stand out most, and would fill the picture.
+        lists, each = self.markers.values(), -(-_PICTURED // len(self.clusters))
+        lesser = set().union(*lists) - {name for own in lists for name in own[:each]}
+        effects = self.effects.loc[:, ~(mirrors | names.isin(lesser)).to_numpy()]
         return plots.profiles(effects, self.clusters, effects.columns, ax=ax)
 
     def __repr__(self) -> str:

@@ -25,7 +25,7 @@ from clustervet.render.blocks import (
     Text,
     View,
 )
-from clustervet.wording import counted, figure_text, percent
+from clustervet.wording import counted, figure_text, option, percent
 
 _HIDDEN = "too few rows to describe"
 _WORST_ROWS = 200
@@ -129,6 +129,8 @@ def _profiles(profiles: Profiles, scene: Scene) -> list[Block]:
         for label, size, share in zip(shown.index, shown["size"], shown["share"], strict=True)
     ]
     text = f"{rest}Beside each trait, the cluster's mean or share against that of all rows."
+    if not profiles.traits:
+        text = f"{rest}Columns named in {option('describe')} would describe the clusters here."
     caption = (
         "How many standard deviations each cluster's mean is above (brown) or below (purple) "
         "that of all rows. The features that differ most come first."

@@ -23,6 +23,8 @@ _BLUR = 0.5
 # An axis counts if it varies this many times as much as unrelated discrete columns would make it.
 _SHARED = 2.0
 _MOST_ROWS, _MOST_COLUMNS, _CHANGES, _CHANGES_PER_COLUMN = 2000, 500, 2000, 40
+# A column with this share of distinct values has ties only by chance.
+_UNTIED = 0.98
 _MOST_AXES, _ROUNDS = 50, 12
 # In a lattice, this many pairs of neighbours share each size of step. A step is short if it is at
 # most so many of the least difference between two distances, or this share of the usual distance.
@@ -129,7 +131,7 @@ class Steps:
 def _changes(X: Floats, rng: np.random.Generator) -> Iterator[_Change]:
     distinct = np.unique(X, axis=0)
     levels = count_levels(distinct)
-    tied = (levels > 1) & ((levels < len(distinct)) | (levels <= MOST_LEVELS))
+    tied = (levels > 1) & ((levels < _UNTIED * len(distinct)) | (levels <= MOST_LEVELS))
     tied &= ~pinned_cells(X, levels).any(axis=0)
     columns = np.flatnonzero(tied)
     columns = np.sort(columns[np.argsort(-X[:, columns].var(axis=0))[:_MOST_COLUMNS]])

@@ -142,7 +142,7 @@ def _of_lists(
 
 
 def _named(origin: Vectors) -> str:
-    return f"the embedding {origin.name!r}, of {counted(origin.width, 'number')} to a row"
+    return f"the {origin.width:,} dimensions of {origin.name}"
 
 
 def _of_cells(
