@@ -55,6 +55,7 @@ def test_a_row_with_no_embedding_has_no_cluster():
     table = pd.DataFrame({"vector": [None, [], *VECTORS[2:]]})
     result = cv.analyze(table, k=3)
     assert result.labels.tolist() == result.predict(table).tolist() == [-1, -1, *TOPICS[2:]]
+    assert result.predict(table.iloc[-1]).tolist() == [2]
 
 
 def test_unclear_embeddings_are_refused():

@@ -101,3 +101,9 @@ def test_a_polars_enum_keeps_its_order_under_gower():
     places = np.array([[order.index(size)] for size in sizes])
     expected = cv.silhouette(places, labels, metric="manhattan").values
     np.testing.assert_allclose(cv.silhouette(table, labels, metric="gower").values, expected)
+
+
+def test_amounts_are_not_centred_for_a_distance_of_amounts():
+    counts = np.random.default_rng(0).poisson([3, 40, 900], (300, 3))
+    result = cv.analyze(counts, k=2, metric="braycurtis")
+    np.testing.assert_array_equal(result.data.X, counts)

@@ -20,8 +20,13 @@ PAGES = {
 }
 
 
-@pytest.mark.parametrize("name", [*PAGES, "analysis.md", "preparing.md"])
+@pytest.mark.parametrize(
+    "name",
+    [*PAGES, "analysis.md", "preparing.md", "inputs.md", "tutorial-texts.md", "tutorial-cells.md"],
+)
 def test_python_examples_print_and_draw_what_the_page_shows(name, tmp_path):
+    if name == "tutorial-cells.md":
+        pytest.importorskip("scanpy")
     page = ROOT / "docs" / name
     outcome = run_examples(page, tmp_path)
     assert outcome.attempted >= 5

@@ -16,7 +16,7 @@ from clustervet.analysis.options import as_seed, given_options
 from clustervet.analysis.result import Analysis
 from clustervet.analysis.search import search
 from clustervet.compute.blocks import Blocks
-from clustervet.distances.space import NEED_ALL_ROWS, metric_name
+from clustervet.distances.space import NEED_ALL_ROWS, NEED_TRUE_ZERO, metric_name
 from clustervet.errors import InputError
 from clustervet.features.embedding.embed import Embedding, embed, metric_for
 from clustervet.features.prepare import prepare
@@ -119,6 +119,7 @@ def analyze(
         classes_known=classes is not None,
         as_given=bool(labelings),
         gower=metric_name(metric) == "gower",
+        true_zero=metric_name(metric) in NEED_TRUE_ZERO,
     )
 
     def geometry_of(rows: Blocks | None, *more: str) -> Geometry:

@@ -59,7 +59,7 @@ def analyze(
     Parameters
     ----------
     files
-        CSV, xlsx, xls, ods, SPSS, Stata, SAS, ARFF, Parquet or .npy; - is standard input.
+        CSV, xlsx, xls, ods, SPSS, Stata, SAS, ARFF, Parquet, .npy, .npz or .h5ad; - is stdin.
     truth
         The column of known classes, or "last". It is kept out of the clustering.
     k
@@ -138,7 +138,7 @@ def gap(
     Parameters
     ----------
     files
-        CSV, xlsx, xls, ods, SPSS, Stata, SAS, ARFF, Parquet or .npy; - is standard input.
+        CSV, xlsx, xls, ods, SPSS, Stata, SAS, ARFF, Parquet, .npy, .npz or .h5ad; - is stdin.
     truth
         The column of known classes, or "last". It is only kept out of the clustering.
     reference

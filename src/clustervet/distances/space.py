@@ -13,10 +13,24 @@ from clustervet.errors import InputError
 from clustervet.types import Floats, Metric
 from clustervet.validation import as_matrix, check_aligned, is_sparse, refuse_dask, usual_matrix
 
-__all__ = ["NEED_ALL_ROWS", "Space", "as_space", "metric_name", "space_of", "whiten", "whitening"]
+__all__ = [
+    "NEED_ALL_ROWS",
+    "NEED_TRUE_ZERO",
+    "Space",
+    "as_space",
+    "metric_name",
+    "space_of",
+    "whiten",
+    "whitening",
+]
 
 # Metrics that a part of the rows cannot define.
 NEED_ALL_ROWS = ("gower", "precomputed", "seuclidean", "mahalanobis")
+# Metrics of amounts and presences, to which 0 means none. Centred columns would make no sense.
+NEED_TRUE_ZERO = (
+    *("braycurtis", "canberra", "jensenshannon", "jaccard", "dice"),
+    *("rogerstanimoto", "russellrao", "sokalsneath", "yule"),
+)
 _SYNONYMS = {
     **dict.fromkeys(["l2", "e", "eu", "euclid"], "euclidean"),
     **dict.fromkeys(["l1", "cityblock", "c", "cb", "cblock"], "manhattan"),

@@ -53,12 +53,14 @@ def prepare(
     labelled: Blocks | None = None,
     as_given: bool = False,
     gower: bool = False,
+    true_zero: bool = False,
 ) -> Prepared:
     """Choose, code, fill and scale the columns of a table. The options are those of `analyze`.
 
-    The last five are for callers with more to say: `reserved` columns are no features, each for
+    The last six are for callers with more to say: `reserved` columns are no features, each for
     its reason; `labelled` masks the rows that may take part; `as_given` makes the automatic
-    scaling none at all; `gower` prepares for a distance that takes mixed columns and gaps.
+    scaling none at all; `gower` prepares for a distance that takes mixed columns and gaps,
+    and `true_zero` for one of amounts, which are not scaled unless asked.
 
     >>> table = pd.DataFrame({"id": [1, 2, 3, 4], "kg": [50, 60, 80, 90], "m": [1.6, 1.7, 2, None]})
     >>> data = prepare(table)
@@ -133,11 +135,13 @@ def prepare(
     filled = {name: count for name, count in filled.items() if count}
 
     kept = Rows(parts, keep, lengths)
-    auto = scale == "auto" and not (as_given or gower or embedding)
+    auto = scale == "auto" and not (as_given or gower or embedding or true_zero)
     bodies = without_far_cells(kept, used, moments) if auto else moments
     measured = logs.take_logs(kept, list(map(Measured, used, moments, bodies)), logged, auto)
-    one_scale = embedding is not None or _on_one_scale(measured, auto)
-    scale, why = _resolve_scale(scale, one_scale, as_given=as_given, gower=gower)
+    one_scale = embedding is not None or true_zero or _on_one_scale(measured, auto)
+    scale, why = _resolve_scale(
+        scale, one_scale, unknown=as_given and not gower, true_zero=true_zero
+    )
     by_row = missing == "fill"
     used = calibration.fill_and_scale(
         kept, measured, surveys, scale, () if by_row else filled, auto
@@ -242,16 +246,20 @@ def _on_one_scale(measured: list[Measured], auto: bool) -> bool:
     return scaling.share_a_scale(used, bodies)
 
 
-def _resolve_scale(scale: str, one_scale: bool, *, as_given: bool, gower: bool) -> tuple[str, str]:
+def _resolve_scale(
+    scale: str, one_scale: bool, *, unknown: bool, true_zero: bool
+) -> tuple[str, str]:
     """The scaling to apply, and the end of the sentence that says why."""
     if scale != "auto":
         return scale, ", as asked"
+    if true_zero:
+        return "none", ", since to this distance 0 means none"
     if one_scale:
         return (
             "none",
             f", since the columns share one scale; {option('scale', 'standard')} standardises them",
         )
-    if as_given and not gower:
+    if unknown:
         return (
             "none",
             f", since the space that the labels came from is unknown; {option('scale')} sets it",

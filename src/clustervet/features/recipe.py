@@ -165,6 +165,8 @@ class Recipe:
     def _embedded(self, table: TableLike, origin: Origin) -> pd.DataFrame:
         if isinstance(table, pd.DataFrame) and set(self.names) <= set(table.columns):
             return table
+        if isinstance(table, pd.Series) and origin.columns[0] in table.index:
+            table = pd.DataFrame([dict(table)], [table.name])
         table = as_annotated(table) or table
         index = table.obs.index if isinstance(table, Annotated) else row_index(table)
         return pd.DataFrame(origin.points(table), index, origin.coordinates, copy=False)

@@ -92,6 +92,11 @@ def embed(
     if metric in ("auto", "precomputed"):
         among = frame[wanted] if wanted else frame
         if matrix := find_distances(among, asked=metric == "precomputed"):
+            if inside := [str(name) for name in ignored if name in matrix.columns]:
+                raise InputError(
+                    f"The table is a distance matrix, in which {inside[0]!r} is a row as well as "
+                    "a column. To leave it out, delete both."
+                )
             same = wanted and len(matrix.table) == len(frame)
             return of_distances(matrix._replace(table=frame) if same else matrix), None
     return frame, columns
