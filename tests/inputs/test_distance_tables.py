@@ -34,6 +34,11 @@ FORMS = {
     "lower among zeros": np.tril(D),
     "no last column": named(np.where(BELOW, D, np.nan)).iloc[:, :-1],
     "as R prints it": named(np.where(BELOW, D, np.nan)).iloc[1:, :-1],
+    "upper with no last row": named(np.where(BELOW.T, D, np.nan)).iloc[:-1, 1:],
+    "labels before a short triangle": named(np.where(BELOW, D, np.nan))
+    .iloc[:, :-1]
+    .assign(made=GROUPS)[["made", *NAMES[:-1]]],
+    "longer one way": named(D * (1 + 0.03 * (BELOW.T * 1 - BELOW))),
     "rounded apart": named(D + 1e-3 * BELOW),
 }
 

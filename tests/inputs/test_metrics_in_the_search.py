@@ -94,6 +94,24 @@ def test_no_metric_makes_groups_of_none(kind):
     assert [cv.choose_k(X, metric=metric).k for metric in metrics] == [1] * len(metrics)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("apart", "k"), [(0, 1), (8, 2)])
+def test_the_ends_of_one_cloud_are_no_opposite_groups(apart, k):
+    rng = np.random.default_rng(0)
+    trait = rng.normal(size=(600, 1)) + apart * (np.arange(600)[:, None] % 2 - 0.5)
+    X = trait + 0.7 * rng.normal(size=(600, 8))
+    assert cv.choose_k(X, metric="cosine").k == cv.analyze(X, metric="cosine").choice.k == k
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("angles", [[0, 120, 240], [0, 90, 180], [0, 30, 180]])
+def test_rays_of_any_length_are_groups_by_direction(angles):
+    rng = np.random.default_rng(0)
+    turn = np.radians(angles)[GROUPS] + rng.normal(0, 0.04, 300)
+    X = np.c_[np.cos(turn), np.sin(turn)] * rng.lognormal(size=(300, 1))
+    assert cv.choose_k(X, metric="cosine").labels.tolist() == GROUPS.tolist()
+
+
 def test_a_polars_enum_keeps_its_order_under_gower():
     sizes = ["small", "large", "medium", "large", "small", "medium"]
     order, labels = ["small", "medium", "large"], [0, 1, 0, 1, 0, 1]

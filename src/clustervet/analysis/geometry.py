@@ -77,11 +77,7 @@ class Geometry:
     @cached_property
     def steps(self) -> Steps | None:
         """What ties and levels do to the `points`, where these no longer show the columns."""
-        if (embedding := self.data.embedding) is not None:
-            return Steps.of_embedding(embedding)
-        if self.coordinates.keeps_columns:
-            return None
-        return Steps.of(self.data.X, self.coordinates.of_features)
+        return Steps.of(self.data.X, self.coordinates, self.data.embedding)
 
     def blurred(self, points: Floats) -> Floats:
         """Some of the `points`, fit to look for valleys in."""

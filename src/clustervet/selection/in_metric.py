@@ -51,20 +51,15 @@ def in_metric(X: MatrixLike, metric: Metric) -> InMetric:
     if name == "gower":
         return _under_gower(X)
     source = embed(X, metric=name)[0] if name == "precomputed" or as_annotated(X) else None
-    if isinstance(source, Embedding):
-        features, known = np.nan_to_num(source.points), ~np.isnan(source.points).any(axis=1)
-    else:
-        features, known = as_matrix(X), None
+    embedding = source if isinstance(source, Embedding) else None
+    features = as_matrix(X) if embedding is None else np.nan_to_num(embedding.points)
     coordinates = Coordinates.fit(features, metric)
-    points = coordinates.of_features(features)
-    units = None if known is None or known.all() else points[known]
-    if isinstance(source, Embedding):
-        steps = Steps.of_embedding(source)
-    else:
-        steps = None if coordinates.keeps_columns else Steps.of(features, coordinates.of_features)
-    reading = source.origin if isinstance(source, Embedding) else column_names(X)
-    placing = Placing(reading, features.shape[1], coordinates)
-    return InMetric(points, units if steps is None else steps.blurred(points), placing)
+    points, steps = coordinates.of_features(features), Steps.of(features, coordinates, embedding)
+    units = None if steps is None else steps.blurred(points)
+    if embedding is not None and (empty := np.isnan(embedding.points[:, 0])).any():
+        units = (points if units is None else units)[~empty]
+    reading = column_names(X) if embedding is None else embedding.origin
+    return InMetric(points, units, Placing(reading, features.shape[1], coordinates))
 
 
 def _under_gower(X: MatrixLike) -> InMetric:

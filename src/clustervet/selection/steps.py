@@ -5,14 +5,16 @@ so the steps are measured in them beforehand, by changing one cell at a time, an
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from clustervet.compute.parallel import one_blas_thread
+from clustervet.distances.coordinates import DIRECTIONS, Coordinates
 from clustervet.features.embedding.distance_table import Landmarks
 from clustervet.features.embedding.embed import Embedding
+from clustervet.selection.opposites import Opposites
 from clustervet.types import Floats, Ints
 from clustervet.valleys.smoothing import principal_axes, variables_among
 from clustervet.valleys.spikes import count_levels, pinned_cells
@@ -48,11 +50,39 @@ class _Change(NamedTuple):
 class Steps:
     """Along the `idle` axes, rows differ only by single columns' levels, so a bell around `center`
     takes their place. `dither` is the root of its covariance, and of the blur along the others.
+    `opposites` undoes the one valley that directions have without any ties.
     """
 
     center: Floats
     idle: Floats
     dither: Floats
+    opposites: Opposites | None = None
+
+    @classmethod
+    def of(cls, X: Floats, coordinates: Coordinates, embedding: Embedding | None) -> Self | None:
+        """Of the features `X` in these coordinates. None if they need no care."""
+        if embedding is not None and isinstance(embedding.origin, Landmarks):
+            places = embedding.origin.places
+            return cls._of_lattice(
+                embedding.points, np.asarray(embedding.measured)[:, places], places
+            )
+        if coordinates.keeps_columns:
+            return None
+        rng = np.random.default_rng(_SEED)
+        X = X[np.sort(rng.permutation(len(X))[:_MOST_ROWS])]
+        points = coordinates.of_features(X)
+        if not np.ptp(points, axis=0).any():
+            return None
+        with one_blas_thread():
+            changes = list(_changes(X, rng))
+            steps = cls._of_changes(changes, points, coordinates.of_features) if changes else None
+            if coordinates.metric not in DIRECTIONS:
+                return steps
+            opposites = Opposites.of(X, points, points if steps is None else steps.blurred(points))
+        if opposites is None:
+            return steps
+        none = np.empty((0, points.shape[1]))
+        return replace(steps or cls(points[0], none.T, none), opposites=opposites)
 
     @classmethod
     def _along(cls, points: Floats, kept: Floats, idle: Floats, spreads: Floats) -> Self:
@@ -62,40 +92,29 @@ class Steps:
         return cls(center, idle, np.vstack([bell @ idle.T, blur @ kept.T]))
 
     @classmethod
-    def of(cls, X: Floats, place: Callable[[Floats], Floats]) -> Self | None:
-        """Of the features `X`, whose coordinates `place` gives. None if no column has ties."""
-        rng = np.random.default_rng(_SEED)
-        X = X[np.sort(rng.permutation(len(X))[:_MOST_ROWS])]
-        with one_blas_thread():
-            if not (changes := list(_changes(X, rng))):
-                return None
-            points = place(X)
-            if not np.ptp(points, axis=0).any():
-                return None
-            variances, axes = principal_axes(points - points.mean(axis=0))
-            count = min((variances > 1e-9 * variances[0]).sum(), _MOST_AXES)
-            white = axes[:, :count] / np.sqrt(variances[:count])
-            moves = [(place(each.changed) - points[each.rows]) @ white for each in changes]
-            pairs = list(zip(changes, moves, strict=True))
-            unrelated = sum(each.share * _mean_square(move) / 2 for each, move in pairs)
-            shares, turn = np.linalg.eigh(unrelated)
-            # The shares rise, so the first axes of the basis span those that count.
-            basis, shared = np.linalg.qr(white @ turn)[0], int((shares < 1 / _SHARED).sum())
-            kept, idle = basis[:, :shared], basis[:, shared:]
-            to_kept = (white * variances[:count]).T @ kept
-            spreads = [_mean_square(move @ to_kept / each.steps[:, None]) for each, move in pairs]
-            return cls._along(points, kept, idle, np.array(spreads))
+    def _of_changes(
+        cls, changes: list[_Change], points: Floats, place: Callable[[Floats], Floats]
+    ) -> Self:
+        variances, axes = principal_axes(points - points.mean(axis=0))
+        count = min((variances > 1e-9 * variances[0]).sum(), _MOST_AXES)
+        white = axes[:, :count] / np.sqrt(variances[:count])
+        moves = [(place(each.changed) - points[each.rows]) @ white for each in changes]
+        pairs = list(zip(changes, moves, strict=True))
+        unrelated = sum(each.share * _mean_square(move) / 2 for each, move in pairs)
+        shares, turn = np.linalg.eigh(unrelated)
+        # The shares rise, so the first axes of the basis span those that count.
+        basis, shared = np.linalg.qr(white @ turn)[0], int((shares < 1 / _SHARED).sum())
+        kept, idle = basis[:, :shared], basis[:, shared:]
+        to_kept = (white * variances[:count]).T @ kept
+        spreads = [_mean_square(move @ to_kept / each.steps[:, None]) for each, move in pairs]
+        return cls._along(points, kept, idle, np.array(spreads))
 
     @classmethod
-    def of_embedding(cls, embedding: Embedding) -> Self | None:
+    def _of_lattice(cls, points: Floats, to_landmarks: Floats, landmarks: Ints) -> Self | None:
         """Where only distances are known. None unless they are those of a few discrete columns.
 
         The steps from rows to their nearest others are then short, and have few sizes.
         """
-        if not isinstance(embedding.origin, Landmarks):
-            return None
-        points, landmarks = embedding.points, embedding.origin.places
-        to_landmarks = np.asarray(embedding.measured)[:, landmarks]
         others = np.where(to_landmarks > 0, to_landmarks, np.inf)
         nearest, gaps = others.argmin(axis=1), others.min(axis=1).astype(np.float32)
         # Copies of a row, and rows that are each other's nearest, would agree in any table.
@@ -125,6 +144,7 @@ class Steps:
     def blurred(self, points: Floats) -> Floats:
         dither = np.random.default_rng(_SEED).normal(size=(len(points), len(self.dither)))
         with one_blas_thread():
+            points = points if self.opposites is None else self.opposites.undone(points)
             return points - (points - self.center) @ self.idle @ self.idle.T + dither @ self.dither
 
 

@@ -25,6 +25,9 @@ _FEWEST_UNNAMED = 4
 _MOST_BESIDE = 20
 # The two triangles may differ by this share of the values' range, as rounded ones do.
 _ROUNDING = 0.01
+# As with travel times, all but this share of the pairs differ by under this share either way.
+_EITHER_WAY = 0.1
+# A corner of so many rows rules out most tables at no cost.
 _CORNER = 32
 
 
@@ -99,11 +102,14 @@ def find_distances(table: pd.DataFrame, *, asked: bool = False) -> DistanceTable
     table = _from_condensed(table) if asked else table
     if table.shape[1] + 1 >= len(table) > 1:
         for whole, columns, named in _blocks(table, asked):
-            enough = asked or len(whole) >= _FEWEST_UNNAMED - named
-            if enough and _mirrored(_cells(whole.iloc[:_CORNER], columns[:_CORNER])):
-                found = _mirrored(_cells(whole, columns))
-                if found and (asked or _varies(found[0])):
-                    return _as_distances(whole, columns, *found)
+            sure = asked or named
+            if (
+                (asked or len(whole) >= _FEWEST_UNNAMED - named)
+                and _mirrored(_cells(whole.iloc[:_CORNER], columns[:_CORNER]), sure)
+                and (found := _mirrored(_cells(whole, columns), sure))
+                and (asked or _varies(found[0]))
+            ):
+                return _as_distances(whole, columns, *found)
     if asked:
         raise InputError(
             f"This table of {len(table):,} rows by {table.shape[1]:,} columns is no distance "
@@ -134,28 +140,38 @@ def _blocks(
     numeric = [n for n, d in table.dtypes.items() if d.kind in "iuf" or table[n].isna().all()]
     known = {as_text(name): name for name in numeric}
     texts = [table[name] for name in table.columns[:2] if as_text(name) not in known]
-    for place, labels in enumerate([table.index, *texts]):
+    for labels in [table.index, *texts]:
         names = list(map(as_text, labels))
         lacking = [name for name in names if name not in known]
-        if len(set(names)) < len(names) or lacking not in ([], names[:1], names[-1:]):
-            continue
-        # A triangle with no diagonal needs no last column, and R prints it with no first row.
-        whole, columns = (
-            table.assign(**dict.fromkeys(lacking, nan)),
-            [known.get(n, n) for n in names],
-        )
-        first = numeric[0] if lacking == names[-1:] else None
-        if first is not None and first not in columns:
-            row = pd.DataFrame({labels.name: [as_text(first)]} if place else {}, [first])
-            whole = pd.concat([row, whole], ignore_index=bool(place))[whole.columns]
-            yield whole, [first, *columns], True
-            whole = whole.iloc[1:]
-        yield whole, columns, True
+        if len(set(names)) == len(names) and lacking in ([], names[:1], names[-1:]):
+            # A triangle with no diagonal has nothing to put in one column, nor in one row.
+            whole = table.assign(**dict.fromkeys(lacking, nan))
+            columns = [known.get(name, name) for name in names]
+            if lacking and len(numeric) == len(names) > 2:
+                whole, columns = _with_lacking_row(whole, labels, columns, numeric)
+            yield whole, columns, True
     rows = len(table)
     for start in range(min(len(numeric) - rows, _MOST_BESIDE) + 1):
         yield table, numeric[start : start + rows], False
     if asked and len(numeric) == rows - 1:
         yield table.assign(last=nan), [*numeric, "last"], False
+
+
+def _with_lacking_row(
+    table: pd.DataFrame,
+    labels: "pd.Index | pd.Series",
+    columns: list[Hashable],
+    numeric: list[Hashable],
+) -> tuple[pd.DataFrame, list[Hashable]]:
+    """With a row for the column at one end that has none, unless that column looks like labels."""
+    first = columns[0] in numeric
+    name, beside = numeric[:2] if first else numeric[:-3:-1]
+    if name in columns or 2 * table[name].nunique() < table[beside].nunique():
+        return table, columns
+    in_column = isinstance(labels, pd.Series)
+    row = pd.DataFrame({labels.name: [as_text(name)]} if in_column else {}, [name])
+    whole = pd.concat([row, table] if first else [table, row], ignore_index=in_column)
+    return whole[table.columns], [name, *columns] if first else [*columns, name]
 
 
 def _varies(cells: Array) -> bool:
@@ -170,34 +186,31 @@ def _cells(table: pd.DataFrame, columns: list[Hashable]) -> Array:
     return np.asarray(block.to_numpy(np.float64, na_value=nan))
 
 
-def _mirrored(cells: Array) -> tuple[Array, bool] | None:
-    """The symmetric matrix that these cells are or fill a triangle of, and whether it is that."""
+def _mirrored(cells: Array, sure: bool) -> tuple[Array, str] | None:
+    """The symmetric matrix that these cells stand for, and how. Names make it more `sure`."""
     if np.array_equal(cells, cells.T):
-        return cells, False
+        return cells, "is symmetric"
     above = ~np.tri(len(cells), dtype=bool)
     sides = cells[above], cells.T[above]
     empty = [not np.nan_to_num(side).any() for side in sides]
-    diagonal = np.nan_to_num(cells.diagonal())
     if empty[0] != empty[1]:
-        # Running totals and cohorts fill a triangle too, but not under a diagonal of 0 or of 1.
-        filled = sides[empty[0]]
-        similar = (diagonal == 1).all() and np.nanmax(np.abs(filled)) <= 1
-        if (
-            (diagonal.any() and not similar)
-            or np.count_nonzero(filled) < len(filled) / 2
-            or not np.nanmax(filled) > np.nanmin(filled)
-        ):
-            return None
-        return np.where(above == empty[0], cells.T, cells), True
+        filled, diagonal = np.nan_to_num(sides[empty[0]]), np.nan_to_num(cells.diagonal())
+        # Running totals and cohorts fill a triangle too, but under no such diagonal.
+        tops = {0, *(top for top in (1, 100) if np.abs(filled).max() <= top)}
+        varied = np.count_nonzero(filled) >= len(filled) / 2 and filled.max() > filled.min()
+        if varied and any((diagonal == top).all() for top in tops):
+            return np.where(above == empty[0], cells.T, cells), "fills one triangle"
+        return None
     size = np.ptp(np.nan_to_num(sides[0], posinf=0))
-    alike = np.isclose(*sides, rtol=0, atol=_ROUNDING * size, equal_nan=True)
-    # Beside one far larger cell, any two are alike.
-    close = np.isclose(*sides, rtol=10 * _ROUNDING, atol=0, equal_nan=True).mean() > 0.9
-    return ((cells + cells.T) / 2, False) if alike.all() and close else None
+    rounded = np.isclose(*sides, rtol=0, atol=_ROUNDING * size, equal_nan=True).all()
+    close = np.isclose(*sides, rtol=_EITHER_WAY, atol=0, equal_nan=True).mean() > 1 - _EITHER_WAY
+    if close and (rounded or sure):
+        return (cells + cells.T) / 2, "is symmetric once its two triangles are averaged"
+    return None
 
 
 def _as_distances(
-    table: pd.DataFrame, columns: list[Hashable], cells: Array, triangle: bool
+    table: pd.DataFrame, columns: list[Hashable], cells: Array, shape: str
 ) -> DistanceTable:
     features = f"{option('metric', 'euclidean')} reads its columns as features"
     if np.isnan(cells.diagonal()).all():
@@ -229,6 +242,5 @@ def _as_distances(
         distances = distances.copy()
         np.fill_diagonal(distances, 0)
     check_not_a_graph(distances)
-    shape = "fills one triangle" if triangle else "is symmetric"
     note = f"The table {shape}, so is read as a matrix of {kind}; {features}."
     return DistanceTable(table, columns, distances, top, note)
