@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from clustervet.compute.parallel import each
+from clustervet.compute.parallel import each, one_blas_thread
 from clustervet.distances.space import as_space, metric_name, space_of, whiten, whitening
 from clustervet.features.prepared import Prepared
 from clustervet.features.principal import Principal, landmark_rows
@@ -94,7 +94,8 @@ class Coordinates:
             rows = replace(targets, data=np.ascontiguousarray(X[top : top + _ROWS_AT_ONCE]))
             return principal.place(rows.distances(targets))
 
-        return np.concatenate(each(place, range(0, max(len(X), 1), _ROWS_AT_ONCE)))
+        with one_blas_thread():
+            return np.concatenate(each(place, range(0, max(len(X), 1), _ROWS_AT_ONCE)))
 
     def of_rows(self, columns: list[Column], part: pd.DataFrame, keep: Keep, X: Floats) -> Floats:
         """The coordinates of matched rows whose features are `X`."""
