@@ -141,7 +141,8 @@ def _grouping(old: Any, geometry: Geometry, choice: Choice) -> Grouping:
         rule = Nearest.of(points[old.medoids], None, geometry.medoid_metric)
     elif old.method == "choose_k" and (choice.k == 1 or isinstance(choice.rule, Linear)):
         rule = choice.rule
-    return Grouping(old.method, old.clusters, clusterer, rule, old.linkage)
+    route = choice.route if old.method == "choose_k" and choice.k > 1 else None
+    return Grouping(old.method, old.clusters, clusterer, rule, old.linkage, route)
 
 
 def _with_ranking(result: Analysis, geometry: Geometry, old: Any) -> Analysis:

@@ -36,16 +36,19 @@ def candidate(
 def rivals(
     geometry: Geometry, grouping: Grouping, shown: Candidate, choice: Choice, truth: "PerRow | None"
 ) -> list[Candidate]:
-    """The partition shown among those for other k: `choose_k`'s own, and the method's."""
+    """The partition shown among the search's levels, or else among the method's for other k."""
     others: dict[int, Ints] = {}
-    if grouping.method in ("choose_k", "kmeans", "hdbscan"):
-        others = {k: labels for k, labels in choice.partitions.items() if k > 1}
-    ks = {shown.k - 1, shown.k + 1, choice.k, *choice.alternatives}
-    quick = grouping.method in ("choose_k", "kmeans", "ward")
-    if geometry.data.rows_used <= (_SWEPT_ROWS if quick else _SWEPT_ROWS_IF_SLOW):
-        ks.update(_USUAL_KS)
-    ks = {k for k in ks - {shown.k, *others} if 1 < k < geometry.data.rows_used}
-    others |= _sweep(geometry, grouping, sorted(ks))
+    if grouping.method in ("choose_k", "best", "kmeans", "hdbscan"):
+        others = {k: labels for k, labels in choice.levels.items() if k > 1}
+    if grouping.route is None or len({shown.k, *others}) == 1:
+        ks = {choice.k, *choice.alternatives}
+        if grouping.route is None:
+            ks |= {shown.k - 1, shown.k + 1}
+        quick = grouping.method in ("choose_k", "kmeans", "ward")
+        if geometry.data.rows_used <= (_SWEPT_ROWS if quick else _SWEPT_ROWS_IF_SLOW):
+            ks.update(_USUAL_KS)
+        ks = {k for k in ks - {shown.k, *others} if 1 < k < geometry.data.rows_used}
+        others |= _sweep(geometry, grouping, sorted(ks))
     # A method may find fewer clusters than it was asked for.
     by_k = {int(labels.max()) + 1: labels for labels in others.values()}
     partitions = [labels for k, labels in by_k.items() if k not in (0, 1, shown.k)]

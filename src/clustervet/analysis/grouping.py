@@ -18,6 +18,8 @@ from clustervet.distances.coordinates import Coordinates
 from clustervet.errors import InputError
 from clustervet.model.fitting import Placement, fit_model
 from clustervet.model.model import Model
+from clustervet.selection.partition import best_partition
+from clustervet.selection.sample import Route
 from clustervet.types import Floats, Ints, Method, PerRow
 from clustervet.validation import as_generator
 from clustervet.wording import option
@@ -28,6 +30,7 @@ class Grouping:
     """The `clusters` of the prepared rows, and what made them. Given labels have no clusterer.
 
     `rule` is the method's own, if it has one. PAM's works in the geometry's `medoid_coordinates`.
+    `route` is set where the clusters are the search's, or the best it can do for a given k.
     """
 
     method: str
@@ -35,6 +38,7 @@ class Grouping:
     clusterer: Clusterer | None = None
     rule: AnyRule | None = None
     linkage: Floats | None = None
+    route: Route | None = None
 
     def model(self, geometry: Geometry) -> Model:
         if self.method == "pam" and geometry.name != "precomputed":
@@ -81,14 +85,20 @@ def is_auto(method: Method) -> bool:
 def cluster(
     geometry: Geometry, clusterer: Clusterer, auto: bool, k: int | None, found: Search | None
 ) -> Grouping:
-    """With no k, the method's own or the search's. Left to choose, the search's own clusters."""
-    if found is not None and k is None:
-        choice = found.choice
-        labels = choice.labels if choice.segmentation is None else choice.segmentation
-        if auto and clusterer.name == "kmeans":
-            return Grouping("choose_k", labels, clusterer, choice.rule)
-        k = clusterer.own_k() or int(labels.max()) + 1
-    assert k is not None
+    """With no k, the method's own or the search's. Left to choose, the search's best clusters."""
+    if found is None:
+        assert k is not None
+        return fit(geometry, clusterer, k)
+    choice = found.choice
+    labels = choice.labels if choice.segmentation is None else choice.segmentation
+    if auto and (k is None or k == choice.k > 1):
+        route = choice.route if choice.k > 1 else None
+        return Grouping("choose_k", labels, as_clusterer("kmeans"), choice.rule, route=route)
+    k = k or clusterer.own_k() or int(labels.max()) + 1
+    # With no groups to follow, PAM keeps closer to its distance than bells in coordinates would.
+    searched = auto and k > 1 and (clusterer.name == "kmeans" or choice.k > 1)
+    if searched and (best := best_partition(geometry.points, choice, k, geometry.seed)):
+        return Grouping("best", best.labels, as_clusterer("kmeans"), best.rule, route=best.route)
     return fit(geometry, clusterer, k)
 
 

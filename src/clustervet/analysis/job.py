@@ -76,7 +76,7 @@ def analyze(
         "auto" takes half, unless that would leave a gap below the other values.
     match_case: keep apart categories and classes that differ only in letter case.
     method: "kmeans", "pam", "ward", "gmm", "hdbscan", an estimator or `f(X, k)`. "auto" takes
-        `choose_k`'s groups, or with `k` runs k-means (PAM if the metric needs it).
+        `choose_k`'s groups, or with `k` the best partition into that many.
     metric, noise: as in `silhouette`. "gower" takes the table unfilled and unscaled. "auto" is
         "precomputed" for a distance matrix, and otherwise "euclidean".
     k_max: the most groups to look for.

@@ -97,6 +97,7 @@ def _analysis(
         seed=geometry.seed,
         estimated=(*measured.estimated, *(["scalings"] if scalings and geometry.estimates else [])),
         method=grouping.method,
+        route=grouping.route,
         metric=geometry.name,
         choice=choice,
         is_segmentation=choice is not None and choice.k == 1 < shown.k and "k" not in options,

@@ -1,19 +1,16 @@
 """The measures beyond the silhouette, each run where it can be, or named as left out."""
 
 from dataclasses import dataclass, field
-from typing import Any
-
-import numpy as np
 
 from clustervet.analysis.geometry import Geometry
 from clustervet.analysis.grouping import Grouping
-from clustervet.clustering.adapter import Clusterer
+from clustervet.analysis.repeating import stability_of
 from clustervet.explain.evidence import Candidate
 from clustervet.measures.catalogue import INTERNAL
 from clustervet.measures.hopkins import Hopkins, hopkins
 from clustervet.measures.indices import indices
 from clustervet.measures.silhouette import PairSummary
-from clustervet.measures.stability import Stability, stability
+from clustervet.measures.stability import Stability
 from clustervet.selection.choice import Choice
 from clustervet.valleys.separation import MAX_CLUSTERS, Separation, separation
 from clustervet.valleys.views import rows_to_examine
@@ -21,9 +18,6 @@ from clustervet.wording import option
 
 DENSITY_ROWS = 20_000
 _HOPKINS_ROWS = 20_000
-# Rows, and resamples, for stability: k-means refits in a fraction of the others' time.
-_RESAMPLING = {"kmeans": (10_000, 50)}
-_RESAMPLING_IF_SLOW = (2_000, 20)
 _ON_DASK = "needs the rows in memory, and these are on Dask"
 
 
@@ -78,8 +72,7 @@ def measure_all(
             noise=geometry.noise,
             rng=geometry.seed,
         )
-        any_shape = grouping.method == "choose_k" and choice is not None and choice.k > 1
-        _add_stability(found, geometry, grouping, shown, any_shape)
+        _add_stability(found, geometry, grouping, shown, choice is not None and choice.thin)
     return found
 
 
@@ -122,38 +115,13 @@ def _add_indices(
 
 
 def _add_stability(
-    found: Measured, geometry: Geometry, grouping: Grouping, shown: Candidate, any_shape: bool
+    found: Measured, geometry: Geometry, grouping: Grouping, shown: Candidate, thin: bool
 ) -> None:
-    clusterer, total = grouping.clusterer, geometry.data.rows_used
-    if clusterer is None:
+    if grouping.clusterer is None:
         found.left_out["stability"] = "needs the method that made the labels"
-        return
-    most, resamples = _RESAMPLING.get(clusterer.name, _RESAMPLING_IF_SLOW)
-    rows = geometry.sample(total if geometry.exact else most)
-    labels, data = shown.clusters[rows], _rows_for(clusterer, geometry, rows)
-    if len(rows) < 2 * shown.k or len(np.unique(labels[labels >= 0])) < shown.k:
-        found.left_out["stability"] = "some clusters have too few rows to resample"
-    elif any_shape and not _refits(clusterer, data, labels, geometry.seed):
-        found.left_out["stability"] = (
-            "is measured by refitting k-means, which cannot follow groups of these shapes"
-        )
+    elif geometry.data.rows_used < max(2 * shown.k, 4):
+        found.left_out["stability"] = "there are too few rows to resample"
     else:
-        found.stability = stability(
-            data, labels=labels, clusterer=clusterer, n_resamples=resamples, rng=geometry.seed
-        )
-        if len(rows) < total:
+        found.stability = stability_of(geometry, grouping, grouping.clusterer, thin)
+        if len(found.stability.labels) < geometry.data.rows_used:
             found.estimated.append("stability")
-
-
-def _rows_for(clusterer: Clusterer, geometry: Geometry, rows: Any) -> Any:
-    if clusterer.takes_metric:
-        return geometry.space.take(rows)
-    return geometry.points[rows]
-
-
-def _refits(clusterer: Clusterer, data: Any, labels: Any, seed: int) -> bool:
-    """Does the clusterer find each of these clusters again?"""
-    k = int(labels.max()) + 1
-    both = np.bincount(labels * k + clusterer.labels(data, k, seed), minlength=k * k).reshape(k, k)
-    either = both.sum(axis=1)[:, None] + both.sum(axis=0) - both
-    return bool((both / either).max(axis=1).min() >= 0.85)

@@ -34,6 +34,10 @@ class Rule(ABC):
     def reordered(self, order: Ints) -> Self:
         """The rule whose cluster j is our `order[j]`. Clusters not in `order` are dropped."""
 
+    @abstractmethod
+    def lifted(self, origin: Floats, axes: Floats) -> Self:
+        """The rule for whole rows, if ours is for (row − `origin`) · `axes`, at right angles."""
+
     def assign(self, X: Floats) -> Ints:
         return self.from_costs(X, lambda costs: costs.argmin(axis=1))
 
@@ -95,6 +99,9 @@ class Nearest(Rule):
         owners = numbers[self.owners]
         return self.of(self.points[owners >= 0], owners[owners >= 0], self.metric)
 
+    def lifted(self, origin: Floats, axes: Floats) -> Self:
+        return replace(self, points=origin + self.points @ axes.T)
+
 
 @dataclass(frozen=True, eq=False)
 class Linear(Rule):
@@ -118,14 +125,21 @@ class Linear(Rule):
     def reordered(self, order: Ints) -> Self:
         return replace(self, weights=self.weights[:, order], offsets=self.offsets[order])
 
+    def lifted(self, origin: Floats, axes: Floats) -> Self:
+        return replace(self, origin=origin + axes @ self.origin, weights=axes @ self.weights)
+
 
 @dataclass(frozen=True, eq=False)
 class Gaussians(Rule):
-    """A row joins the likeliest bell: the least ½‖(row − mean) · whitening‖² − offset."""
+    """A row joins the likeliest bell: the least ½‖(row − mean) · whitening‖² − offset.
+
+    With finite degrees of `freedom`, the bells have Student's tails.
+    """
 
     means: Floats
     whitenings: Floats
     offsets: Floats
+    freedom: float = np.inf
 
     @property
     def k(self) -> int:
@@ -138,10 +152,17 @@ class Gaussians(Rule):
     def costs(self, X: Floats) -> Floats:
         bells = zip(self.means, self.whitenings, strict=True)
         squares = [np.square((X - mean) @ whitening).sum(axis=1) for mean, whitening in bells]
-        return np.asarray(np.transpose(squares) / 2 - self.offsets)
+        costs = np.transpose(squares)
+        if np.isfinite(self.freedom):
+            costs = (self.freedom + self.whitenings.shape[2]) * np.log1p(costs / self.freedom)
+        return np.asarray(costs / 2 - self.offsets)
 
     def reordered(self, order: Ints) -> Self:
-        return type(self)(self.means[order], self.whitenings[order], self.offsets[order])
+        parts = self.means[order], self.whitenings[order], self.offsets[order]
+        return type(self)(*parts, self.freedom)
+
+    def lifted(self, origin: Floats, axes: Floats) -> Self:
+        return replace(self, means=origin + self.means @ axes.T, whitenings=axes @ self.whitenings)
 
 
 AnyRule: TypeAlias = Nearest | Linear | Gaussians

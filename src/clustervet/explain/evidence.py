@@ -21,6 +21,7 @@ from clustervet.measures.sizes import only_peels
 from clustervet.measures.stability import Stability
 from clustervet.selection.choice import Choice
 from clustervet.selection.gap import Gap
+from clustervet.selection.sample import Route
 from clustervet.types import Array, Floats, Ints, PerRow
 from clustervet.valleys.separation import MAX_CLUSTERS, Separation
 from clustervet.valleys.thresholds import FEWEST_TO_TELL
@@ -101,10 +102,12 @@ class Evidence(Run):
     `doubts` say what the search refused to count as groups. `outliers` marks the table's rows that
     lie far from the rest, and the measures are `distorted` if such rows weigh on them.
     `match_with_groups` is the clusters' adjusted Rand with `choice`'s partition for the same k.
+    `route` is how the search made the clusters, if it did.
     `linkage` is Ward's tree as SciPy's linkage matrix, and the rows that are its leaves.
     """
 
     method: str
+    route: Route | None
     metric: str
     choice: Choice | None
     is_segmentation: bool
@@ -126,7 +129,7 @@ class Evidence(Run):
 
     @property
     def k(self) -> int:
-        """The number of clusters shown. `choice.k` is the number of distinct groups."""
+        """The number of clusters shown. `choice.k` is the number of groups."""
         return self.shown.k
 
     @property
@@ -148,6 +151,14 @@ class Evidence(Run):
     @property
     def all_apart(self) -> bool:
         return self.separation is not None and self.separation.all_separated
+
+    @property
+    def all_supported(self) -> bool:
+        """Whether every two clusters are distinct or overlapping groups."""
+        found = self.separation
+        return found is not None and bool(
+            (found.separated | found.overlapping).sum() == self.k**2 - self.k
+        )
 
     @property
     def none_apart(self) -> bool:

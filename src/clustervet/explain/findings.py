@@ -40,7 +40,7 @@ def _number(evidence: Evidence) -> Iterator[Finding]:
     choice, k = evidence.choice, evidence.k
     if choice is None:
         return
-    groups = f"The rows form {choice.found} distinct groups"
+    groups = f"The rows form {choice.groups}"
     if choice.too_few:
         yield Finding(
             "few_rows",
@@ -93,6 +93,8 @@ def _joined(evidence: Evidence) -> Iterator[Finding]:
     # `_number` speaks for a cloud, and for no more clusters than there are groups.
     if evidence.separation is None or (choice is not None and not 1 < choice.found < evidence.k):
         return
+    if choice is not None and evidence.k in choice.alternatives and evidence.route is not None:
+        return
     if sets := sorted(evidence.separation.groups, key=len, reverse=True):
         first, *others = sets
         pieces = "two" if len(first) == 2 else f"{len(first)} pieces"
@@ -116,7 +118,7 @@ def _restated(evidence: Evidence) -> Iterator[Finding]:
     first, second, *_ = sorted(data.columns, key=lambda column: -explained[str(column.name)])
     name, measured = str(first.name), first.kind == "measurement"
     # Groups with valleys between them are real, even if one measurement shows them all.
-    if measured and (evidence.separation is None or evidence.all_apart):
+    if measured and (evidence.separation is None or evidence.all_supported):
         return
     # Of two columns on one scale, the wider is bound to matter more.
     if measured and len(data.columns) == 2 and data.one_scale:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import comb
 
 from clustervet.explain.evidence import AnySilhouette, Evidence, GapEvidence
 from clustervet.features.values import as_text
@@ -12,6 +13,7 @@ from clustervet.measures.estimate import SilhouetteEstimate
 from clustervet.render.blocks import Tone
 from clustervet.selection.choice import Choice
 from clustervet.types import Json
+from clustervet.valleys.separation import Separation
 from clustervet.wording import counted, listed, percent
 
 _SILHOUETTE_BANDS: tuple[tuple[float, Tone, str], ...] = (
@@ -31,6 +33,9 @@ _MATCHES = (
 # The p-values under which clusters and classes are, and may be, related.
 _RELATED, _MAYBE_RELATED = 0.01, 0.05
 _FEW_ROWS_WITH_CLASS = 30
+_MOST_PAIRS_NAMED = 3
+# From this many features, noise lengthens every distance alike, which lowers the silhouette.
+_MANY_DIMENSIONS = 25
 
 
 @dataclass(frozen=True)
@@ -89,9 +94,23 @@ def _details(evidence: Evidence) -> Iterator[str]:
     if evidence.choice is not None:
         yield from evidence.choice.caveats
         yield from _shown(evidence, evidence.choice)
+    if evidence.separation is not None and not evidence.is_segmentation:
+        yield from _touching(evidence.separation)
     if count := evidence.outlier_count:
         verb = "is an outlier" if count == 1 else "are outliers"
         yield f"{counted(count, 'row')} {verb}, far from the rest."
+
+
+def _touching(separation: Separation) -> Iterator[str]:
+    """Which pairs overlap, where only some do and they are few enough to name."""
+    pairs, k = separation.touching, len(separation.clusters)
+    if not 0 < len(pairs) < comb(k, 2):
+        return
+    if len(pairs) > _MOST_PAIRS_NAMED:
+        yield f"{len(pairs):,} of the {comb(k, 2):,} pairs of clusters overlap."
+    else:
+        named = listed(f"{as_text(first)} with {as_text(second)}" for first, second in pairs)
+        yield f"The clusters that overlap are {named}."
 
 
 def _shown(evidence: Evidence, choice: Choice) -> Iterator[str]:
@@ -118,6 +137,8 @@ def _given_headline(evidence: Evidence) -> str:
         return f"{opening}, but all except one are a few stray rows."
     if evidence.all_apart:
         return f"{opening}, with a real valley between every two."
+    if evidence.all_supported:
+        return f"{opening}, which are real groups, though not all have a valley between them."
     if evidence.none_apart:
         return f"{opening}, with no valley between them."
     joined = evidence.separation is not None and evidence.separation.joined
@@ -140,10 +161,20 @@ def _quality(evidence: Evidence, parts: str) -> tuple[str, Tone]:
         return f"The {measured} is distorted by the outliers.", "fair"
     if no_groups and tone == "good":
         return f"The {parts} are compact ({measured}), but that does not make them groups.", "fair"
-    if not no_groups and (found or evidence.all_apart) and tone != "good":
+    touch = evidence.separation is not None and bool(evidence.separation.touching)
+    if not no_groups and (found or evidence.all_supported) and tone != "good":
+        if (dimensions := len(evidence.data.features)) >= _MANY_DIMENSIONS:
+            return (
+                f"The {parts} are diffuse ({measured}), as even real groups are in "
+                f"{dimensions:,} dimensions."
+            ), "fair" if touch else "good"
+        if touch:
+            return f"The {parts} lie close, with rows that could be in either ({measured}).", "fair"
         close = "lie close for their size" if tone == "fair" else "not compact"
         words = f"are distinct, but {close}"
         tone = "good" if tone == "fair" else "fair"
+    elif touch and tone == "good":
+        words = "are reasonably compact"
     return f"The {parts} {words} ({measured}).", tone
 
 

@@ -27,6 +27,7 @@ _BELOW_ABOVE = LinearSegmentedColormap.from_list(
     "below_above", ["#54428e", "#b2abd2", "#f7f7f7", "#e5b57a", "#94500a"]
 )
 _FULL_EFFECT = 2.0
+_TOUCHING = "#a9cbe8"
 _ONE_GROUP = "#f6d4a8"
 
 
@@ -113,21 +114,28 @@ def separation(
     separated: ArrayLike,
     clusters: LabelsLike,
     *,
+    overlapping: ArrayLike = False,
     name: str = "",
     ax: Axes | None = None,
 ) -> Axes:
-    """For each pair of clusters, whether a valley lies between them.
+    """For each pair of clusters, whether a valley lies between them, or they overlap.
 
-    `strength` and `separated` are k × k, and `name` says what `strength` is. A pair whose
-    strength is NaN was not tested.
+    `strength`, `separated` and `overlapping` are k × k, and `name` says what `strength` is. A
+    pair whose strength is NaN was not tested.
     """
     strength, separated = np.asarray(strength, dtype=float), np.asarray(separated, dtype=bool)
     shown = np.arange(min(len(strength), canvas.MOST_CLUSTERS))
     # Each pair once: the lower triangle, which needs neither the first row nor the last column.
     pairs = np.ix_(shown[1:], shown[:-1])
     cells, drawn = strength[pairs], np.tri(len(shown) - 1, dtype=bool)
-    kinds = np.where(separated[pairs], 0, np.where(np.isnan(cells), 2, 1))
-    key = {"a valley": NEUTRAL, "no valley": _ONE_GROUP, "not tested": FAINT}
+    touching = np.broadcast_to(np.asarray(overlapping, bool), separated.shape)[pairs]
+    kinds = np.select([separated[pairs], np.isnan(cells), touching], [0, 2, 3], 1)
+    key = {
+        "a valley": NEUTRAL,
+        "no valley": _ONE_GROUP,
+        "not tested": FAINT,
+        "overlapping": _TOUCHING,
+    }
     fills = np.array([to_rgba(color) for color in key.values()])[kinds]
     fills[~drawn] = 0
     names = short_names(canvas.picked(clusters, shown), 20)
@@ -139,11 +147,13 @@ def separation(
         names[1:],
         names[:-1],
         # A chance dip can be deep, so its depth would mislead.
-        lambda i, j: (figure_text(cells[i, j]), "none", "")[kinds[i, j]] * bool(drawn[i, j]),
+        lambda i, j: (figure_text(cells[i, j]), "none", "", "touch")[
+            kinds[i, j] if drawn[i, j] else 2
+        ],
         beside=1.5 * beside,
     )
     _color_strip(ax, clusters, shown[:-1], len(cells))
-    entries = list(key)[: 2 + bool((kinds[drawn] == 2).any())]
+    entries = [entry for kind, entry in enumerate(key) if kind < 2 or kind in kinds[drawn]]
     handles = [Patch(color=key[entry]) for entry in entries]
     corner = "upper left" if beside else "upper right"
     canvas.add_legend(ax, handles, entries, loc=corner, bbox_to_anchor=(1, 1), handlelength=1)

@@ -18,7 +18,9 @@ from clustervet.wording import counted, listed
 _QUOTED = re.compile(r"""(=)?(?<!\w)((['"])(?:\\.|(?!\3).)*\3?)""")
 _METHODS = {
     "given": "came with the table",
-    "choose_k": "are the groups found by the search for valleys",
+    "valleys": "follow the valleys between the rows",
+    "bells": "are the likeliest mixture of bell-shaped groups",
+    "vote": "are the vote of k-means and of graphs of neighbouring rows",
     "kmeans": "were made by k-means",
     "pam": "were made by PAM (k-medoids)",
     "ward": "were made by Ward's method",
@@ -82,9 +84,7 @@ def _steps(run: Run, scene: Scene) -> Iterator[str]:
 
 
 def method(evidence: Evidence, gap: Gap | None) -> list[str]:
-    made_by = evidence.method
-    if evidence.is_segmentation and made_by == "choose_k":
-        made_by = "kmeans"
+    made_by = evidence.route or ("kmeans" if evidence.method == "choose_k" else evidence.method)
     origin = _METHODS.get(made_by, f"were made by {made_by}")
     lines = [f"The clusters {origin}. The silhouette's distance is {evidence.metric}."]
     if gap is not None and gap.rows < evidence.data.rows_used:

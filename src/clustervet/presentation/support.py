@@ -66,8 +66,9 @@ def quality(evidence: Evidence) -> Section:
     if evidence.separation is not None:
         caption = (
             "A valley is a stretch between two clusters with fewer rows than on either side, "
-            "beyond what chance explains. Depth 1 is an empty gap. A pair with none is one group "
-            "cut in two."
+            "beyond what chance explains. Depth 1 is an empty gap. Overlapping groups touch, but "
+            "their borders together are thinner than one cloud's inside. A pair with neither is "
+            "one group cut in two."
         )
         blocks.append(Picture("separation", evidence.separation.plot, caption))
     if evidence.stability is not None:
@@ -98,9 +99,11 @@ def how_many(
     if evidence.choice is not None and len(evidence.choice.evidence) > 1:
         caption = (
             "For each k, how surely the rows thin out between the two least separated groups. "
-            "The answer is the largest k above the dotted line, or 1 if there is none. "
-            "A ring marks another k that is credible."
-        )
+            "The answer is the largest k above the dotted line, or 1 if there is none."
+            if evidence.choice.route == "valleys"
+            else "For each level, how surely its borders together are thinner than one cloud's "
+            "inside. The answer is the level above the dotted line that fits the rows best."
+        ) + " A ring marks another k that is credible."
         blocks.append(Picture("choice", evidence.choice.plot, caption))
     blocks += scene.shuffled()
     if evidence.linkage is not None:

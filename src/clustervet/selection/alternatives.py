@@ -32,6 +32,12 @@ def partitions_by_k(groups: Groups) -> dict[int, Alternative]:
     return by_k | _coarser(groups.smooth, labels, groups.evidence)
 
 
+def families(smooth: Floats, labels: Ints) -> dict[int, Alternative]:
+    """A partition that valleys did not make, and those down to k = 1, near pairs merged first."""
+    by_k = _coarser(smooth, labels, np.full((int(labels.max()) + 1,) * 2, np.inf))
+    return {k: partition._replace(evidence=np.nan) for k, partition in by_k.items()}
+
+
 def _coarser(smooth: Floats, labels: Ints, evidence: Floats) -> dict[int, Alternative]:
     """This partition and those down to k = 1: doubtful valleys close first, then near pairs."""
     k = len(evidence)

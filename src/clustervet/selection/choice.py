@@ -1,7 +1,9 @@
 """How many groups there are: one answer, with its evidence."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,9 +12,12 @@ from clustervet.clustering.rule_fitting import fit_rule, numbered
 from clustervet.clustering.rules import AnyRule, Nearest
 from clustervet.compute.parallel import one_blas_thread
 from clustervet.results import Result
-from clustervet.selection.alternatives import partitions_by_k
-from clustervet.selection.groups import sample_of, search_groups, with_far_groups
+from clustervet.selection.alternatives import Alternative, families, partitions_by_k
+from clustervet.selection.groups import Groups, sample_of, search_groups, with_far_groups
 from clustervet.selection.in_metric import Placing, in_metric
+from clustervet.selection.levels import Ladder
+from clustervet.selection.overlap import rivals_of
+from clustervet.selection.sample import Level, Rivals, Route, numbered_anew
 from clustervet.selection.segments import Cut, segment
 from clustervet.types import Array, Axes, Floats, Ints, Json, MatrixLike, Metric, Seed
 from clustervet.validation import (
@@ -22,27 +27,43 @@ from clustervet.validation import (
     as_new_rows,
     column_names,
 )
+from clustervet.valleys.dips import dips, pooled
 from clustervet.valleys.extent import outlying_rows
 from clustervet.valleys.separation import Separation, separation_in
-from clustervet.valleys.thresholds import BELIEVED, CLEAR, FEWEST_TO_BE_SURE, FEWEST_TO_TELL
+from clustervet.valleys.thresholds import (
+    BELIEVED,
+    CLEAR,
+    DOUBTFUL_DIPS,
+    FEWEST_TO_BE_SURE,
+    FEWEST_TO_TELL,
+    OVERLAPPING,
+)
 from clustervet.wording import listed
 
-_MOST_ALTERNATIVES = 3
+Kind: TypeAlias = Literal["distinct", "overlapping", "none", "too_few"]
+
+_REASONS: dict[Kind, str] = {
+    "distinct": "the rows thin out between every two",
+    "overlapping": "the rows gather more than those of one cloud would",
+    "none": "no valley shows",
+    "too_few": "no valley shows",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Choice(Result):
-    """The number of distinct groups, `k`, which is 1 when there are none.
+    """The number of groups, `k`, which is 1 when there are none.
 
     labels: each row's group, numbered from 0, largest first.
-    alternatives: other credible values of k, nearest first.
+    alternatives: other credible values of k, most credible first.
     partitions: the labels for k and for each alternative.
     segmentation: when k is 1, the finest stable cut into usefully large parts; otherwise None.
-    thin: whether the evidence is thin: few rows, or a valley close to the threshold.
+    thin: whether the evidence is thin: few rows, or borders close to the threshold.
     rows_examined: how many rows were searched; fewer than all in a large table.
     found: the number of groups before `k_max` merged any.
     outliers: for each row, whether it lies far from every group. It is labelled all the same.
     rule: what gives new rows their group, or their segment.
+    route: what found the groups: "valleys", or the "bells" or "vote" that find those that touch.
     """
 
     k: int
@@ -60,6 +81,8 @@ class Choice(Result):
     _examined: tuple[Floats, Ints]
     columns: list[str] | None = None
     _placing: Placing | None = None
+    route: Route = "valleys"
+    _examined_levels: dict[int, Ints] = field(default_factory=dict)
 
     @property
     def too_few(self) -> bool:
@@ -67,40 +90,68 @@ class Choice(Result):
         return self.found == 1 and len(self.labels) < FEWEST_TO_TELL
 
     @property
+    def kind(self) -> Kind:
+        """ "distinct" groups have a valley between every two. Some "overlapping" ones touch."""
+        if self.found == 1:
+            return "too_few" if self.too_few else "none"
+        touching = self.route != "valleys" and not (
+            self.separation and self.separation.all_separated
+        )
+        return "overlapping" if touching else "distinct"
+
+    @property
+    def levels(self) -> dict[int, Ints]:
+        """The labels of up to five nested partitions by their k, from the most credible, `k`."""
+        return {k: labels for k, labels in self.partitions.items() if k > 1 or k == self.k}
+
+    @property
+    def groups(self) -> str:
+        """What was found, in a few words."""
+        if self.kind != "overlapping":
+            return f"{self.found if self.found > 1 else 'no'} distinct groups"
+        if self.separation is not None and not self.separation.overlapping.any(axis=1).all():
+            return f"{self.found} groups, some of them overlapping"
+        return f"{self.found} overlapping groups"
+
+    @property
     def answer(self) -> str:
         """The words that every verdict opens with."""
         if self.too_few:
             return "There are too few rows to tell whether there are groups"
         merged = f", merged here into {self.k}" if self.found > self.k else ""
-        return f"There are {self.found if self.found > 1 else 'no'} distinct groups{merged}"
+        return f"There are {self.groups}{merged}"
 
     @property
     def caveats(self) -> list[str]:
         thin = ["The evidence is thin."] if self.thin and not self.too_few else []
-        others = [f"k = {k}" if k > 1 else "no groups at all" for k in self.alternatives]
+        ks = sorted(self.alternatives, key=lambda k: (k == 1, k))
+        others = [f"k = {k}" if k > 1 else "no groups at all" for k in ks]
         return thin + ([f"Also credible: {listed(others)}."] if others else [])
 
     @property
     def verdict(self) -> str:
         """The answer with its reason and caveats."""
-        reason = "the rows thin out between every two" if self.found > 1 else "no valley shows"
-        return " ".join([f"{self.answer}: {reason}.", *self.caveats])
+        return " ".join([f"{self.answer}: {_REASONS[self.kind]}.", *self.caveats])
 
     @cached_property
     def separation(self) -> Separation | None:
         """The valleys between the groups, or the lack of them between the segments."""
         smooth, codes = self._examined
-        count = self.rule.k
-        if count < 2:
+        if (count := self.rule.k) < 2:
             return None
         with one_blas_thread():
-            return separation_in(smooth, Labels(codes, np.arange(count)))
+            labels = Labels(codes, np.arange(count))
+            return separation_in(smooth, labels, supported=self.route != "valleys")
 
     @cached_property
     def evidence(self) -> pd.DataFrame:
-        """By k: the weakest `valley`, in standard errors; a cut's `stability` and `smallest`."""
+        """By k: the weakest `valley` and a level's pooled `dips`, both in standard errors; and a
+        segmentation's `stability` and `smallest` share."""
+        with one_blas_thread():
+            levels = self._examined_levels.items()
+            found = {k: pooled(dips(self._examined[0], at).values()) for k, at in levels if k > 1}
         cuts = pd.DataFrame(self._cuts.values(), list(self._cuts), Cut._fields, dtype=float)
-        frame = pd.DataFrame({"valley": self._valleys, **cuts}, dtype=float)
+        frame = pd.DataFrame({"valley": self._valleys, "dips": found, **cuts}, dtype=float)
         return frame.sort_index().rename_axis("k")
 
     def predict(self, X: MatrixLike) -> Ints:
@@ -113,34 +164,39 @@ class Choice(Result):
         return self.evidence
 
     def to_dict(self) -> dict[str, Json]:
-        return self._attributes("k", "alternatives", "verdict", "thin", "rows_examined", "evidence")
+        names = "k", "kind", "alternatives", "verdict", "thin", "rows_examined", "evidence"
+        return self._attributes(*names) | {"levels": list(self.levels)}
 
     def plot(self, ax: Axes | None = None) -> Axes:
         from clustervet import plots
 
+        by_valleys = self.route == "valleys"
+        column, name = ("valley", "weakest valley") if by_valleys else ("dips", "pooled dips")
         return plots.curve(
             self.evidence.index,
-            self.evidence["valley"].fillna(0),
-            name="weakest valley (standard errors)",
+            self.evidence[column].fillna(0),
+            name=f"{name} (standard errors)",
             k=self.k,
             alternatives=self.alternatives,
-            threshold=BELIEVED,
+            threshold=BELIEVED if by_valleys else OVERLAPPING,
             ax=ax,
         )
 
     def __repr__(self) -> str:
-        meaning = "" if self.k > 1 else " (no distinct groups)"
+        meaning = {"distinct": "", "overlapping": " (overlapping)"}.get(
+            self.kind, " (no distinct groups)"
+        )
         return f"Choice(k={self.k}{meaning}, alternatives={self.alternatives})"
 
 
 def choose_k(
     X: MatrixLike, *, metric: Metric = "euclidean", k_max: int | None = None, rng: Seed = 0
 ) -> Choice:
-    """How many distinct groups the rows form, of any shape, and which row is in which.
+    """How many groups the rows form, of any shape, and which row is in which.
 
-    Groups are distinct if the rows thin out between them. The answer is the finest partition found
-    with such a valley between every two groups, by about 3 standard errors. Skew, outliers,
-    and the gaps between the values of a discrete column do not count. With no valley k is 1, and
+    Groups are distinct if the rows thin out between every two, by about 3 standard errors, and
+    overlapping if their borders together are thinner than one cloud's inside. Skew, outliers,
+    and the gaps between the values of a discrete column do not count. With neither, k is 1, and
     a `segmentation` is offered. Past 10,000 rows a sample is searched and all rows are assigned.
     Rows far from every group are looked for among all: a tight set of them is one more group, and
     the rest are `outliers`. More groups than `k_max` are merged, nearest first.
@@ -168,41 +224,73 @@ def find_groups(matrix: Floats, units: Floats | None, k_max: int | None, rng: Se
     bulk = _without_far_rows(sample)
     with one_blas_thread():
         groups, placed = with_far_groups(search_groups(bulk, generator), evidence, generator)
-        found, by_k = len(groups.pieces), partitions_by_k(groups)
+        rivals = rivals_of(groups, generator)
+        better, rule = rivals.better, placed.rule
+        if better is None:
+            by_k = partitions_by_k(groups)
+            found = len(groups.pieces)
+        else:
+            rule = better.rule
+            by_k = families(groups.smooth, numbered_anew(rule.assign(groups.rows)))
+            found = max(by_k)
         k = min(found, most)
-        others = [
-            other for other, partition in by_k.items() if partition.credible and k != other <= most
-        ]
-        others = sorted(others, key=lambda other: abs(other - k))[:_MOST_ALTERNATIVES]
-        rules = {
-            count: placed.rule if count == found else fit_rule(groups.rows, by_k[count].labels)
-            for count in (k, *others)
-        }
+        if k < found:
+            rule = fit_rule(groups.rows, by_k[k].labels)
+        labels, rule = numbered(rule, matrix)
+        ladder = Ladder(matrix, labels, groups.rows, rule.assign(groups.rows))
+        valleys = {count: partition.evidence for count, partition in by_k.items()}
+        for wanted, own_rule, valley in _offers(groups, placed.rule, rivals, by_k, k):
+            if wanted.max() < most and (count := ladder.offer(wanted, own_rule)):
+                valleys[count] = valley
         if k == 1 and units is not None:
             # Segments claim no evidence, and a few units would place their borders badly.
             bulk = _without_far_rows(sample_of(matrix, generator))
         segments = segment(bulk, most, generator) if k == 1 else None
     outliers = placed.far if units is None else outlying_rows(matrix, placed.rule.assign(matrix))[1]
-    partitions = {count: numbered(rule, matrix) for count, rule in rules.items()}
-    shown, rule = partitions[k]
+    partitions, shown = ladder.levels, labels
     if segments is not None:
         shown, rule = numbered(Nearest.of(segments.centers), matrix)
-    doubtful = by_k[k].evidence < CLEAR if k > 1 else 2 in others
+    if better is None:
+        doubtful = by_k[k].evidence < CLEAR if k > 1 else len(partitions) > 1
+    else:
+        doubtful = better.margin < DOUBTFUL_DIPS
+    if k > 1 and (by_k[1].credible if better is None else doubtful and len(groups.pieces) == 1):
+        partitions[1] = np.zeros_like(labels)
     return Choice(
         k=k,
-        labels=partitions[k][0],
-        alternatives=tuple(others),
-        partitions={count: labels for count, (labels, _) in partitions.items()},
+        labels=labels,
+        alternatives=tuple(partitions)[1:],
+        partitions=partitions,
         segmentation=None if segments is None else shown,
         thin=doubtful or len(evidence) < FEWEST_TO_BE_SURE,
         rows_examined=len(sample),
         found=found,
         outliers=outliers,
         rule=rule,
-        _valleys={count: partition.evidence for count, partition in by_k.items()},
+        route="valleys" if better is None else better.route,
+        _valleys={n: v for n, v in valleys.items() if better is None or not np.isnan(v)},
         _cuts={} if segments is None else segments.cuts,
         _examined=(groups.smooth, rule.assign(groups.rows)),
+        _examined_levels=ladder.examined,
     )
+
+
+def _offers(
+    groups: Groups, distinct: AnyRule, rivals: Rivals, by_k: dict[int, Alternative], k: int
+) -> Iterator[tuple[Ints, AnyRule | None, float]]:
+    """Other partitions of the examined rows, most credible first, with their weakest valleys."""
+    if rivals.better is not None and len(groups.pieces) > 1 and _stands(groups, rivals.better):
+        yield distinct.assign(groups.rows), distinct, float(groups.evidence.min())
+    for count in sorted(by_k, key=lambda count: abs(count - k)):
+        if by_k[count].credible and 1 < count != k:
+            yield by_k[count].labels, None, by_k[count].evidence
+    for level in rivals.others:
+        yield level.rule.assign(groups.rows), level.rule, np.nan
+
+
+def _stands(groups: Groups, better: Level) -> bool:
+    """Among bells that touch, a weak valley is one border of many, and makes no level."""
+    return better.route == "vote" or groups.evidence.min() >= CLEAR
 
 
 def _without_far_rows(X: Floats) -> Floats:

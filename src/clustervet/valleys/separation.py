@@ -1,4 +1,4 @@
-"""Which pairs of clusters have a real valley between them, and which are one group cut in two."""
+"""Which pairs of clusters are distinct, which overlap, and which are one group cut in two."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ from clustervet.errors import InputError
 from clustervet.results import Result, plain
 from clustervet.types import Array, Axes, Floats, Ints, Json, LabelsLike, MatrixLike, Seed
 from clustervet.validation import Labels, as_generator, as_labels, as_matrix, check_aligned
+from clustervet.valleys.dips import parts_that_dip
 from clustervet.valleys.judging import any_valley, line_valley
 from clustervet.valleys.merging import Judge, merge, rows_by_label
 from clustervet.valleys.outliers import far_rows
@@ -41,12 +42,14 @@ class Separation(Result):
 
     `depth` runs from 0 (no valley) to 1 (an empty gap), and `evidence` is in standard errors.
     Both are NaN on the diagonal and for clusters of under five rows, which are not `tested`.
+    A pair is `separated` by a valley, or `overlapping`: it touches, but is more than one group.
     """
 
     clusters: Array
     separated: Array
     depth: Floats
     evidence: Floats
+    overlapping: Array
     _merged: tuple[Ints, ...] = ()
 
     @property
@@ -56,10 +59,17 @@ class Separation(Result):
 
     @property
     def joined(self) -> list[tuple[Hashable, Hashable]]:
-        """The pairs with no valley between them: one group cut in two."""
+        """The pairs with no support of either kind: one group cut in two."""
+        return self._pairs(self.tested & ~self.separated & ~self.overlapping)
+
+    @property
+    def touching(self) -> list[tuple[Hashable, Hashable]]:
+        """The pairs that are `overlapping`."""
+        return self._pairs(self.overlapping)
+
+    def _pairs(self, marked: Array) -> list[tuple[Hashable, Hashable]]:
         names = self.clusters.tolist()
-        pairs = np.argwhere(np.triu(self.tested & ~self.separated))
-        return [(names[first], names[second]) for first, second in pairs]
+        return [(names[first], names[second]) for first, second in np.argwhere(np.triu(marked))]
 
     @property
     def groups(self) -> list[list[Hashable]]:
@@ -75,12 +85,15 @@ class Separation(Result):
         return bool(self.separated[np.triu_indices(len(self.clusters), 1)].all())
 
     def to_frame(self) -> pd.DataFrame:
-        """One row per pair of clusters."""
+        """One row per pair of clusters. Its `kind` is distinct, overlapping, none or too_few."""
+        marks = [self.separated, self.overlapping, self.tested]
+        kinds = np.select(marks, ["distinct", "overlapping", "none"], "too_few")
         pairs = np.triu_indices(len(self.clusters), 1)
         return pd.DataFrame(
             {
                 "first": self.clusters[pairs[0]],
                 "second": self.clusters[pairs[1]],
+                "kind": kinds[pairs],
                 "separated": self.separated[pairs],
                 "depth": self.depth[pairs],
                 "evidence": self.evidence[pairs],
@@ -88,7 +101,7 @@ class Separation(Result):
         )
 
     def to_dict(self) -> dict[str, Json]:
-        return self._attributes("all_separated", "joined", "groups") | {
+        return self._attributes("all_separated", "touching", "joined", "groups") | {
             "pairs": plain(self.to_frame())
         }
 
@@ -96,7 +109,12 @@ class Separation(Result):
         from clustervet import plots
 
         return plots.separation(
-            self.depth, self.separated, self.clusters, name="depth of the valley", ax=ax
+            self.depth,
+            self.separated,
+            self.clusters,
+            overlapping=self.overlapping,
+            name="depth of the valley",
+            ax=ax,
         )
 
     def __repr__(self) -> str:
@@ -115,7 +133,8 @@ def separation(
     A pair is separated if the rows thin out along a straight line from one to the other, or in a
     moat of any shape, by at least 2.5 standard errors. Clusters that are linked through others,
     like the first and third slices of one cloud, are not. Neither are those that differ only in a
-    discrete column or two. A few rows that lie among another cluster's count as its rows. Large
+    discrete column or two. The other pairs overlap if their borders, taken together, are thinner
+    than one cloud's inside. A few rows that lie among another cluster's count as its rows. Large
     tables are sampled, cluster by cluster.
 
     >>> X = np.random.default_rng(0).normal(size=(300, 2))
@@ -153,8 +172,8 @@ def _sample(codes: Ints, most: int, rng: np.random.Generator) -> Ints:
     return np.flatnonzero((codes >= 0) & (rng.random(len(codes)) < shares[codes]))
 
 
-def separation_in(smooth: Floats, labels: Labels) -> Separation:
-    """`separation` of rows that are already sampled and smoothed."""
+def separation_in(smooth: Floats, labels: Labels, *, supported: bool = False) -> Separation:
+    """`separation` of rows that are sampled and smoothed. `supported` borders' dips have passed."""
     cells = {
         c: rows for c, rows in rows_by_label(labels.codes).items() if len(rows) >= FEWEST_TESTED
     }
@@ -176,10 +195,16 @@ def separation_in(smooth: Floats, labels: Labels) -> Separation:
                 valley = judge(unions[group[a]], unions[group[b]], centers[:0])
                 if valley.evidence >= CLEAR:
                     depth[[a, b], [b, a]], evidence[[a, b], [b, a]] = valley.depth, valley.evidence
+    doubted = evidence < ACCEPTED
+    parts = np.arange(labels.k) if supported else group
+    if doubted.any() and not supported:
+        parts = parts_that_dip(smooth, labels.codes, group, evidence < CLEAR)
+    overlapping = doubted & (parts[:, None] != parts) & (supported | (group[:, None] == group))
+    group = parts
     linked = (group[:, None] == group) & (evidence >= ACCEPTED)
     depth[linked] = evidence[linked] = 0.0
     merged = tuple(codes for codes in rows_by_label(group).values() if len(codes) > 1)
-    return Separation(labels.values, evidence >= ACCEPTED, depth, evidence, merged)
+    return Separation(labels.values, evidence >= ACCEPTED, depth, evidence, overlapping, merged)
 
 
 def _valley_near_border(smooth: Floats, first: Ints, second: Ints, rivals: Floats) -> Valley:

@@ -230,3 +230,32 @@ EIGENVALUE_SLACK = 1.1
 # Kurtosis less squared skew is 1 for two spikes, 1.8 for an even spread and 3 for a bell. A column
 # is tested below the first from this many rows, and else, where luck does more, below the last.
 HUMPED, ROWS_TO_BE_HUMPED, HUMPED_IN_FEW_ROWS = 2.4, 150, 1.9
+
+# Dips: the borders of groups that overlap
+
+# The deviation of each of the three windows that count rows, as a share of the way between medians.
+DIP_WINDOW = 0.17
+# A border is drawn where it fits the rows best, which gives it about this much of a dip.
+DIP_LUCK = 0.75
+# One border counts for no more than this, so that it cannot carry many that show nothing.
+DEEPEST_DIP = 4.0
+# Pooled dips must reach the first to overrule one cloud or groups that keep to themselves, and the
+# second where groups touch anyway. In a wide cloud, borders have more directions to be lucky in.
+OVERLAPPING, OVERLAPPING_AMONG_GROUPS, OVERLAPPING_IF_WIDE = 2.1, 1.4, 3.5
+# Within this much of what it needs, a partition is credible if under it, and thin if over.
+DOUBTFUL_DIPS = 1.0
+# A border with no more of a dip than the first is the inside of one group. Among the borders of a
+# mixture, one is that low by chance, so only the second refutes it.
+NO_DIP, REFUTED = 0.0, -1.0
+# Groups this hollow are rings or arcs, which bells of their own shapes trace piece by piece.
+CURVED_HOLLOWNESS = 1.5
+# A partition divides the distinct groups, and does not cut across them, if it keeps this share of
+# the rows with the bulk of their clusters.
+DIVIDING = 0.85
+# Distinct groups whose rows have this share of their neighbours at home are never redrawn.
+UNTOUCHED = 0.975
+# Two partitions with a higher adjusted Rand are one level.
+SAME_LEVEL = 0.85
+# The parts of a curve have this many times the variance along it as across. The cosine between
+# each and the line that joins them is over the second, and that between the two is under the third.
+LONG, END_TO_END, TURNED = 2.5, 0.75, 0.96

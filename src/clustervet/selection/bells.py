@@ -1,0 +1,88 @@
+"""Overlapping groups in a table: bells are added while they pay, and their borders must dip."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from clustervet.clustering.mixtures import SHAPES, Mixture
+from clustervet.clustering.rule_fitting import members
+from clustervet.selection.proposals import Mixtures, split_flattest
+from clustervet.selection.sample import Borders, Level, Rivals, Sample
+from clustervet.valleys.bends import hollowness
+from clustervet.valleys.dips import pooled
+from clustervet.valleys.thresholds import (
+    CURVED_HOLLOWNESS,
+    DOUBTFUL_DIPS,
+    FEWEST_TO_TELL,
+    OVERLAPPING,
+    OVERLAPPING_AMONG_GROUPS,
+    REFUTED,
+)
+
+# So many more bells are tried after the best so far: at first, and once any have paid.
+_PATIENCE = 2, 3
+_MOST_BELLS, _ROWS_PER_BELL = 16, 10
+# More bells also follow a group's skew. So squared dips count this many times, beside the gain.
+_WEIGHT_OF_DIPS = 2
+
+
+class _Fit(NamedTuple):
+    """`gain` is in merit, over bells on the distinct groups."""
+
+    mixture: Mixture
+    gain: float
+    borders: Borders
+
+    @property
+    def credit(self) -> float:
+        return self.gain + _WEIGHT_OF_DIPS * max(pooled(self.borders.within), 0) ** 2
+
+
+def by_bells(sample: Sample, rng: np.random.Generator) -> Rivals:
+    paying = list(_paying(sample, rng))
+    if not paying or _traces_curves(sample, max(paying, key=lambda fit: fit[1])[0]):
+        return Rivals()
+    fits = [_Fit(mixture, gain, sample.borders(mixture.labels)) for mixture, gain in paying]
+    best, *others = sorted(fits, key=lambda fit: -fit.credit)
+    needed = OVERLAPPING if sample.found == 1 or sample.untouched else OVERLAPPING_AMONG_GROUPS
+
+    def level(fit: _Fit) -> Level:
+        return Level(
+            sample.components.lifted(fit.mixture.rule), "bells", fit.borders.margin(needed)
+        )
+
+    def passes(fit: _Fit, slack: float) -> bool:
+        borders = fit.borders
+        return (
+            borders.divides and borders.margin(needed) >= -slack and min(borders.within) > REFUTED
+        )
+
+    # In one cloud, one of many mixtures comes close by luck.
+    others = others if sample.found > 1 or passes(best, 0) else []
+    coarser = [fit for fit in others if fit.mixture.rule.k < best.mixture.rule.k]
+    credible = tuple(level(fit) for fit in [best, *coarser] if passes(fit, DOUBTFUL_DIPS))
+    return Rivals(credible[0], credible[1:]) if passes(best, 0) else Rivals(None, credible)
+
+
+def _paying(sample: Sample, rng: np.random.Generator) -> Iterator[tuple[Mixture, float]]:
+    """The best mixture of each size that has more merit than bells on the distinct groups."""
+    X, labels, found = sample.components.scores, sample.groups, sample.found
+    mixtures = Mixtures(sample.components, rng)
+    base = max(mixtures.bells.fit(labels, shape).merit() for shape in SHAPES)
+    best, last = 0.0, found + _PATIENCE[0]
+    for k in range(found + 1, min(len(X) // _ROWS_PER_BELL, max(_MOST_BELLS, 2 * found)) + 1):
+        if k > last:
+            return
+        labels = split_flattest(X, labels)
+        if fits := mixtures.fits(k, labels):
+            labels, gain = fits[0].labels, max(fit.merit() for fit in fits) - base
+            if gain > 0:
+                yield fits[0], gain
+            if gain > best:
+                best, last = gain, k + _PATIENCE[1]
+
+
+def _traces_curves(sample: Sample, mixture: Mixture) -> bool:
+    groups = (sample.smooth[rows] for rows in members(sample.groups) if len(rows) >= FEWEST_TO_TELL)
+    return mixture.shape == "own" and any(hollowness(rows) > CURVED_HOLLOWNESS for rows in groups)

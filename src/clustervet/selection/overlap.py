@@ -1,0 +1,34 @@
+"""Groups that touch, which the valleys missed or cut badly, by the route that suits the table."""
+
+import numpy as np
+
+from clustervet.selection.bells import by_bells
+from clustervet.selection.components import Components
+from clustervet.selection.groups import Groups
+from clustervet.selection.sample import Rivals, Sample, sample_of_each
+from clustervet.selection.votes import by_vote
+from clustervet.valleys.dips import most_rows
+from clustervet.valleys.search import labels_of
+from clustervet.valleys.thresholds import FEWEST_TO_BE_SURE
+
+# With more groups, a sample has too few rows of each to show a dip.
+_MOST_BY_BELLS, _MOST_BY_VOTE = 60, 200
+# In fewer components, neighbours follow curves and chance clumps, and the vote with them.
+_FEWEST_TO_VOTE = 8
+
+
+def rivals_of(groups: Groups, rng: np.random.Generator) -> Rivals:
+    found, n = len(groups.pieces), len(groups.rows)
+    if not groups.smooth.size or n < FEWEST_TO_BE_SURE or found > _MOST_BY_VOTE:
+        return Rivals()
+    labels = labels_of(groups.pieces)
+    rows = sample_of_each(labels, most_rows(found), rng)
+    sample = Sample(Components.of(groups.rows[rows]), groups.smooth[rows], labels[rows])
+    if sample.components.wide:
+        return by_vote(sample, rng)
+    rivals = by_bells(sample, rng) if found <= _MOST_BY_BELLS else Rivals()
+    many_columns = sample.components.scores.shape[1] >= _FEWEST_TO_VOTE
+    if rivals.better is None and many_columns and found > 1 and not sample.untouched:
+        better, others = by_vote(sample, rng)
+        return Rivals(better, rivals.others + others)
+    return rivals

@@ -1,0 +1,119 @@
+"""The best partition into k: the likeliest mixture of bells, or the vote of unlike methods."""
+
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from clustervet.clustering.kmeans import kmeans
+from clustervet.clustering.mixtures import Bells, Mixture
+from clustervet.clustering.rule_fitting import members
+from clustervet.clustering.spectral import directions, slowest_modes
+from clustervet.measures.agreement import agreement
+from clustervet.selection.components import Components
+from clustervet.types import Floats, Ints
+from clustervet.valleys.smoothing import principal_axes
+from clustervet.valleys.thresholds import SMALLEST_GROUP
+
+_STARTS = 3
+# Averaged with the shared shape, a bell's own has about half the freedom that its entries suggest.
+_SHAPE_CAUTION = 0.5
+# The graphs' numbers of neighbours, and the rows that each needs to a neighbour.
+_NEIGHBORS, _ROWS_PER_NEIGHBOR = (12, 30), (12, 6)
+# The mean distance from the centre, in deviations, within a bell.
+_BELL_FLATNESS = np.sqrt(2 / np.pi)
+
+
+class Mixtures:
+    """Mixtures of every shape, from starts that fail in unlike ways."""
+
+    def __init__(self, components: Components, rng: np.random.Generator) -> None:
+        self._X, self._rng = components.scores, rng
+        self.bells = Bells(components.scores, components.floor)
+        self._even = self._X / np.sqrt(self._X.var(axis=0) + components.floor.diagonal() + 1e-300)
+
+    def fits(self, k: int, start: Ints | None = None) -> list[Mixture]:
+        """The fits of k bells in which each keeps some rows, best first."""
+        fit = self.bells.fit
+        plain, turned, even = (
+            kmeans(view, k, n_init=_STARTS, rng=self._rng).labels
+            for view in (self._X, directions(self._X), self._even)
+        )
+        starts = [plain] if start is None else [plain, start]
+        alike = [fit(each, shape) for each in starts for shape in ("round", "shared")]
+        alike.append(fit(even, "shared"))
+        fits = alike + [fit(each, "own") for each in (*starts, turned, alike[-1].labels)]
+        fewest = min(SMALLEST_GROUP, len(self._X) // (4 * k) + 1)
+        whole = [each for each in fits if np.bincount(each.labels, minlength=k).min() >= fewest]
+        return sorted(whole, key=lambda each: -each.merit(_SHAPE_CAUTION))
+
+
+class Voters:
+    """Four methods that fail in unlike ways: k-means on rows and on directions, and two graphs."""
+
+    def __init__(self, components: Components, most: int, rng: np.random.Generator) -> None:
+        self._X, self._most, self._rng = components.scores, most, rng
+        self._ballots: dict[int, list[Ints]] = {}
+
+    @cached_property
+    def _modes(self) -> list[Floats]:
+        views, n = (self._X, directions(self._X)), len(self._X)
+        return [
+            slowest_modes(view, max(min(near, n // rows), 2), self._most)
+            for view, near, rows in zip(views, _NEIGHBORS, _ROWS_PER_NEIGHBOR, strict=True)
+        ]
+
+    def ballots(self, k: int) -> list[Ints]:
+        if k not in self._ballots:
+            views = self._X, directions(self._X), *(directions(m[:, :k]) for m in self._modes)
+            self._ballots[k] = [kmeans(v, k, n_init=_STARTS, rng=self._rng).labels for v in views]
+        return self._ballots[k]
+
+    def agreement(self, k: int) -> float:
+        """The mean adjusted Rand between the methods."""
+        return float(np.mean([likeness(*pair) for pair in combinations(self.ballots(k), 2)]))
+
+    def typical(self, k: int) -> Ints:
+        """The ballot that agrees most with the others."""
+        ballots = self.ballots(k)
+        return max(ballots, key=lambda one: sum(likeness(one, other) for other in ballots))
+
+    def vote(self, k: int) -> Ints:
+        """k-means on the rows' memberships in every ballot, from the typical one."""
+        ballots, labels = self.ballots(k), self.typical(k)
+        for _ in range(10):
+            sizes = np.maximum(np.bincount(labels, minlength=k), 1)
+            shares = [overlaps(ballot, labels, k) / sizes for ballot in ballots]
+            scores = sum(
+                s[b] - (s**2).sum(axis=0) / 2 for s, b in zip(shares, ballots, strict=True)
+            )
+            moved = np.argmax(scores, axis=1)
+            if (moved == labels).all() or len(np.unique(moved)) < labels.max() + 1:
+                break
+            labels = moved
+        return labels
+
+
+def split_flattest(X: Floats, labels: Ints) -> Ints:
+    """One more cluster: the one most surely flatter than a bell is cut across its length."""
+    best, beyond = -np.inf, labels[:0]
+    for rows in members(labels):
+        if len(rows) > 1 and (centered := X[rows] - X[rows].mean(axis=0)).any():
+            along = centered @ principal_axes(centered)[1][:, 0]
+            excess = (np.abs(along).mean() / along.std() - _BELL_FLATNESS) * np.sqrt(len(rows))
+            if excess > best:
+                best, beyond = excess, rows[along > 0]
+    labels = labels.copy()
+    labels[beyond] = labels.max() + 1
+    return labels
+
+
+def overlaps(first: Ints, second: Ints, width: int = 0) -> Ints:
+    """The contingency table of two partitions that are numbered from 0."""
+    width = max(width, int(second.max()) + 1)
+    cells = np.bincount(first * width + second, minlength=(int(first.max()) + 1) * width)
+    return cells.reshape(-1, width)
+
+
+def likeness(first: Ints, second: Ints) -> float:
+    return agreement(first, truth=second).adjusted_rand

@@ -1,0 +1,113 @@
+"""The rows on which partitions are proposed and judged, and the record of one that passed."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from clustervet.clustering.rules import AnyRule
+from clustervet.distances.neighbors import nearest_neighbors
+from clustervet.selection.components import Components
+from clustervet.selection.proposals import overlaps
+from clustervet.types import Floats, Ints
+from clustervet.valleys.dips import dips, pooled
+from clustervet.valleys.thresholds import DIVIDING, UNTOUCHED
+
+# How a partition was made.
+Route: TypeAlias = Literal["valleys", "bells", "vote"]
+
+_NEIGHBORS, _FEWEST_OF_EACH = 10, 20
+
+
+class Level(NamedTuple):
+    """A partition, by its `rule`. `margin` is by how much its dips pass what they need."""
+
+    rule: AnyRule
+    route: Route
+    margin: float
+
+
+class Rivals(NamedTuple):
+    """A `better` answer than the distinct groups, if any, and `others`, most credible first."""
+
+    better: Level | None = None
+    others: tuple[Level, ...] = ()
+
+
+class Borders(NamedTuple):
+    """`all` the dips, those `within` a distinct group, and whether it only `divides` those."""
+
+    all: dict[tuple[int, int], float]
+    within: list[float]
+    divides: bool
+
+    def margin(self, needed: float) -> float:
+        return pooled(self.within) - needed
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The rows as `components`, as the valley tests see them, and their distinct `groups`."""
+
+    components: Components
+    smooth: Floats
+    groups: Ints
+
+    @property
+    def found(self) -> int:
+        return int(self.groups.max()) + 1
+
+    def borders(self, labels: Ints) -> Borders:
+        homes, found = overlaps(labels, self.groups).argmax(axis=1), dips(self.smooth, labels)
+        within = [dip for (a, b), dip in found.items() if homes[a] == homes[b]]
+        return Borders(found, within, self._divided_by(labels))
+
+    def cuts_across(self, labels: Ints) -> bool:
+        """Whether a finer partition mixes groups that keep to themselves."""
+        return self.untouched and not self._divided_by(labels)
+
+    def _divided_by(self, labels: Ints) -> bool:
+        table = overlaps(labels, self.groups)
+        pure = table.max(axis=1).sum() >= DIVIDING * len(labels)
+        return bool(pure) and len(np.unique(table.argmax(axis=1))) == self.found
+
+    @cached_property
+    def _neighbors(self) -> Ints:
+        return _neighbors_in(self.components.scores)
+
+    def at_home(self, labels: Ints) -> float:
+        """The share of rows' neighbours that are in their own cluster, with chance at 0."""
+        return _at_home(labels, self._neighbors)
+
+    @cached_property
+    def untouched(self) -> bool:
+        """Whether the distinct groups keep to themselves, as measured or with ties smoothed."""
+        if self.found == 1:
+            return False
+        if self.at_home(self.groups) >= UNTOUCHED:
+            return True
+        tied = self.components.floor.any()
+        return bool(tied) and _at_home(self.groups, _neighbors_in(self.smooth)) >= UNTOUCHED
+
+
+def _neighbors_in(X: Floats) -> Ints:
+    return nearest_neighbors(X, int(np.clip(len(X) // 10, 1, _NEIGHBORS)))[1]
+
+
+def _at_home(labels: Ints, neighbors: Ints) -> float:
+    chance = ((np.bincount(labels) / len(labels)) ** 2).sum()
+    return float(((labels[neighbors] == labels[:, None]).mean() - chance) / (1 - chance))
+
+
+def sample_of_each(labels: Ints, most: int, rng: np.random.Generator) -> Ints:
+    """About `most` of the rows, in order, with some of every cluster, however small it is."""
+    if len(labels) <= most:
+        return np.arange(len(labels))
+    # Noise has the label −1.
+    shares = np.maximum(most / len(labels), _FEWEST_OF_EACH / np.bincount(labels + 1).clip(1))
+    return np.flatnonzero(rng.random(len(labels)) < shares[labels + 1])
+
+
+def numbered_anew(labels: Ints) -> Ints:
+    return np.unique(labels, return_inverse=True)[1]
