@@ -146,7 +146,7 @@ def test_too_few_clusters_are_never_told_to_be_fewer():
     band = np.c_[rng.uniform(0, 60, 400), rng.normal(size=400)]
     X = np.vstack([band, *(rng.normal([x, 12], 0.7, (40, 2)) for x in (25, 35))])
     for k in (2, 3):
-        found = set(codes(cv.analyze(X, k=k)))
+        found = set(codes(cv.analyze(X, k=k, method="kmeans")))
         assert found & {"other_shape", "groups_merged"}
         assert "one_group_cut" not in found
 
@@ -190,8 +190,9 @@ def test_rings_are_not_called_unstable_and_kmeans_on_them_is_doubted():
     X, rings = make_circles(600, noise=0.03, factor=0.4, random_state=0)
     result = cv.analyze(X, truth=rings)
     assert (result.agreement.adjusted_rand, result.findings) == (1, [])
-    assert "stability" in result.left_out
-    assert "other_shape" in codes(cv.analyze(X, k=2))
+    assert result.stability.jaccard.min() > 0.9
+    assert cv.analyze(X, k=2, truth=rings).agreement.adjusted_rand == 1
+    assert "other_shape" in codes(cv.analyze(X, k=2, method="kmeans"))
 
 
 @pytest.mark.parametrize(

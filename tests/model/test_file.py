@@ -15,7 +15,7 @@ from clustervet.model import archive
 
 @pytest.fixture(scope="module")
 def result(customers):
-    return cv.analyze(customers(120, 0), k=3, categories="use")
+    return cv.analyze(customers(120, 0), k=3, method="kmeans", categories="use")
 
 
 @pytest.fixture

@@ -11,15 +11,13 @@ from clustervet.compute.parallel import one_blas_thread
 from clustervet.measures.stability import Stability, stability
 from clustervet.selection.components import MOST_NARROW, Components
 from clustervet.selection.partition import Repeated
-from clustervet.selection.proposals import overlaps
+from clustervet.selection.proposals import same_clusters
 from clustervet.selection.sample import sample_of_each
 from clustervet.types import Floats, Ints
 
 # The most rows, and the resamples. k-means refits in a fraction of the others' time.
 _EFFORT = {"kmeans": (10_000, 50), "valleys": (1_500, 10), "vote": (2_000, 10)}
 _USUAL_EFFORT = 2_000, 20
-# k-means finds the same clusters if it gives each with this Jaccard similarity.
-_SAME = 0.9
 
 
 def stability_of(
@@ -34,21 +32,17 @@ def stability_of(
 
     rows = rows_for(clusterer.name)
     data: Any = geometry.space.take(rows) if clusterer.takes_metric else geometry.points[rows]
-    if (route := grouping.route) is not None and (
-        thin or route != "valleys" or not _finds(clusterer, data, labels[rows], geometry.seed)
+    route, k = grouping.route, int(labels.max()) + 1
+    clear = route == "valleys" and not thin
+    if route and not (
+        clear and same_clusters(labels[rows], clusterer.labels(data, k, geometry.seed))
     ):
         clusterer, rows = Repeated(route, "euclidean", 1), rows_for(route)
-        data = _reduced(geometry.blurred(geometry.points[rows]), int(labels.max()) + 1, route)
+        data = _reduced(geometry.blurred(geometry.points[rows]), k, route)
     resamples = _EFFORT.get(clusterer.name, _USUAL_EFFORT)[1]
     return stability(
         data, labels=labels[rows], clusterer=clusterer, n_resamples=resamples, rng=geometry.seed
     )
-
-
-def _finds(clusterer: Clusterer, X: Floats, labels: Ints, seed: int) -> bool:
-    both = overlaps(labels, clusterer.labels(X, int(labels.max()) + 1, seed))
-    either = both.sum(axis=1)[:, None] + both.sum(axis=0) - both
-    return bool((both / either).max(axis=1).min() >= _SAME)
 
 
 def _reduced(X: Floats, k: int, route: str) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from clustervet.clustering.mixtures import SHAPES, Mixture
 from clustervet.clustering.rule_fitting import members
-from clustervet.selection.proposals import Mixtures, split_flattest
+from clustervet.selection.proposals import Mixtures, same_clusters, split_flattest
 from clustervet.selection.sample import Borders, Level, Rivals, Sample
 from clustervet.valleys.bends import hollowness
 from clustervet.valleys.dips import pooled
@@ -40,8 +40,14 @@ class _Fit(NamedTuple):
 
 
 def by_bells(sample: Sample, rng: np.random.Generator) -> Rivals:
-    paying = list(_paying(sample, rng))
-    if not paying or _traces_curves(sample, max(paying, key=lambda fit: fit[1])[0]):
+    mixtures = Mixtures(sample.components, rng)
+    base = max((mixtures.bells.fit(sample.groups, shape) for shape in SHAPES), key=Mixture.merit)
+    if not (paying := list(_paying(sample, mixtures, base.merit()))):
+        alike = (
+            base.shape != "own" and sample.found > 1 and same_clusters(sample.groups, base.labels)
+        )
+        return Rivals(borders=sample.components.lifted(base.rule) if alike else None)
+    if _traces_curves(sample, max(paying, key=lambda fit: fit[1])[0]):
         return Rivals()
     fits = [_Fit(mixture, gain, sample.borders(mixture.labels)) for mixture, gain in paying]
     best, *others = sorted(fits, key=lambda fit: -fit.credit)
@@ -65,11 +71,9 @@ def by_bells(sample: Sample, rng: np.random.Generator) -> Rivals:
     return Rivals(credible[0], credible[1:]) if passes(best, 0) else Rivals(None, credible)
 
 
-def _paying(sample: Sample, rng: np.random.Generator) -> Iterator[tuple[Mixture, float]]:
-    """The best mixture of each size that has more merit than bells on the distinct groups."""
+def _paying(sample: Sample, mixtures: Mixtures, base: float) -> Iterator[tuple[Mixture, float]]:
+    """The best mixture of each size that has more merit than the `base` of the distinct groups."""
     X, labels, found = sample.components.scores, sample.groups, sample.found
-    mixtures = Mixtures(sample.components, rng)
-    base = max(mixtures.bells.fit(labels, shape).merit() for shape in SHAPES)
     best, last = 0.0, found + _PATIENCE[0]
     for k in range(found + 1, min(len(X) // _ROWS_PER_BELL, max(_MOST_BELLS, 2 * found)) + 1):
         if k > last:

@@ -225,7 +225,7 @@ def find_groups(matrix: Floats, units: Floats | None, k_max: int | None, rng: Se
     with one_blas_thread():
         groups, placed = with_far_groups(search_groups(bulk, generator), evidence, generator)
         rivals = rivals_of(groups, generator)
-        better, rule = rivals.better, placed.rule
+        better, rule = rivals.better, rivals.borders or placed.rule
         if better is None:
             by_k = partitions_by_k(groups)
             found = len(groups.pieces)

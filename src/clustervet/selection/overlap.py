@@ -28,7 +28,12 @@ def rivals_of(groups: Groups, rng: np.random.Generator) -> Rivals:
         return by_vote(sample, rng)
     rivals = by_bells(sample, rng) if found <= _MOST_BY_BELLS else Rivals()
     many_columns = sample.components.scores.shape[1] >= _FEWEST_TO_VOTE
-    if rivals.better is None and many_columns and found > 1 and not sample.untouched:
-        better, others = by_vote(sample, rng)
-        return Rivals(better, rivals.others + others)
+    if (
+        not (rivals.better or rivals.borders)
+        and many_columns
+        and found > 1
+        and not sample.untouched
+    ):
+        voted = by_vote(sample, rng)
+        return Rivals(voted.better, rivals.others + voted.others)
     return rivals

@@ -16,6 +16,7 @@ from clustervet.valleys.smoothing import principal_axes
 from clustervet.valleys.thresholds import SMALLEST_GROUP
 
 _STARTS = 3
+_SAME_JACCARD = 0.9
 # Averaged with the shared shape, a bell's own has about half the freedom that its entries suggest.
 _SHAPE_CAUTION = 0.5
 # The graphs' numbers of neighbours, and the rows that each needs to a neighbour.
@@ -113,6 +114,13 @@ def overlaps(first: Ints, second: Ints, width: int = 0) -> Ints:
     width = max(width, int(second.max()) + 1)
     cells = np.bincount(first * width + second, minlength=(int(first.max()) + 1) * width)
     return cells.reshape(-1, width)
+
+
+def same_clusters(labels: Ints, found: Ints) -> bool:
+    """Whether each cluster of `labels` comes back, but for a few rows."""
+    both = overlaps(labels, found)
+    either = both.sum(axis=1)[:, None] + both.sum(axis=0) - both
+    return bool((both / np.maximum(either, 1)).max(axis=1).min() >= _SAME_JACCARD)
 
 
 def likeness(first: Ints, second: Ints) -> float:

@@ -29,10 +29,14 @@ class Level(NamedTuple):
 
 
 class Rivals(NamedTuple):
-    """A `better` answer than the distinct groups, if any, and `others`, most credible first."""
+    """A `better` answer than the distinct groups, if any, and `others`, most credible first.
+
+    If the groups are bells of one shape, those draw the best `borders` within their valleys.
+    """
 
     better: Level | None = None
     others: tuple[Level, ...] = ()
+    borders: AnyRule | None = None
 
 
 class Borders(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 
 from clustervet.types import Array, Floats, Ints
 from clustervet.valleys.bends import distances_between
-from clustervet.valleys.lines import positions_between
+from clustervet.valleys.lines import facing_rows, positions_between
 from clustervet.valleys.merging import rows_by_label
 from clustervet.valleys.smoothing import principal_axes
 from clustervet.valleys.thresholds import (
@@ -50,7 +50,7 @@ def dips(smooth: Floats, labels: Ints) -> dict[tuple[int, int], float]:
             found[codes[a], codes[b]] = -DEEPEST_DIP
             continue
         both, rivals = even[np.concatenate([sets[a], sets[b]])], np.delete(centers, [a, b], axis=0)
-        facing = _facing(both, centers[a], centers[b], rivals)
+        facing = facing_rows(both, centers[a], centers[b], rivals)
         dip = dip_along(positions_between(first, second)[-1], len(first), facing)
         found[codes[a], codes[b]] = min(dip, 0.0) if dip > 0 and _is_bend(first, second) else dip
     return found
@@ -115,19 +115,6 @@ def _neighbors(centers: Floats) -> list[tuple[int, int]]:
         for (a, b), reach in zip(pairs, middles, strict=True)
         if (np.delete(reach, [a, b]) >= _BETWEEN * apart[a, b] / 2).all()
     ]
-
-
-def _facing(rows: Floats, start: Floats, end: Floats, rivals: Floats) -> Array:
-    """Which rows lie straight behind the border between the centres `start` and `end`.
-
-    Other clusters' centres, the `rivals`, pinch that border, and the pinch looks like a dip.
-    """
-    middle, line = (start + end) / 2, end - start
-    offsets = rivals - middle
-    sideways = offsets - np.outer(offsets @ line, line / max(float(line @ line), 1e-300))
-    limits = ((offsets**2).sum(axis=1) - line @ line / 4) / 2
-    facing: Array = ((rows - middle) @ sideways.T < limits).all(axis=1)
-    return facing
 
 
 def _is_bend(first: Floats, second: Floats) -> bool:
