@@ -9,6 +9,7 @@ from clustervet.clustering.mixtures import SHAPES, Mixture
 from clustervet.clustering.rule_fitting import members
 from clustervet.selection.proposals import Mixtures, same_clusters, split_flattest
 from clustervet.selection.sample import Borders, Level, Rivals, Sample
+from clustervet.types import Floats, Ints
 from clustervet.valleys.bends import hollowness
 from clustervet.valleys.dips import pooled
 from clustervet.valleys.thresholds import (
@@ -25,6 +26,8 @@ _PATIENCE = 2, 3
 _MOST_BELLS, _ROWS_PER_BELL = 16, 10
 # More bells also follow a group's skew. So squared dips count this many times, beside the gain.
 _WEIGHT_OF_DIPS = 2
+# Tied values this coarse make borders of their own, which no bell can draw.
+_MEASURED = 0.01
 
 
 class _Fit(NamedTuple):
@@ -46,7 +49,8 @@ def by_bells(sample: Sample, rng: np.random.Generator) -> Rivals:
         alike = (
             base.shape != "own" and sample.found > 1 and same_clusters(sample.groups, base.labels)
         )
-        return Rivals(borders=sample.components.lifted(base.rule) if alike else None)
+        measured = sample.components.coarseness < _MEASURED
+        return Rivals(borders=sample.components.lifted(base.rule) if alike and measured else None)
     if _traces_curves(sample, max(paying, key=lambda fit: fit[1])[0]):
         return Rivals()
     fits = [_Fit(mixture, gain, sample.borders(mixture.labels)) for mixture, gain in paying]
@@ -61,7 +65,9 @@ def by_bells(sample: Sample, rng: np.random.Generator) -> Rivals:
     def passes(fit: _Fit, slack: float) -> bool:
         borders = fit.borders
         return (
-            borders.divides and borders.margin(needed) >= -slack and min(borders.within) > REFUTED
+            borders.divides
+            and borders.margin(needed) >= -slack
+            and min(borders.within.values()) > REFUTED
         )
 
     # In one cloud, one of many mixtures comes close by luck.
@@ -75,7 +81,7 @@ def _paying(sample: Sample, mixtures: Mixtures, base: float) -> Iterator[tuple[M
     """The best mixture of each size that has more merit than the `base` of the distinct groups."""
     X, labels, found = sample.components.scores, sample.groups, sample.found
     best, last = 0.0, found + _PATIENCE[0]
-    for k in range(found + 1, min(len(X) // _ROWS_PER_BELL, max(_MOST_BELLS, 2 * found)) + 1):
+    for k in range(found + 1, _most_bells(sample) + 1):
         if k > last:
             return
         labels = split_flattest(X, labels)
@@ -87,6 +93,16 @@ def _paying(sample: Sample, mixtures: Mixtures, base: float) -> Iterator[tuple[M
                 best, last = gain, k + _PATIENCE[1]
 
 
+def _most_bells(sample: Sample) -> int:
+    return min(len(sample.groups) // _ROWS_PER_BELL, max(_MOST_BELLS, 2 * sample.found))
+
+
 def _traces_curves(sample: Sample, mixture: Mixture) -> bool:
-    groups = (sample.smooth[rows] for rows in members(sample.groups) if len(rows) >= FEWEST_TO_TELL)
-    return mixture.shape == "own" and any(hollowness(rows) > CURVED_HOLLOWNESS for rows in groups)
+    """Bells of their own shapes follow a ring or a sheet piece by piece, and more always pay."""
+    endless = mixture.rule.k >= max(_most_bells(sample) - 1, _MOST_BELLS - 1)
+    return mixture.shape == "own" and (endless or has_curves(sample.smooth, sample.groups))
+
+
+def has_curves(smooth: Floats, labels: Ints) -> bool:
+    groups = (smooth[rows] for rows in members(labels) if len(rows) >= FEWEST_TO_TELL)
+    return any(hollowness(rows) > CURVED_HOLLOWNESS for rows in groups)

@@ -13,6 +13,7 @@ from clustervet.clustering.rules import AnyRule, Nearest
 from clustervet.compute.parallel import one_blas_thread
 from clustervet.results import Result
 from clustervet.selection.alternatives import Alternative, families, partitions_by_k
+from clustervet.selection.bells import has_curves
 from clustervet.selection.groups import Groups, sample_of, search_groups, with_far_groups
 from clustervet.selection.in_metric import Placing, in_metric
 from clustervet.selection.levels import Ladder
@@ -29,6 +30,7 @@ from clustervet.validation import (
 )
 from clustervet.valleys.dips import dips, pooled
 from clustervet.valleys.extent import outlying_rows
+from clustervet.valleys.search import labels_of
 from clustervet.valleys.separation import Separation, separation_in
 from clustervet.valleys.thresholds import (
     BELIEVED,
@@ -149,7 +151,7 @@ class Choice(Result):
         segmentation's `stability` and `smallest` share."""
         with one_blas_thread():
             levels = self._examined_levels.items()
-            found = {k: pooled(dips(self._examined[0], at).values()) for k, at in levels if k > 1}
+            found = {k: pooled(dips(self._examined[0], at)) for k, at in levels if k > 1}
         cuts = pd.DataFrame(self._cuts.values(), list(self._cuts), Cut._fields, dtype=float)
         frame = pd.DataFrame({"valley": self._valleys, "dips": found, **cuts}, dtype=float)
         return frame.sort_index().rename_axis("k")
@@ -289,8 +291,8 @@ def _offers(
 
 
 def _stands(groups: Groups, better: Level) -> bool:
-    """Among bells that touch, a weak valley is one border of many, and makes no level."""
-    return better.route == "vote" or groups.evidence.min() >= CLEAR
+    """A ring of bells around another is no group."""
+    return better.route == "vote" or not has_curves(groups.smooth, labels_of(groups.pieces))
 
 
 def _without_far_rows(X: Floats) -> Floats:

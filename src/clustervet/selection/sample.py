@@ -11,7 +11,7 @@ from clustervet.distances.neighbors import nearest_neighbors
 from clustervet.selection.components import Components
 from clustervet.selection.proposals import overlaps
 from clustervet.types import Floats, Ints
-from clustervet.valleys.dips import dips, pooled
+from clustervet.valleys.dips import Dips, dips, pooled
 from clustervet.valleys.thresholds import DIVIDING, UNTOUCHED
 
 # How a partition was made.
@@ -42,8 +42,8 @@ class Rivals(NamedTuple):
 class Borders(NamedTuple):
     """`all` the dips, those `within` a distinct group, and whether it only `divides` those."""
 
-    all: dict[tuple[int, int], float]
-    within: list[float]
+    all: Dips
+    within: Dips
     divides: bool
 
     def margin(self, needed: float) -> float:
@@ -64,7 +64,7 @@ class Sample:
 
     def borders(self, labels: Ints) -> Borders:
         homes, found = overlaps(labels, self.groups).argmax(axis=1), dips(self.smooth, labels)
-        within = [dip for (a, b), dip in found.items() if homes[a] == homes[b]]
+        within = {(a, b): dip for (a, b), dip in found.items() if homes[a] == homes[b]}
         return Borders(found, within, self._divided_by(labels))
 
     def cuts_across(self, labels: Ints) -> bool:

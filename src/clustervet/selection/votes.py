@@ -95,9 +95,7 @@ def by_vote(sample: Sample, rng: np.random.Generator) -> Rivals:
 def _judged(sample: Sample, labels: Ints) -> tuple[Level, bool] | None:
     """The vote, less its borders with no dip, if the rest pass; and if it `divides` the groups."""
     borders = sample.borders(labels)
-    margin = pooled(borders.all.values()) - (
-        OVERLAPPING if sample.found > 1 else OVERLAPPING_IF_WIDE
-    )
+    margin = pooled(borders.all) - (OVERLAPPING if sample.found > 1 else OVERLAPPING_IF_WIDE)
     if labels.max() >= sample.found > 1:
         margin = min(margin, borders.margin(OVERLAPPING_AMONG_GROUPS))
     if margin < 0:

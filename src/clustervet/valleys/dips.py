@@ -4,7 +4,7 @@ In one cloud, be it a bell, skewed or evenly filled, the rows midway between two
 dense as the geometric mean of those at the two, or denser. A dip is the shortfall.
 """
 
-from collections.abc import Iterable
+from typing import TypeAlias
 
 import numpy as np
 
@@ -14,25 +14,29 @@ from clustervet.valleys.lines import facing_rows, positions_between
 from clustervet.valleys.merging import rows_by_label
 from clustervet.valleys.smoothing import principal_axes
 from clustervet.valleys.thresholds import (
+    BEND_LUCK,
     DEEPEST_DIP,
     DIP_LUCK,
     DIP_WINDOW,
-    END_TO_END,
     FEWEST_TESTED,
-    LONG,
+    LINK_LUCK,
     NO_DIP,
     OVERLAPPING,
     OVERLAPPING_AMONG_GROUPS,
-    TURNED,
 )
+
+# By the two clusters at each border.
+Dips: TypeAlias = dict[tuple[int, int], float]
 
 _FEWEST_ROWS, _MOST_ROWS, _ROWS_PER_GROUP = 2000, 6000, 100
 _NEAREST = 3
+# A curve is fitted to the rows this far from the border, in steps from one median to the other.
+_FITTED_REACH = 0.85
 # A third centre within this many times the ball on two others lies between them.
 _BETWEEN = 1.15
 
 
-def dips(smooth: Floats, labels: Ints) -> dict[tuple[int, int], float]:
+def dips(smooth: Floats, labels: Ints) -> Dips:
     """The dip, in standard errors, at each border between neighbouring clusters."""
     cells = rows_by_label(labels)
     if len(cells) < 2 or not smooth.size:
@@ -51,15 +55,31 @@ def dips(smooth: Floats, labels: Ints) -> dict[tuple[int, int], float]:
             continue
         both, rivals = even[np.concatenate([sets[a], sets[b]])], np.delete(centers, [a, b], axis=0)
         facing = facing_rows(both, centers[a], centers[b], rivals)
-        dip = dip_along(positions_between(first, second)[-1], len(first), facing)
-        found[codes[a], codes[b]] = min(dip, 0.0) if dip > 0 and _is_bend(first, second) else dip
+        positions = positions_between(first, second)[-1]
+        found[codes[a], codes[b]] = dip_along(
+            positions, len(first), np.vstack([first, second]), facing
+        )
     return found
 
 
-def pooled(found: Iterable[float]) -> float:
-    """The evidence of several dips together, in standard errors. With none it is −∞."""
-    each = np.minimum(list(found), DEEPEST_DIP) - DIP_LUCK
-    return float(each.sum() / np.sqrt(len(each))) if len(each) else -np.inf
+def pooled(found: Dips) -> float:
+    """The evidence of several dips together, in standard errors. With none it is −∞.
+
+    The folds of one sheet have gaps between them. So the shallowest borders that would link the
+    clusters must dip too.
+    """
+    if not found:
+        return -np.inf
+    family, links = np.arange(max(map(max, found)) + 1), []
+    for (a, b), dip in sorted(found.items(), key=lambda border: border[1]):
+        if family[a] != family[b]:
+            family[family == family[b]] = family[a]
+            links.append(dip)
+    return min(_summed(list(found.values()), DIP_LUCK), _summed(links, LINK_LUCK))
+
+
+def _summed(found: list[float], luck: float) -> float:
+    return float((np.minimum(found, DEEPEST_DIP) - luck).sum() / np.sqrt(len(found)))
 
 
 def parts_that_dip(smooth: Floats, labels: Ints, unions: Ints, shallow: Array) -> Ints:
@@ -70,7 +90,7 @@ def parts_that_dip(smooth: Floats, labels: Ints, unions: Ints, shallow: Array) -
     rows = np.linspace(0, len(labels) - 1, min(len(labels), most_rows(len(unions)))).astype(int)
     found = {pair: dip for pair, dip in dips(smooth[rows], labels[rows]).items() if shallow[pair]}
     alone = len(np.unique(unions)) == 1
-    if pooled(found.values()) < (OVERLAPPING if alone else OVERLAPPING_AMONG_GROUPS):
+    if pooled(found) < (OVERLAPPING if alone else OVERLAPPING_AMONG_GROUPS):
         return unions
     parts = np.arange(len(unions))
     for (a, b), dip in found.items():
@@ -84,22 +104,37 @@ def most_rows(k: int) -> int:
     return int(np.clip(_ROWS_PER_GROUP * k, _FEWEST_ROWS, _MOST_ROWS))
 
 
-def dip_along(positions: Floats, count: int, counted: Array | slice = slice(None)) -> float:
-    """The dip between the first `count` positions and the rest, among those `counted`."""
+def dip_along(positions: Floats, count: int, rows: Floats, counted: Array) -> float:
+    """The dip between the first `count` of the `rows` and the rest, among those `counted`."""
     sides = positions[:count], positions[count:]
     start, end = (float(np.median(side)) for side in sides)
     if end <= start:
         return -DEEPEST_DIP
-    left, right = (
-        np.median(np.abs(s - at)) + 1e-200 for s, at in zip(sides, (start, end), strict=True)
-    )
+    left, right = (np.median(np.abs(side - np.median(side))) + 1e-200 for side in sides)
     # The border lies nearer to the narrower side.
     places = np.array([0, np.clip(left / (left + right), 0.35, 0.65), 1])
-    steps = (positions[counted] - start) / (end - start)
-    first, middle, second = np.exp(-0.5 * ((steps - places[:, None]) / DIP_WINDOW) ** 2)
+    steps = (positions - start) / (end - start)
+    first, middle, second = np.exp(-0.5 * ((steps[counted] - places[:, None]) / DIP_WINDOW) ** 2)
     ratio = np.sqrt((second.sum() + 0.5) / (first.sum() + 0.5))
-    shortfalls = (first * ratio + second / ratio) / 2 - middle
+    shortfalls = (first * ratio + second / ratio) / 2 / _crowding(steps, rows) - middle
     return float(shortfalls.sum() / np.sqrt(shortfalls @ shortfalls + 0.5))
+
+
+def _crowding(steps: Floats, rows: Floats) -> float:
+    """How much denser rows seem at the ends of a line only because they lie on a curve.
+
+    A parabola is fitted to them. Where it slants away, more of its length falls on a step.
+    """
+    near = np.abs(steps - 0.5) < _FITTED_REACH
+    if near.sum() < 2 * FEWEST_TESTED:
+        return 1.0
+    powers = np.vander(steps[near] - 0.5, 3)
+    inverse = np.linalg.pinv(powers.T @ powers)
+    bend, slope, _ = fitted = inverse @ (powers.T @ rows[near])
+    noise = np.square(rows[near] - powers @ fitted).sum() / (near.sum() - 3) * inverse[0, 0]
+    length = max(float(slope @ slope), 1e-300)
+    across = bend @ bend - (bend @ slope) ** 2 / length - BEND_LUCK * noise
+    return float(np.sqrt(1 + max(across, 0) / length))
 
 
 def _neighbors(centers: Floats) -> list[tuple[int, int]]:
@@ -115,15 +150,3 @@ def _neighbors(centers: Floats) -> list[tuple[int, int]]:
         for (a, b), reach in zip(pairs, middles, strict=True)
         if (np.delete(reach, [a, b]) >= _BETWEEN * apart[a, b] / 2).all()
     ]
-
-
-def _is_bend(first: Floats, second: Floats) -> bool:
-    """Whether two long sets meet end to end at an angle, as the parts of a curve do."""
-    line = second.mean(axis=0) - first.mean(axis=0)
-    line, along = line / max(np.linalg.norm(line), 1e-300), []
-    for rows in (first, second):
-        variances, axes = principal_axes(rows - rows.mean(axis=0))
-        if len(variances) < 2 or variances[0] < LONG * variances[1]:
-            return False
-        along.append(axes[:, 0] * np.sign(axes[:, 0] @ line))
-    return bool(min(axis @ line for axis in along) > END_TO_END and along[0] @ along[1] < TURNED)

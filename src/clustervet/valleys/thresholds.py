@@ -235,13 +235,14 @@ HUMPED, ROWS_TO_BE_HUMPED, HUMPED_IN_FEW_ROWS = 2.4, 150, 1.9
 
 # The deviation of each of the three windows that count rows, as a share of the way between medians.
 DIP_WINDOW = 0.17
-# A border is drawn where it fits the rows best, which gives it about this much of a dip.
-DIP_LUCK = 0.75
+# A border is drawn where it fits the rows best, which gives it about the first as its dip. The
+# shallowest of several get about the second.
+DIP_LUCK, LINK_LUCK = 0.75, 0.25
 # One border counts for no more than this, so that it cannot carry many that show nothing.
 DEEPEST_DIP = 4.0
 # Pooled dips must reach the first to overrule one cloud or groups that keep to themselves, and the
 # second where groups touch anyway. In a wide cloud, borders have more directions to be lucky in.
-OVERLAPPING, OVERLAPPING_AMONG_GROUPS, OVERLAPPING_IF_WIDE = 2.1, 1.4, 3.5
+OVERLAPPING, OVERLAPPING_AMONG_GROUPS, OVERLAPPING_IF_WIDE = 2.3, 1.4, 3.5
 # Within this much of what it needs, a partition is credible if under it, and thin if over.
 DOUBTFUL_DIPS = 1.0
 # A border with no more of a dip than the first is the inside of one group. Among the borders of a
@@ -256,6 +257,5 @@ DIVIDING = 0.85
 UNTOUCHED = 0.975
 # Two partitions with a higher adjusted Rand are one level.
 SAME_LEVEL = 0.85
-# The parts of a curve have this many times the variance along it as across. The cosine between
-# each and the line that joins them is over the second, and that between the two is under the third.
-LONG, END_TO_END, TURNED = 2.5, 0.75, 0.96
+# A fitted curve bends only by what exceeds this many times the bend that noise gives.
+BEND_LUCK = 1.5
