@@ -47,7 +47,7 @@ def over_all_rows(labels, data):
 
 def ours(table, ks, seed):
     result = cv.analyze(table, rng=seed)
-    levels = [over_all_rows(labels, result.data) for labels in result.choice.partitions.values()]
+    levels = [over_all_rows(labels, result.data) for labels in result.choice.levels.values()]
     return {
         "analyze": [result.labels],
         "best of levels": [result.labels, *levels],

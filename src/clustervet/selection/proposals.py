@@ -99,10 +99,12 @@ def split_flattest(X: Floats, labels: Ints) -> Ints:
     """One more cluster: the one most surely flatter than a bell is cut across its length."""
     best, beyond = -np.inf, labels[:0]
     for rows in members(labels):
-        if len(rows) > 1 and (centered := X[rows] - X[rows].mean(axis=0)).any():
+        if len(rows) > 1 and np.ptp(X[rows], axis=0).any():
+            centered = X[rows] - X[rows].mean(axis=0)
             along = centered @ principal_axes(centered)[1][:, 0]
-            excess = (np.abs(along).mean() / along.std() - _BELL_FLATNESS) * np.sqrt(len(rows))
-            if excess > best:
+            flatness = np.abs(along).mean() / max(along.std(), 1e-300)
+            excess = (flatness - _BELL_FLATNESS) * np.sqrt(len(rows))
+            if excess > best and 0 < (along > 0).sum() < len(rows):
                 best, beyond = excess, rows[along > 0]
     labels = labels.copy()
     labels[beyond] = labels.max() + 1
