@@ -211,7 +211,7 @@ def test_a_table_of_counts_is_logged_as_a_whole(genes_are_rows, rng):
     table = pd.DataFrame(counts, gene_names(len(counts))).add_prefix("sample_")
     table = table if genes_are_rows else table.T
     data = prepare(table)
-    assert (data.skipped, codes(data)) == ({}, [])
+    assert (data.skipped, codes(data)) == ({}, ["genes_in_rows"] if genes_are_rows else [])
     np.testing.assert_allclose(data.X, np.log1p(table))
 
 
