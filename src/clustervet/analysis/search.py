@@ -36,9 +36,10 @@ def search(geometry: Geometry, k_max: int | None) -> Search:
         """The choice, and the rule for the groups as they were before `k_max` merged any."""
         if geometry.steps is not None:
             points = geometry.blurred(geometry.points if points is None else points)
-        choice = finest = find_groups(geometry.points, points, k_max, geometry.seed)
+        warped = not geometry.coordinates.keeps_columns
+        choice = finest = find_groups(geometry.points, points, k_max, geometry.seed, warped=warped)
         if choice.found > choice.k:
-            finest = find_groups(geometry.points, points, None, geometry.seed)
+            finest = find_groups(geometry.points, points, None, geometry.seed, warped=warped)
         return choice, finest.rule
 
     units = _units(geometry)

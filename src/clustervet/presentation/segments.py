@@ -1,10 +1,9 @@
 """The cuts that a segmentation was chosen from."""
 
 from clustervet.explain.evidence import Evidence
-from clustervet.marks import STABLE_JACCARD
 from clustervet.presentation import cells
 from clustervet.render.blocks import Section, Table, TableColumn
-from clustervet.selection.segments import RESAMPLED_ROWS, SMALLEST_SHARE
+from clustervet.selection.segments import RESAMPLED_ROWS, SMALLEST_SHARE, STABLE_CUT
 from clustervet.wording import option
 
 
@@ -16,7 +15,7 @@ def section(evidence: Evidence) -> Section:
     if len(cuts) < 2:
         return Section(title, [])
     large = cuts["smallest"] >= SMALLEST_SHARE
-    stable = cuts["stability"] >= STABLE_JACCARD
+    stable = cuts["stability"] >= STABLE_CUT
     readings = [
         "a part is too small" if not is_large else "stable" if is_stable else "unstable"
         for is_large, is_stable in zip(large, stable, strict=True)
@@ -35,7 +34,7 @@ def section(evidence: Evidence) -> Section:
     )
     caption = (
         f"{reason} Stability is how much of the weakest segment comes back when a sample of at "
-        f"most {RESAMPLED_ROWS:,} rows is cut afresh: good from {STABLE_JACCARD}. "
+        f"most {RESAMPLED_ROWS:,} rows is cut afresh: good from {STABLE_CUT}. "
         f"{option('k')} sets another number."
     )
     marked = cuts.index.tolist().index(evidence.k) if evidence.k in cuts.index else None

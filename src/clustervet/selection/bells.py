@@ -16,8 +16,6 @@ from clustervet.valleys.thresholds import (
     CURVED_HOLLOWNESS,
     DOUBTFUL_DIPS,
     FEWEST_TO_TELL,
-    OVERLAPPING,
-    OVERLAPPING_AMONG_GROUPS,
     REFUTED,
 )
 
@@ -55,20 +53,16 @@ def by_bells(sample: Sample, rng: np.random.Generator) -> Rivals:
         return Rivals()
     fits = [_Fit(mixture, gain, sample.borders(mixture.labels)) for mixture, gain in paying]
     best, *others = sorted(fits, key=lambda fit: -fit.credit)
-    needed = OVERLAPPING if sample.found == 1 or sample.untouched else OVERLAPPING_AMONG_GROUPS
+
+    def margin(fit: _Fit) -> float:
+        return pooled(fit.borders.within) - sample.needed
 
     def level(fit: _Fit) -> Level:
-        return Level(
-            sample.components.lifted(fit.mixture.rule), "bells", fit.borders.margin(needed)
-        )
+        return Level(sample.components.lifted(fit.mixture.rule), "bells", margin(fit))
 
     def passes(fit: _Fit, slack: float) -> bool:
         borders = fit.borders
-        return (
-            borders.divides
-            and borders.margin(needed) >= -slack
-            and min(borders.within.values()) > REFUTED
-        )
+        return borders.divides and margin(fit) >= -slack and min(borders.within.values()) > REFUTED
 
     # In one cloud, one of many mixtures comes close by luck.
     others = others if sample.found > 1 or passes(best, 0) else []

@@ -39,6 +39,7 @@ from clustervet.valleys.thresholds import (
     FEWEST_TO_BE_SURE,
     FEWEST_TO_TELL,
     OVERLAPPING,
+    WARPING,
 )
 from clustervet.wording import listed
 
@@ -213,12 +214,17 @@ def choose_k(
     (2, [200, 100])
     """
     points, units, placing = in_metric(X, metric)
-    choice = find_groups(points, units, k_max, rng)
+    choice = find_groups(points, units, k_max, rng, warped=not placing.coordinates.keeps_columns)
     return replace(choice, columns=column_names(X), _placing=placing)
 
 
-def find_groups(matrix: Floats, units: Floats | None, k_max: int | None, rng: Seed) -> Choice:
-    """`choose_k`, with the evidence taken from `units` where the rows are not independent ones."""
+def find_groups(
+    matrix: Floats, units: Floats | None, k_max: int | None, rng: Seed, *, warped: bool = False
+) -> Choice:
+    """`choose_k`, with the evidence taken from `units` where the rows are not independent ones.
+
+    The rows are `warped` if they are a metric's coordinates, and not the table's own columns.
+    """
     generator = as_generator(rng)
     most = len(matrix) if k_max is None else as_count(k_max, "k_max")
     evidence = matrix if units is None else units
@@ -226,7 +232,7 @@ def find_groups(matrix: Floats, units: Floats | None, k_max: int | None, rng: Se
     bulk = _without_far_rows(sample)
     with one_blas_thread():
         groups, placed = with_far_groups(search_groups(bulk, generator), evidence, generator)
-        rivals = rivals_of(groups, generator)
+        rivals = rivals_of(groups, generator, WARPING if warped else 0.0)
         better, rule = rivals.better, rivals.borders or placed.rule
         if better is None:
             by_k = partitions_by_k(groups)

@@ -17,13 +17,14 @@ _MOST_BY_BELLS, _MOST_BY_VOTE = 60, 200
 _FEWEST_TO_VOTE = 8
 
 
-def rivals_of(groups: Groups, rng: np.random.Generator) -> Rivals:
+def rivals_of(groups: Groups, rng: np.random.Generator, handicap: float = 0.0) -> Rivals:
+    """To overrule one cloud, dips must show the `handicap` more."""
     found, n = len(groups.pieces), len(groups.rows)
     if not groups.smooth.size or n < FEWEST_TO_BE_SURE or found > _MOST_BY_VOTE:
         return Rivals()
     labels = labels_of(groups.pieces)
     rows = sample_of_each(labels, most_rows(found), rng)
-    sample = Sample(Components.of(groups.rows[rows]), groups.smooth[rows], labels[rows])
+    sample = Sample(Components.of(groups.rows[rows]), groups.smooth[rows], labels[rows], handicap)
     if sample.components.wide:
         return by_vote(sample, rng)
     rivals = by_bells(sample, rng) if found <= _MOST_BY_BELLS else Rivals()

@@ -11,8 +11,14 @@ from clustervet.distances.neighbors import nearest_neighbors
 from clustervet.selection.components import Components
 from clustervet.selection.proposals import overlaps
 from clustervet.types import Floats, Ints
-from clustervet.valleys.dips import Dips, dips, pooled
-from clustervet.valleys.thresholds import DIVIDING, UNTOUCHED
+from clustervet.valleys.dips import Dips, dips
+from clustervet.valleys.thresholds import (
+    DIVIDING,
+    OVERLAPPING,
+    OVERLAPPING_AMONG_GROUPS,
+    OVERLAPPING_IF_WIDE,
+    UNTOUCHED,
+)
 
 # How a partition was made.
 Route: TypeAlias = Literal["valleys", "bells", "vote"]
@@ -46,9 +52,6 @@ class Borders(NamedTuple):
     within: Dips
     divides: bool
 
-    def margin(self, needed: float) -> float:
-        return pooled(self.within) - needed
-
 
 @dataclass(frozen=True, eq=False)
 class Sample:
@@ -57,10 +60,18 @@ class Sample:
     components: Components
     smooth: Floats
     groups: Ints
+    handicap: float = 0.0
 
     @property
     def found(self) -> int:
         return int(self.groups.max()) + 1
+
+    @property
+    def needed(self) -> float:
+        """The pooled dips that new borders within the distinct groups must show."""
+        if self.found == 1:
+            return self.handicap + (OVERLAPPING_IF_WIDE if self.components.wide else OVERLAPPING)
+        return OVERLAPPING if self.untouched else OVERLAPPING_AMONG_GROUPS
 
     def borders(self, labels: Ints) -> Borders:
         homes, found = overlaps(labels, self.groups).argmax(axis=1), dips(self.smooth, labels)

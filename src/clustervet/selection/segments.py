@@ -6,11 +6,12 @@ import numpy as np
 
 from clustervet.clustering.fitting import draw_chances, fit_partitions
 from clustervet.clustering.kmeans import kmeans_sweep
-from clustervet.marks import STABLE_JACCARD
 from clustervet.types import Floats, Ints
 from clustervet.valleys.smoothing import principal_axes
 
 SMALLEST_SHARE = 0.05
+# Above the customary 0.75, since of seven cuts of any cloud one comes that far by luck.
+STABLE_CUT = 0.8
 # Given rows enough, nearly every k-means cut comes back, however little it gains over its rivals.
 # So a cut must come back from this many, and a larger table earns no more segments.
 RESAMPLED_ROWS = 1000
@@ -64,7 +65,7 @@ def _finest_stable(X: Floats, k_max: int, rng: np.random.Generator) -> Segmentat
             return Segmentation(fits[2].centers, {})
         if useful:
             scores = _stabilities(rows, {k: fit.labels for k, fit in fits.items()}, useful, rng)
-            stable = [k for k in useful if scores[k] >= STABLE_JACCARD]
+            stable = [k for k in useful if scores[k] >= STABLE_CUT]
             least = max(scores[k] for k in useful) - _MARGIN
             k = max(stable) if stable else min(k for k in useful if scores[k] >= least)
             return Segmentation(fits[k].centers, {k: Cut(scores[k], shares[k]) for k in fits})
@@ -89,7 +90,7 @@ def _stabilities(
             weakest = min(np.transpose(jaccards[k]), key=np.mean)
             scores[k] = float(weakest.mean())
             errors[k] = max(weakest.std(), _LEAST_DEVIATION) / len(weakest) ** 0.5
-        leads = {k: scores[k] - STABLE_JACCARD for k in useful}
+        leads = {k: scores[k] - STABLE_CUT for k in useful}
         sure = max((k for k in useful if leads[k] > _STANDARD_ERRORS * errors[k]), default=0)
         ks = [k for k in useful if k > sure and leads[k] > -_STANDARD_ERRORS * errors[k]]
         if not ks:

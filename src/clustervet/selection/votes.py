@@ -13,8 +13,6 @@ from clustervet.valleys.dips import pooled
 from clustervet.valleys.thresholds import (
     NO_DIP,
     OVERLAPPING,
-    OVERLAPPING_AMONG_GROUPS,
-    OVERLAPPING_IF_WIDE,
 )
 
 # Beside the share of neighbours at home: what the methods' agreement, the silhouette as a share of
@@ -95,9 +93,9 @@ def by_vote(sample: Sample, rng: np.random.Generator) -> Rivals:
 def _judged(sample: Sample, labels: Ints) -> tuple[Level, bool] | None:
     """The vote, less its borders with no dip, if the rest pass; and if it `divides` the groups."""
     borders = sample.borders(labels)
-    margin = pooled(borders.all) - (OVERLAPPING if sample.found > 1 else OVERLAPPING_IF_WIDE)
-    if labels.max() >= sample.found > 1:
-        margin = min(margin, borders.margin(OVERLAPPING_AMONG_GROUPS))
+    margin = pooled(borders.all) - OVERLAPPING
+    if labels.max() >= sample.found:
+        margin = min(margin, pooled(borders.within) - sample.needed)
     if margin < 0:
         return None
     family, merged = np.arange(labels.max() + 1), set[int]()

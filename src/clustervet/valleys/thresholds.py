@@ -243,6 +243,8 @@ DEEPEST_DIP = 4.0
 # Pooled dips must reach the first to overrule one cloud or groups that keep to themselves, and the
 # second where groups touch anyway. In a wide cloud, borders have more directions to be lucky in.
 OVERLAPPING, OVERLAPPING_AMONG_GROUPS, OVERLAPPING_IF_WIDE = 2.3, 1.4, 3.5
+# A metric such as the cosine folds a skewed cloud into corners, so there it takes this much more.
+WARPING = 2.0
 # Within this much of what it needs, a partition is credible if under it, and thin if over.
 DOUBTFUL_DIPS = 1.0
 # A border with no more of a dip than the first is the inside of one group. Among the borders of a
