@@ -7,6 +7,7 @@ import numpy as np
 
 from clustervet.clustering.mixtures import SHAPES, Mixture
 from clustervet.clustering.rule_fitting import members
+from clustervet.measures.silhouette import silhouettes
 from clustervet.selection.proposals import Mixtures, same_clusters, split_flattest
 from clustervet.selection.sample import Borders, Level, Rivals, Sample
 from clustervet.types import Floats, Ints
@@ -68,23 +69,39 @@ def by_bells(sample: Sample, rng: np.random.Generator) -> Rivals:
     others = others if sample.found > 1 or passes(best, 0) else []
     coarser = [fit for fit in others if fit.mixture.rule.k < best.mixture.rule.k]
     credible = tuple(level(fit) for fit in [best, *coarser] if passes(fit, DOUBTFUL_DIPS))
-    return Rivals(credible[0], credible[1:]) if passes(best, 0) else Rivals(None, credible)
+    # Groups that keep to themselves stand against thin evidence for looser ones.
+    slack = (
+        -DOUBTFUL_DIPS
+        if passes(best, 0) and sample.untouched and _loosens(sample, best.mixture)
+        else 0
+    )
+    return Rivals(credible[0], credible[1:]) if passes(best, slack) else Rivals(None, credible)
+
+
+def _loosens(sample: Sample, mixture: Mixture) -> bool:
+    before, after = silhouettes(sample.components.scores, [sample.groups, mixture.labels])
+    return after.mean < before.mean
 
 
 def _paying(sample: Sample, mixtures: Mixtures, base: float) -> Iterator[tuple[Mixture, float]]:
     """The best mixture of each size that has more merit than the `base` of the distinct groups."""
     X, labels, found = sample.components.scores, sample.groups, sample.found
     best, last = 0.0, found + _PATIENCE[0]
+    # Where groups are known, a bell that earns less than half of its fine ends the search.
+    fine = (X.shape[1] + 1) * np.log(len(X)) / 2
     for k in range(found + 1, _most_bells(sample) + 1):
         if k > last:
             return
         labels = split_flattest(X, labels)
-        if fits := mixtures.fits(k, labels):
-            labels, gain = fits[0].labels, max(fit.merit() for fit in fits) - base
-            if gain > 0:
-                yield fits[0], gain
-            if gain > best:
-                best, last = gain, k + _PATIENCE[1]
+        fits = mixtures.fits(k, labels)
+        gain = max((fit.merit() for fit in fits), default=-np.inf) - base
+        if gain > best:
+            best, last = gain, k + _PATIENCE[1]
+        elif not best and found > 1 and gain < -fine / 2:
+            return
+        labels = fits[0].labels if fits else labels
+        if gain > 0:
+            yield fits[0], gain
 
 
 def _most_bells(sample: Sample) -> int:

@@ -14,7 +14,7 @@ from clustervet.compute.parallel import one_blas_thread
 from clustervet.selection.choice import Choice
 from clustervet.selection.components import Components
 from clustervet.selection.groups import search_groups
-from clustervet.selection.proposals import Mixtures, Voters, likeness, split_flattest
+from clustervet.selection.proposals import Mixtures, Voters, likeness, overlaps, split_flattest
 from clustervet.selection.sample import Route, Sample, numbered_anew, sample_of_each
 from clustervet.types import Floats, Ints
 from clustervet.valleys.bends import distances_between
@@ -91,8 +91,11 @@ def _regrouped(
     return following(start, "valleys") if sample.untouched else None
 
 
-def resized(X: Floats, labels: Ints, k: int) -> Ints:
-    """The flattest clusters are divided, or whole ones joined by Ward's rule, until there are k."""
+def resized(X: Floats, labels: Ints, k: int, *, ward: bool = True) -> Ints:
+    """The flattest clusters are divided, or whole ones joined, until there are k.
+
+    They are joined by Ward's rule, or else nearest first.
+    """
     for _ in range(k - int(labels.max()) - 1):
         labels = split_flattest(X, labels)
     sizes = np.bincount(labels).astype(float)
@@ -101,7 +104,7 @@ def resized(X: Floats, labels: Ints, k: int) -> Ints:
     for _ in range(len(sizes) - k):
         alive = np.unique(family)
         squares = distances_between(centers[alive], centers[alive]) ** 2
-        losses = squares / (1 / sizes[alive, None] + 1 / sizes[alive])
+        losses = squares / (1 / sizes[alive, None] + 1 / sizes[alive]) if ward else squares
         np.fill_diagonal(losses, np.inf)
         a, b = alive[list(divmod(int(losses.argmin()), len(alive)))]
         centers[a] = np.average(centers[[a, b]], axis=0, weights=sizes[[a, b]])
@@ -112,7 +115,10 @@ def resized(X: Floats, labels: Ints, k: int) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class Repeated(Clusterer):
-    """The route that made a partition, to be taken again on other rows. Its `name` is the route."""
+    """The route that made a partition, to be taken again on other rows. Its `name` is the route.
+
+    "cells" is the search for valleys without its tests: k-means cells, joined nearest first.
+    """
 
     def fit(self, data: Floats, k: int | None, rng: np.random.Generator) -> Fitted:
         assert k is not None
@@ -128,6 +134,10 @@ class Repeated(Clusterer):
                 return fit_rule(groups.rows, labels)
             best = _regrouped(groups.rows, labels, k, rng)
             return None if best is None else best[0]
+        if self.name == "cells":
+            cells = kmeans(X, min(2 * k, len(X)), n_init=3, rng=rng)
+            joined = resized(X, cells.labels, min(k, cells.k), ward=False)
+            return Nearest.of(cells.centers, overlaps(cells.labels, joined).argmax(axis=1))
         if len(X) < 2 * max(k, _FEWEST_AXES) or (X[0] == X).all():
             return None
         components = Components.of(X, max(_FEWEST_AXES, k + 1))

@@ -23,7 +23,7 @@ from clustervet.valleys.thresholds import (
 # How a partition was made.
 Route: TypeAlias = Literal["valleys", "bells", "vote"]
 
-_NEIGHBORS, _FEWEST_OF_EACH = 10, 20
+_NEIGHBORS = 10
 
 
 class Level(NamedTuple):
@@ -115,12 +115,12 @@ def _at_home(labels: Ints, neighbors: Ints) -> float:
     return float(((labels[neighbors] == labels[:, None]).mean() - chance) / (1 - chance))
 
 
-def sample_of_each(labels: Ints, most: int, rng: np.random.Generator) -> Ints:
-    """About `most` of the rows, in order, with some of every cluster, however small it is."""
+def sample_of_each(labels: Ints, most: int, rng: np.random.Generator, fewest: int = 20) -> Ints:
+    """About `most` of the rows, in order, and about `fewest` of a cluster that would get less."""
     if len(labels) <= most:
         return np.arange(len(labels))
     # Noise has the label −1.
-    shares = np.maximum(most / len(labels), _FEWEST_OF_EACH / np.bincount(labels + 1).clip(1))
+    shares = np.maximum(most / len(labels), fewest / np.bincount(labels + 1).clip(1))
     return np.flatnonzero(rng.random(len(labels)) < shares[labels + 1])
 
 
