@@ -1,5 +1,7 @@
 """Matrices of distances and similarities, wherever a table is taken."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -38,6 +40,9 @@ FORMS = {
     "labels before a short triangle": named(np.where(BELOW, D, np.nan))
     .iloc[:, :-1]
     .assign(made=GROUPS)[["made", *NAMES[:-1]]],
+    "columns named by R": pd.DataFrame(
+        D, [f"{n}-a" for n in range(48)], [f"X{n}.a" for n in range(48)]
+    ).iloc[:, ::-1],
     "longer one way": named(D * (1 + 0.03 * (BELOW.T * 1 - BELOW))),
     "rounded apart": named(D + 1e-3 * BELOW),
 }
@@ -153,3 +158,87 @@ def test_a_matrix_with_holes_is_refused():
 def test_distances_between_unrelated_answers_hold_no_groups(metric):
     answers = np.random.default_rng(1).integers(2, size=(400, 6))
     assert cv.choose_k(pdist(answers, metric), metric="precomputed").k == 1
+
+
+def lines(rows, names=None, between=" "):
+    starts = [[]] * len(rows) if names is None else [[name] for name in names]
+    rows = [[*start, *(f"{x:.6f}" for x in row)] for start, row in zip(starts, rows, strict=True)]
+    return "".join(between.join(row) + "\n" for row in rows)
+
+
+def wrapped(row):
+    return "\n ".join(lines([row[at : at + 7]]).strip() for at in range(0, len(row), 7))
+
+
+LOWER, UPPER = [row[:n] for n, row in enumerate(D)], [row[n:] for n, row in enumerate(D)]
+SPACED = [f"Monkey {n}" for n in range(48)]
+TEXTS = {
+    "PHYLIP": "   48\n" + lines(D, NAMES),
+    "PHYLIP, lower": "48\n" + lines(LOWER, NAMES, "\t"),
+    "PHYLIP, upper": "48\n" + lines([row[1:] for row in UPPER], NAMES),
+    "PHYLIP, numbered": "48\n" + lines(LOWER, list(map(str, range(48)))),
+    "PHYLIP, wrapped": "  48\n" + "".join(f"s{n:<9} {wrapped(row)}\n" for n, row in enumerate(D)),
+    "PHYLIP, spaces in names": "48\n" + lines(LOWER, ["Chimp", *SPACED[1:]]),
+    "lower": lines([row[: n + 1] for n, row in enumerate(D)], between=","),
+    "lower, no diagonal": lines(LOWER),
+    "lower, decimal commas": lines(LOWER, NAMES, ";").replace(".", ","),
+    "upper": lines(UPPER, between=","),
+    "R's print": "".join(
+        f"    {' '.join(NAMES[:-1][at : at + 6])}\n"
+        + lines([row[at : at + 6] for row in LOWER[1:]], NAMES[1:])
+        for at in range(0, 47, 6)
+    ),
+}
+
+
+@pytest.mark.parametrize("form", TEXTS)
+def test_lines_of_unequal_length_are_a_matrix(form):
+    table = cv.read_table(io.StringIO(TEXTS[form]))
+    np.testing.assert_allclose(find_distances(table).distances, D, atol=1e-5)
+
+
+def test_cohorts_and_counted_tables_are_no_triangles():
+    cohorts = lines([[100, *row[1:]] for row in UPPER], between=",")
+    for text, shape in (cohorts, (48, 48)), ("48\n" + lines(X, NAMES), (48, 5)):
+        table = cv.read_table(io.StringIO(text))
+        assert (table.shape, find_distances(table)) == (shape, None)
+
+
+def test_a_triangle_of_covariances_keeps_its_diagonal():
+    text = lines([row[: n + 1] for n, row in enumerate(np.cov(X))])
+    np.testing.assert_allclose(cv.read_table(io.StringIO(text)), np.cov(X), atol=1e-5)
+
+
+R = np.corrcoef(X)
+ALIKE = np.exp(-D / 9)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (np.where(BELOW.T, np.nan, R * (1 + 1e-15)), 1 - R),
+        (np.where(BELOW, ALIKE, np.nan), 1 - ALIKE),
+        (ALIKE - np.eye(48), 1 - ALIKE),
+        (R - np.diag(R.diagonal()), 1 - R),
+        (np.where(BELOW, 1 - ALIKE, np.nan), 1 - ALIKE),
+    ],
+)
+def test_the_cells_tell_similarities_where_the_diagonal_does_not(cells, expected):
+    np.testing.assert_allclose(find_distances(named(cells)).distances, expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cosine", "canberra", "hamming"])
+@pytest.mark.parametrize("shape", [(6, 3), (15, 400), (60, 10)])
+def test_distances_are_not_taken_for_similarities(metric, shape):
+    distances = squareform(pdist(np.random.default_rng(0).poisson(3, shape) + 1, metric))
+    assert find_distances(as_table(distances)).top is None
+
+
+def test_stars_of_significance_leave_correlations_numbers():
+    starred = named(R.round(2)).astype(str) + np.where(abs(R) > 0.5, "**", "")
+    found = find_distances(cv.read_table(io.StringIO(starred.to_csv())))
+    np.testing.assert_allclose(found.distances, 1 - R, atol=0.0051)
+
+
+def test_a_model_says_that_it_holds_the_names():
+    assert "holds the names" in cv.analyze(named(D)).model.notes[-1]

@@ -1,6 +1,5 @@
 """More columns from a second file, such as a sample sheet, joined by row name."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
@@ -13,7 +12,7 @@ from clustervet.errors import InputError
 from clustervet.files.cells import cell_text
 from clustervet.files.column_types import TypedColumn, is_whole
 from clustervet.files.loaded import Loaded, unique_names, values_of
-from clustervet.files.spelling import fold
+from clustervet.files.spelling import fold, loosely
 from clustervet.types import Array, Ints
 from clustervet.wording import counted, listed, option
 
@@ -143,20 +142,15 @@ def _credibility(pair: tuple[_Key, _Key, Ints]) -> tuple[bool, bool, bool, int]:
     return most, theirs.worded, bool(theirs.name) and fold(ours.name) == fold(theirs.name), matched
 
 
-def _loosely(name: str) -> str:
-    """R turns ctrl-1 into ctrl.1, and 1a into X1a. Spreadsheets turn 007 into 7."""
-    return re.sub(r"^x?0*(?=\d)", "", re.sub(r"[\W_]", ".", fold(name)))
-
-
 def _positions(ours: _Key, theirs: _Key) -> Ints:
     """Names match as they are spelled or, where that leaves no doubt, loosely."""
     names = theirs.texts.dropna().drop_duplicates()
     rows: Ints = np.append(names.index, -1)[pd.Index(names).get_indexer(ours.texts)]
     left, spare = ours.texts[rows < 0].dropna(), names[~names.isin(ours.texts)]
     if len(left) and len(spare):
-        loose = spare.map(_loosely).drop_duplicates(keep=False)
+        loose = spare.map(loosely).drop_duplicates(keep=False)
         codes, distinct = pd.factorize(left)
-        found = pd.Index(loose).get_indexer(distinct.map(_loosely))
+        found = pd.Index(loose).get_indexer(distinct.map(loosely))
         rows[left.index] = np.append(loose.index, -1)[found][codes]
     return rows
 

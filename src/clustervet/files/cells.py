@@ -40,6 +40,8 @@ _MAGNITUDES = {"": "", "K": "e3", "M": "e6", "B": "e9", "BN": "e9"}
 _WITH_POINT = re.compile(r"(?:\d*|[1-9]\d{0,2}(?:(?:[, ']\d{3})+|(?:,\d\d)+,\d{3}))(?:\.\d*)?")
 _WITH_COMMA = re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[. ']\d{3})+)(?:,\d+)?")
 _NO_CENTS = re.compile(r"(?<=\d)(?:,--?|\.--)(?= ?€?$)")
+# Marks of significance, as in a table of correlations.
+_STARS = re.compile(r"(?<=\d)\*{1,3}$")
 _TYPOGRAPHIC = str.maketrans("−–’", "--'")
 _POINT_STYLE = str.maketrans("", "", ", '")
 _COMMA_STYLE = str.maketrans(",", ".", ". '")
@@ -115,7 +117,7 @@ def as_number(cell: object) -> Number | None:
         if any(unicodedata.category(character) == "No" for character in text[:40]):
             return None
         text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHIC)
-    text = _NO_CENTS.sub("", text)
+    text = _NO_CENTS.sub("", _STARS.sub("", text))
     bracketed = text.startswith("(") and text.endswith(")")
     parts = _DECORATED.fullmatch(text[1:-1] if bracketed else text) if len(text) < 400 else None
     return _from_parts(parts, bracketed) if parts else None

@@ -27,6 +27,7 @@ from clustervet.files.limits import MAX_LINE, check_columns
 from clustervet.files.loaded import Loaded, held, with_style
 from clustervet.files.source import Source
 from clustervet.files.text_body import Body, ragged
+from clustervet.files.triangles import load_triangle
 from clustervet.types import Array
 from clustervet.wording import option
 
@@ -44,6 +45,8 @@ def load_delimited(
     uncommented, skipped = without_comments(source, dialect) if hashed else (None, [])
     if uncommented:
         source, dialect = uncommented, replace(dialect, encoding="utf-8")
+    if not header and (triangle := load_triangle(source, dialect)):
+        return triangle.noting(*skipped)
     head = _head(source, dialect)
     layout = _with_row_names(find_layout(head, header), head)
     rows = head[layout.start :]

@@ -15,6 +15,7 @@ from clustervet.clustering.rules import AnyRule, Nearest
 from clustervet.compute.blocks import Blocks, as_blocks
 from clustervet.distances.coordinates import Coordinates
 from clustervet.errors import InputError
+from clustervet.features.embedding.distance_table import Landmarks
 from clustervet.features.moments import Moments
 from clustervet.features.recipe import Keep, Recipe, over_input_rows
 from clustervet.features.values import as_text
@@ -81,6 +82,9 @@ class Model:
         if (landmarks := self.coordinates.landmarks) is not None:
             kept = counted(len(landmarks), "row")
             notes.append(f"It measures distances to {kept} of the table, and holds their features.")
+        if isinstance(origin := self.recipe.origin, Landmarks):
+            kept = counted(len(origin.names), "row")
+            notes.append(f"It holds the names that head the matrix's columns, for {kept}.")
         return notes
 
     def assign(self, table: TableLike) -> Assignment:

@@ -5,7 +5,7 @@ Only a square block that mirrors itself, or fills one triangle, is taken for one
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
-from math import isnan, isqrt, nan
+from math import comb, isnan, isqrt, nan, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +13,9 @@ import pandas as pd
 
 from clustervet.errors import InputError
 from clustervet.features.columns import as_table, names_its_columns
-from clustervet.features.principal import Principal
+from clustervet.features.principal import Principal, landmark_rows
 from clustervet.features.values import as_text
+from clustervet.files.spelling import loosely
 from clustervet.types import Array, Floats, Ints, TableLike
 from clustervet.validation import check_not_a_graph
 from clustervet.wording import option
@@ -25,10 +26,14 @@ _FEWEST_UNNAMED = 4
 _MOST_BESIDE = 20
 # The two triangles may differ by this share of the values' range, as rounded ones do.
 _ROUNDING = 0.01
+# In single precision, a correlation of 1 or a distance of 0 is off by under this share.
+_SLACK = 1e-5
 # As with travel times, all but this share of the pairs differ by under this share either way.
 _EITHER_WAY = 0.1
 # A corner of so many rows rules out most tables at no cost.
 _CORNER = 32
+# Whether cells are similarities is judged on so many rows, and must hold by so many standard errors.
+_TRIAD_ROWS, _TRIAD_SURE = 300, 4.0
 
 
 class DistanceTable(NamedTuple):
@@ -109,7 +114,7 @@ def find_distances(table: pd.DataFrame, *, asked: bool = False) -> DistanceTable
                 and (found := _mirrored(_cells(whole, columns), sure))
                 and (asked or _varies(found[0]))
             ):
-                return _as_distances(whole, columns, *found)
+                return _as_distances(whole, columns, *found, asked)
     if asked:
         raise InputError(
             f"This table of {len(table):,} rows by {table.shape[1]:,} columns is no distance "
@@ -140,8 +145,11 @@ def _blocks(
     numeric = [n for n, d in table.dtypes.items() if d.kind in "iuf" or table[n].isna().all()]
     known = {as_text(name): name for name in numeric}
     texts = [table[name] for name in table.columns[:2] if as_text(name) not in known]
+    loose = {loosely(name): name for name in known}
+    loose = loose if len(loose) == len(known) else {}
     for labels in [table.index, *texts]:
         names = list(map(as_text, labels))
+        names = [name if name in known else loose.get(loosely(name), name) for name in names]
         lacking = [name for name in names if name not in known]
         if len(set(names)) == len(names) and lacking in ([], names[:1], names[-1:]):
             # A triangle with no diagonal has nothing to put in one column, nor in one row.
@@ -188,7 +196,7 @@ def _cells(table: pd.DataFrame, columns: list[Hashable]) -> Array:
 
 def _mirrored(cells: Array, sure: bool) -> tuple[Array, str] | None:
     """The symmetric matrix that these cells stand for, and how. Names make it more `sure`."""
-    if np.array_equal(cells, cells.T):
+    if np.array_equal(cells, cells.T, equal_nan=True):
         return cells, "is symmetric"
     above = ~np.tri(len(cells), dtype=bool)
     sides = cells[above], cells.T[above]
@@ -196,9 +204,11 @@ def _mirrored(cells: Array, sure: bool) -> tuple[Array, str] | None:
     if empty[0] != empty[1]:
         filled, diagonal = np.nan_to_num(sides[empty[0]]), np.nan_to_num(cells.diagonal())
         # Running totals and cohorts fill a triangle too, but under no such diagonal.
-        tops = {0, *(top for top in (1, 100) if np.abs(filled).max() <= top)}
+        tops = {0, *(top for top in (1, 100) if np.abs(filled).max() <= top * (1 + _SLACK))}
         varied = np.count_nonzero(filled) >= len(filled) / 2 and filled.max() > filled.min()
-        if varied and any((diagonal == top).all() for top in tops):
+        if varied and any(
+            np.allclose(diagonal, top, _SLACK, _SLACK * filled.max()) for top in tops
+        ):
             return np.where(above == empty[0], cells.T, cells), "fills one triangle"
         return None
     size = np.ptp(np.nan_to_num(sides[0], posinf=0))
@@ -209,20 +219,53 @@ def _mirrored(cells: Array, sure: bool) -> tuple[Array, str] | None:
     return None
 
 
+def _are_similarities(cells: Array) -> bool:
+    """Whatever the diagonal: two rows that are both much like a third are like each other.
+
+    So a triad's three cells, as centred ranks, have a positive product. Distances give a negative.
+    """
+    rows = landmark_rows(len(cells), _TRIAD_ROWS)
+    size, apart = len(rows), ~np.eye(len(rows), dtype=bool)
+    ranks = np.full((size, size), nan)
+    ranks[apart] = pd.Series(cells[np.ix_(rows, rows)][apart]).rank().to_numpy()
+    means = np.nanmean(ranks, axis=0)
+    centred = np.nan_to_num(ranks - means - means[:, None] + means.mean())
+    error = 6 * sqrt(comb(size, 3)) * centred[apart].std() ** 3
+    return size >= _FEWEST_UNNAMED and bool(
+        ((centred @ centred) * centred).sum() > _TRIAD_SURE * error
+    )
+
+
+def _with_diagonal(cells: Array, asked: bool) -> Array:
+    """A diagonal that is left out, or set to 0 as for a heat map, does not tell what cells are."""
+    empty = np.isnan(cells.diagonal()).all()
+    if not empty and (asked or cells.diagonal().any()):
+        return cells
+    if empty:
+        cells = cells.copy()
+        np.fill_diagonal(cells, 0)
+    if np.isfinite(cells).all():
+        least, greatest = cells.min(), cells.max()
+        if least >= 0:
+            check_not_a_graph(cells)
+        if (empty and -1 <= least < 0) or _are_similarities(cells):
+            cells = cells.copy()
+            np.fill_diagonal(cells, max(greatest, 1))
+    return cells
+
+
 def _as_distances(
-    table: pd.DataFrame, columns: list[Hashable], cells: Array, shape: str
+    table: pd.DataFrame, columns: list[Hashable], cells: Array, shape: str, asked: bool
 ) -> DistanceTable:
     features = f"{option('metric', 'euclidean')} reads its columns as features"
-    if np.isnan(cells.diagonal()).all():
-        cells = cells.copy()
-        np.fill_diagonal(cells, 1 if -1 <= np.nanmin(cells) < 0 else 0)
+    cells = _with_diagonal(cells, asked)
     if not np.isfinite(cells).all():
         raise InputError(
             "The table is a matrix of distances or similarities with empty or infinite cells, and "
             f"every pair needs a number. Leave out the rows and columns that lack some; {features}."
         )
     diagonal, least, greatest = cells.diagonal(), cells.min(), cells.max()
-    slack, top = 1e-5 * (greatest - least), None
+    slack, top = _SLACK * (greatest - least), None
     if np.abs(diagonal).max() <= slack and least >= -slack:
         kind, distances = "distances between the rows", cells.clip(0) if least < 0 else cells
     elif diagonal.min() >= greatest - slack:
