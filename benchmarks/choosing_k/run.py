@@ -2,6 +2,8 @@
 
 python benchmarks/choosing_k/run.py reporting --cache build/choosing_k
 python benchmarks/choosing_k/run.py reporting --only untidy
+python benchmarks/choosing_k/run.py tuning --without bend
+python benchmarks/choosing_k/run.py tuning --only "no groups" --draws 30 --threshold 2.6
 
 Untidy tables always go through analyze, and never to the peers. Without R, its packaged sets are
 left out.
@@ -10,6 +12,7 @@ left out.
 import argparse
 from pathlib import Path
 
+import mechanisms
 import numpy as np
 import pandas as pd
 import peers
@@ -69,7 +72,13 @@ def main():
     parser.add_argument("--only", nargs="+", default=(), help="words of a family's kind or name")
     parser.add_argument("--analyze", action="store_true", help="put all tables through analyze")
     parser.add_argument("--sorted", action="store_true", help="sort the tidy tables by group")
+    parser.add_argument("--without", nargs="+", choices=mechanisms.NAMES, default=())
+    parser.add_argument("--threshold", type=float, help="the standard errors that a valley needs")
     options = parser.parse_args()
+    for name in options.without:
+        mechanisms.switch_off(name)
+    if options.threshold:
+        mechanisms.set_threshold(options.threshold)
     records, steady = [], []
     for kind, name, X, truth, settings in cases(options.half, options.draws, options.only):
         tidy = kind not in UNTIDY

@@ -9,20 +9,21 @@ from clustervet.valleys.moats import moat_between
 from clustervet.valleys.priors import GroupPrior
 from clustervet.valleys.spacing import precision
 from clustervet.valleys.thresholds import (
-    BELIEVED,
     CLEAR,
     DEEPEST_PINCH,
     EVEN_PRECISION,
     FACING_SLACK,
     FEWEST_FACING,
     GROUP_LUCK,
-    HINT,
     LUCKY_GROUPS,
     SQUASHED,
     SUSPECTED,
 )
 from clustervet.valleys.valley import Valley
-from clustervet.valleys.views import leading_axes
+from clustervet.valleys.views import FEWEST_AXES, leading_axes
+
+# With fewer rows to a column, noise blurs the line. The pair's leading axes have less.
+_ROWS_PER_LINE_COLUMN = 15
 
 
 def line_valley(view: Floats, X: Floats, first: Ints, second: Ints, rivals: Floats) -> Valley:
@@ -57,8 +58,8 @@ def any_valley(smooth: Floats, first: Ints, second: Ints, rivals: Floats) -> Val
     if not smooth.size:
         return Valley("line")
     valley = line_valley(smooth, smooth, first, second, rivals)
-    if valley.evidence < CLEAR and max(6, (len(first) + len(second)) / 15) < smooth.shape[1]:
-        # With few rows to a column, noise blurs the line. The pair's leading axes have less.
+    enough = max(FEWEST_AXES, (len(first) + len(second)) / _ROWS_PER_LINE_COLUMN)
+    if valley.evidence < CLEAR and smooth.shape[1] > enough:
         axes = leading_axes(smooth[np.concatenate([first, second])])
         view = smooth @ axes
         valley = _stronger(valley, line_valley(view, view, first, second, rivals @ axes))
@@ -78,9 +79,9 @@ def among_groups(
 ) -> Valley:
     """`any_valley`, in the light of the other groups and of each row's island."""
     valley = any_valley(X, first, second, rivals)
-    # The moat was clear before the rows in it were shared out.
-    if islands[first[0]] != islands[second[0]] and valley.evidence > HINT:
-        return valley.adjusted("islands", max(BELIEVED - valley.evidence, 0))
+    # A moat has parted them once already, so the other groups have no say.
+    if islands[first[0]] != islands[second[0]]:
+        return valley
     luck = GROUP_LUCK * np.log(max(prior.count / LUCKY_GROUPS, 1))
     return with_prior(valley, first, second, prior).adjusted("many groups", -luck)
 

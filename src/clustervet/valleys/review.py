@@ -33,7 +33,7 @@ def review(X: Floats, measured: Floats, pieces: list[Piece], rng: np.random.Gene
         return Reviewed(pieces, np.full((1, 1), np.inf))
     prior = GroupPrior(X, [piece.rows for piece in pieces])
     smallest = smallest_group(len(X), len(pieces))
-    cells = [cell for piece in pieces for cell in _cut(X, piece, prior, smallest, rng)]
+    cells = [cell for piece in pieces for cell in _cut_again(X, piece, prior, smallest, rng)]
     parts = labels_of(cells)
     # Each merge changes the prior.
     while len((reviewed := _merged(X, cells, parts)).groups) < len(cells):
@@ -44,7 +44,7 @@ def review(X: Floats, measured: Floats, pieces: list[Piece], rng: np.random.Gene
     return Reviewed(list(kept.values()), reviewed.evidence[np.ix_(list(kept), list(kept))])
 
 
-def _cut(
+def _cut_again(
     X: Floats, piece: Piece, prior: GroupPrior, smallest: int, rng: np.random.Generator
 ) -> list[Piece]:
     """The piece or its two sides, trying the search's best cut and that of k-means."""

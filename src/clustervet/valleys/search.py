@@ -29,7 +29,7 @@ from clustervet.valleys.views import (
 # The numbers of k-means cells to start from: in the main view, and in the others.
 _MAIN_CELLS, _OTHER_CELLS = (4, 7, 11, 16), (6, 11)
 # Many groups spread over all the columns show in no leading axis, and in no few cells.
-_FINE_CELLS, _ROWS_PER_FINE_CELL, _ROWS_PER_COLUMN = (14, 48), 50, 20
+_FINE_CELLS, _ROWS_PER_FINE_CELL, _ROWS_PER_FINE_COLUMN = (14, 48), 50, 20
 # If more than this share of the cells stay apart there may be more groups, so the cells double.
 _CROWDED = 0.4
 _MOST_CELLS = 128
@@ -90,7 +90,7 @@ def _searches(X: Floats, smallest: int, rng: np.random.Generator) -> Iterator[Me
     leading = X @ leading_axes(X)
     yield from _from_cells(leading, leading, _MAIN_CELLS, smallest, BELIEVED, rng)
     needed = NEEDED_IN_OTHER_VIEWS
-    if leading.shape[1] < X.shape[1] <= len(X) / _ROWS_PER_COLUMN:
+    if leading.shape[1] < X.shape[1] <= len(X) / _ROWS_PER_FINE_COLUMN:
         fine = int(np.clip(len(X) // _ROWS_PER_FINE_CELL, *_FINE_CELLS))
         yield from _from_cells(X, X, (_FINE_CELLS[0], fine), smallest, needed, rng)
     if (even := whitened(X)) is not None:

@@ -24,7 +24,7 @@ COLUMN_LUCK = 0.25
 RELIEF = {inf: 0.7, 3: 0.5, 2: 0.0}
 # Among more groups than this, one is cut by luck, so a valley needs this much per ln(groups) more.
 LUCKY_GROUPS, GROUP_LUCK = 30, 0.4
-# The other groups, or lying on two islands, can strengthen this much, but not stand in for it.
+# The other groups can strengthen this much, but not stand in for it.
 HINT = 1.0
 
 # How many rows are enough
@@ -143,7 +143,7 @@ LEAST_BENT = 0.85
 # Few rows say little, so they are averaged with a bell of this many.
 PRIOR_ROWS = 20
 # Rows this many times as far apart at the crossing, for each unit of hollowness, make a gap.
-THINNING = 2.0
+THINNING = 3.0
 # Else the valley must show along paths through the rows: the hollower the sets, the more plainly.
 NEEDED_ALONG_PATHS = (LEAST_BENT, 1.2), (2.6, 4.4)
 # The nearest row across a border is about this many strides beyond it, though no gap is there.

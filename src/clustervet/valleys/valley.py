@@ -11,7 +11,6 @@ Reason: TypeAlias = Literal[
     "pinch",
     "even spacing",
     "bend",
-    "islands",
     "one curve",
     "likeness",
     "direction",

@@ -24,7 +24,7 @@ from clustervet.valleys.valley import Valley
 _MOST_CELLS, _FEWEST_SAMPLED, _MOST_SAMPLED = 5_000_000, 2_000, 10_000
 # A wider table is reduced to its principal components: at least half this many, more in many rows.
 _MOST_COLUMNS, _ROWS_PER_COLUMN = 24, 30
-_MOST_AXES, _ROWS_PER_AXIS = 50, 12
+FEWEST_AXES, _MOST_AXES, _ROWS_PER_AXIS = 6, 50, 12
 _CLIMBING_STEPS = 15
 _COLUMNS_TRIED = 4
 
@@ -53,7 +53,7 @@ def smoothed_components(X: Floats) -> Floats:
     return np.hstack([rows @ leading_axes(rows, fewest), rows[:, columns_with_valleys(rows)]])
 
 
-def leading_axes(X: Floats, fewest: int = 6) -> Floats:
+def leading_axes(X: Floats, fewest: int = FEWEST_AXES) -> Floats:
     """The principal axes that stand out from the rest, and at least `fewest`, as columns."""
     n, d = X.shape
     if d <= fewest:
