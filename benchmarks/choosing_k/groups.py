@@ -338,3 +338,9 @@ def one_wide_class(rng):
     X, y = wide_answers(rng, 1)
     # Rows differ in how many of their marks were seen.
     return X * (rng.random(X.shape) < rng.uniform(rng.choice([0.3, 1]), 1, (len(X), 1))), y
+
+
+@family("wide classes")
+def one_telling_column(rng):
+    X, y = typical(rng, (6, 9), d=1, sizes=100)
+    return standardised(np.c_[X, rng.normal(size=(len(X), rng.choice([15, 40, 100])))]), y

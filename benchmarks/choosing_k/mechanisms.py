@@ -16,7 +16,7 @@ STEPS = {
     "moats": ("moat_between", lambda *_: Valley("moat")),
     "two bumps": ("two_bumps", lambda *_: 0.0),
     "necks": ("path_valley", lambda *_: Valley("line")),
-    "gaps": ("THINNING", np.inf),
+    "gaps": ("_thinning", lambda *_: 0.0),
     "relief": ("RELIEF", {np.inf: 0.0}),
     "recutting": ("_MOST_RECUTS", 1),
     "fine cells": ("_ROWS_PER_FINE_COLUMN", np.inf),
@@ -25,7 +25,6 @@ STEPS = {
     "single columns": ("columns_with_valleys", lambda _: []),
     "pair's axes": ("_ROWS_PER_LINE_COLUMN", 1e-9),
     "squashed columns": ("SQUASHED", 0.0),
-    "second cuts": ("_cut_again", lambda X, piece, *_: [piece]),
     "broad unions": ("BROAD_UNION", np.inf),
     "catch-alls": ("without_catch_alls", lambda X, _, pieces: dict(enumerate(pieces))),
 }

@@ -132,11 +132,6 @@ def test_a_side_of_few_rows_loses():
     assert dict(judged(first, second[:8], other).adjustments)["few rows"] < -1
 
 
-def test_a_valley_along_the_length_of_a_group_loses():
-    first, second, other = (rows * [10, 1] for rows in bells((0, 0), (0, 5), (0, 40)))
-    assert dict(judged(first, second, other).adjustments)["direction"] < -2
-
-
 def test_arcs_that_together_match_another_ring_lose():
     rng = np.random.default_rng(0)
     X = ring(rng, 400)

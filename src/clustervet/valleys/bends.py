@@ -32,17 +32,23 @@ def runs_on(first: Floats, second: Floats) -> bool:
     if first.shape[1] == 1:
         return False
     some = _thinned(_MOST_ROWS, first, second)
-    hollow = hollowness(*some)
-    if hollow < LEAST_BENT or _thinning(*some) > THINNING * hollow:
+    hollow, exact = hollowness(*some), precision(first, second)
+    # Evenly spaced rows are no bell, though their spacing makes them seem less hollow.
+    if (hollow < LEAST_BENT and exact == 1) or _is_gap(some, hollow):
         return False
-    along = path_valley(first, second).evidence * precision(first, second)
-    if along >= np.interp(hollow, *NEEDED_ALONG_PATHS):
+    if path_valley(first, second).evidence * exact >= np.interp(hollow, *NEEDED_ALONG_PATHS):
         return False
     # A column in large units can hide a plain gap between two solid groups.
     both = np.concatenate(some)
     variances, axes = principal_axes(both - both.mean(axis=0))
     even = [rows @ (axes / np.sqrt(np.abs(variances) + 1e-12 * variances[0])) for rows in some]
-    return _thinning(*even) < THINNING * hollowness(*even)
+    return not _is_gap(even, hollowness(*even))
+
+
+def _is_gap(sets: list[Floats], hollow: float) -> bool:
+    variances = [principal_axes(rows - rows.mean(axis=0))[0] for rows in sets]
+    dimensions = max(v.sum() ** 2 / max(v @ v, 1e-300) for v in variances)
+    return bool(_thinning(*sets) > np.interp(dimensions, *THINNING) * hollow)
 
 
 def path_valley(first: Floats, second: Floats) -> Valley:

@@ -1,7 +1,7 @@
 """The other groups as a yardstick for a borderline valley.
 
-It is likelier to be real if each side looks like one of the other groups, and likelier to be luck,
-or a detail, if the two sides together do.
+It is likelier to be real if each side looks like one of the other groups, and likelier to be luck
+if the two sides together do.
 """
 
 import numpy as np
@@ -10,7 +10,6 @@ from clustervet.types import Array, Floats, Ints
 from clustervet.valleys.bends import hollowness
 from clustervet.valleys.thresholds import (
     ALIKE,
-    BY_DIRECTION,
     BY_DISTANCE,
     BY_ROWS,
     BY_SMALLER_SIDE,
@@ -39,8 +38,7 @@ class GroupPrior:
         others = np.ones(len(self._sizes), bool)
         others[self._codes[first]] = others[self._codes[second]] = False
         sides = self._X[first], self._X[second]
-        size, covariance = len(first) + len(second), _covariance(np.concatenate(sides))
-        spread = covariance.trace()
+        size, spread = len(first) + len(second), np.concatenate(sides).var(axis=0).sum()
         matches = np.maximum(_log_ratio(size, self._sizes), _log_ratio(spread, self._spreads))
         if (others & ~self._solid & (matches < ALIKE)).any():
             return {"one curve": IF_ONE_CURVE}
@@ -62,14 +60,8 @@ class GroupPrior:
         signs[signs > 0] *= np.interp(unlike, (ALIKE, UNLIKE), (1, 0))
         own = np.sqrt(max(np.mean([(side @ line).var() for side in sides]), 1e-200))
         signs[signs > 0] *= np.interp(line @ line / own, FARTHER_THAN_HALVES, (0, 1))
-        longest = np.linalg.eigvalsh(covariance)[-1]
-        across = covariance @ line @ line / max(line @ line * longest, 1e-100)
-        # Sides that together are far wider than a group are not two details of one.
-        wider = np.log(spread / typical(self._spreads) + 1e-100)
-        detail = np.interp(across, *BY_DIRECTION) * np.interp(wider, (ALIKE, UNLIKE), (1, 0))
         return {
             "likeness": min(signs.sum(), MOST_ADDED),
-            "direction": float(detail),
             "few rows": float(np.interp(min(len(first), len(second)), *BY_SMALLER_SIDE)),
         }
 

@@ -25,16 +25,12 @@ class Reviewed(NamedTuple):
 
 
 def review(X: Floats, measured: Floats, pieces: list[Piece], rng: np.random.Generator) -> Reviewed:
-    """Make the doubted cuts that the prior supports, and undo the cuts that it does not.
-
-    `X` is the `measured` rows, smoothed.
-    """
+    """Undo the cuts that the prior does not support. `X` is the `measured` rows, smoothed."""
     if len(pieces) == 1:
         return Reviewed(pieces, np.full((1, 1), np.inf))
     prior = GroupPrior(X, [piece.rows for piece in pieces])
     smallest = smallest_group(len(X), len(pieces))
-    cells = [cell for piece in pieces for cell in _cut_again(X, piece, prior, smallest, rng)]
-    parts = labels_of(cells)
+    cells, parts = [_doubted(X, p, prior, smallest, rng) for p in pieces], labels_of(pieces)
     # Each merge changes the prior.
     while len((reviewed := _merged(X, cells, parts)).groups) < len(cells):
         cells = reviewed.groups
@@ -44,10 +40,10 @@ def review(X: Floats, measured: Floats, pieces: list[Piece], rng: np.random.Gene
     return Reviewed(list(kept.values()), reviewed.evidence[np.ix_(list(kept), list(kept))])
 
 
-def _cut_again(
+def _doubted(
     X: Floats, piece: Piece, prior: GroupPrior, smallest: int, rng: np.random.Generator
-) -> list[Piece]:
-    """The piece or its two sides, trying the search's best cut and that of k-means."""
+) -> Piece:
+    """The piece with its likeliest cut, the search's or that of k-means, for the alternatives."""
     cuts = [(Valley("line", piece.doubt), piece.part)]
     halves = kmeans(X[piece.rows], 2, n_init=4, rng=rng).labels
     large, small = piece.rows[halves == 0], piece.rows[halves == 1]
@@ -59,9 +55,7 @@ def _cut_again(
         if valley.evidence > HINT
     ]
     doubt, part = max(weighed, key=lambda cut: cut[0], default=(piece.doubt, piece.part))
-    if doubt < BELIEVED:
-        return [piece._replace(doubt=doubt, part=part)]
-    return [Piece.whole(rows, piece.island) for rows in (part, np.setdiff1d(piece.rows, part))]
+    return piece._replace(doubt=min(doubt, BELIEVED), part=part)
 
 
 def _merged(X: Floats, cells: list[Piece], parts: Ints) -> Reviewed:

@@ -24,7 +24,7 @@ COLUMN_LUCK = 0.25
 RELIEF = {inf: 0.7, 3: 0.5, 2: 0.0}
 # Among more groups than this, one is cut by luck, so a valley needs this much per ln(groups) more.
 LUCKY_GROUPS, GROUP_LUCK = 30, 0.4
-# The other groups can strengthen this much, but not stand in for it.
+# The other groups can make this much a credible alternative, but not stand in for it.
 HINT = 1.0
 
 # How many rows are enough
@@ -142,8 +142,9 @@ BELL_HOLLOWNESS, SOLID_HOLLOWNESS = 0.8, 1.1
 LEAST_BENT = 0.85
 # Few rows say little, so they are averaged with a bell of this many.
 PRIOR_ROWS = 20
-# Rows this many times as far apart at the crossing, for each unit of hollowness, make a gap.
-THINNING = 3.0
+# Rows this many times as far apart at the crossing, for each unit of hollowness, make a gap. By
+# the dimensions that the sets fill: along a thin curve, luck spaces rows more unevenly.
+THINNING = (1.3, 1.7), (3.0, 1.8)
 # Else the valley must show along paths through the rows: the hollower the sets, the more plainly.
 NEEDED_ALONG_PATHS = (LEAST_BENT, 1.2), (2.6, 4.4)
 # The nearest row across a border is about this many strides beyond it, though no gap is there.
@@ -164,13 +165,10 @@ LUCKY_EXCESS = 3
 BY_DISTANCE = (0.7, 1.2, 2.2, 4.0), (-0.4, -1.5, -1.5, 1.5)
 # The rows of the two sides together, over those of another group.
 BY_ROWS = (1.0, 2.0), (-0.9, 0.6)
-# The two above add no more than this, so that the valley itself must show something.
+# The two add no more than this, so that the valley itself must show something.
 MOST_ADDED = 1.3
 # The rows of the smaller side: every small group has a lucky cut, and there are many to try.
 BY_SMALLER_SIDE = (6, 22), (-1.5, 0.0)
-# The variance across the valley, over that along the longest axis. A valley that runs the length of
-# a group is usually a detail, such as one batch of measurements against another.
-BY_DIRECTION = (0.8, 0.95), (-2.5, 0.0)
 # Instead of all these, if together the sides match another ring or band.
 IF_ONE_CURVE = -2.5
 # The halves of an evenly filled bar are √12 of their own deviations apart, so nothing vouches for

@@ -13,7 +13,6 @@ Reason: TypeAlias = Literal[
     "bend",
     "one curve",
     "likeness",
-    "direction",
     "few rows",
     "many groups",
 ]
