@@ -2,8 +2,8 @@
 
 python benchmarks/choosing_k/run.py reporting --cache build/choosing_k
 python benchmarks/choosing_k/run.py reporting --only untidy
-python benchmarks/choosing_k/run.py tuning --without bend
-python benchmarks/choosing_k/run.py tuning --only "no groups" --draws 30 --threshold 2.6
+python benchmarks/choosing_k/run.py tuning --distinct --without bend
+python benchmarks/choosing_k/run.py tuning --distinct --only "no groups" --threshold 2.6
 
 Untidy tables always go through analyze, and never to the peers. Without R, its packaged sets are
 left out.
@@ -21,6 +21,8 @@ from families import UNTIDY
 from sklearn.metrics import adjusted_rand_score
 
 import clustervet as cv
+from clustervet.selection.groups import sample_of, search_groups, with_far_groups
+from clustervet.valleys.extent import outlying_rows
 
 
 def score(labels, truth):
@@ -62,6 +64,15 @@ def through_choose_k(X, seed, _):
     return choice.k, choice.labels
 
 
+def through_search(X, seed, _):
+    """Distinct groups only, as `choose_k` finds them before it looks for overlapping ones."""
+    X, rng = np.ascontiguousarray(X, float), np.random.default_rng(seed)
+    sample = sample_of(X, rng)
+    bulk = sample[~outlying_rows(sample, np.zeros(len(sample), np.int64))[1]]
+    groups, placed = with_far_groups(search_groups(bulk, rng), X, rng)
+    return len(groups.pieces), placed.rule.assign(X)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("half", choices=HALVES)
@@ -72,6 +83,7 @@ def main():
     parser.add_argument("--only", nargs="+", default=(), help="words of a family's kind or name")
     parser.add_argument("--analyze", action="store_true", help="put all tables through analyze")
     parser.add_argument("--sorted", action="store_true", help="sort the tidy tables by group")
+    parser.add_argument("--distinct", action="store_true", help="only the search for valleys")
     parser.add_argument("--without", nargs="+", choices=mechanisms.NAMES, default=())
     parser.add_argument("--threshold", type=float, help="the standard errors that a valley needs")
     options = parser.parse_args()
@@ -87,6 +99,8 @@ def main():
             X, truth = X[order], truth[order]
         method = "choose_k" if tidy and not options.analyze else "analyze"
         find = through_choose_k if method == "choose_k" else through_analyze
+        if options.distinct and method == "choose_k":
+            find = through_search
         ks, labels = zip(*(find(X, seed, settings) for seed in range(options.seeds)), strict=True)
         steady.append(np.bincount(ks).max() >= 0.9 * options.seeds)
         scores = {method: score(labels[0], truth) | {"k": ks[0]}}

@@ -99,7 +99,7 @@ def test_only_evenly_spaced_rows_are_counted_as_more_exact():
 
 
 def test_even_spacing_shows_a_neck_in_few_rows():
-    X = touching_discs(lattice(np.random.default_rng(0), 0.22))
+    X = touching_discs(lattice(np.random.default_rng(0), 0.19))
     valley = any_valley(X, *sides(X), X[:0])
     assert valley.raw < BELIEVED <= valley.evidence
     assert [*dict(valley.adjustments)] == ["even spacing"]
