@@ -1,5 +1,6 @@
 """Checks at the door. Kernels see one dtype and layout, so that each compiles once."""
 
+import re
 import sys
 from array import array as packed
 from collections.abc import Collection, Sequence
@@ -19,6 +20,9 @@ from clustervet.wording import listed
 # Four gigabytes, as float64.
 _MOST_DENSE_CELLS = 2**29
 _GRAPH_ROWS = 32
+# As Python, NumPy, PyTorch and PostgreSQL print one. NumPy 2 wraps each of a list's numbers.
+PRINTED_LIST = re.compile(r"(?:array\(|tensor\()?[\[{]\[?([^\[\]{}]*)\]?[\]}](?:[^\[\]]*\))?")
+_AROUND_NUMBERS = re.compile(r"np\.\w+\(|\)")
 
 
 def _is_from(value: object, library: str, *classes: str) -> bool:
@@ -135,14 +139,17 @@ def as_dense(X: Any) -> Array:
 def as_vector(cell: object) -> Array | None:
     """A list of numbers, also as the text that CSV holds it in. None if the cell is no such thing.
 
+    A batch of one, as a model returns for one text, is that one.
+
     >>> as_vector("[1, 2.5]").tolist(), as_vector(["a", "b"]), as_vector("[draft]")
     ([1.0, 2.5], None, None)
     """
     try:
-        if isinstance(cell, str) and cell[:1] + cell[-1:] == "[]":
-            return np.array(cell[1:-1].replace(",", " ").split(), np.float64)
+        if isinstance(cell, str) and (printed := PRINTED_LIST.fullmatch(cell)):
+            numbers = _AROUND_NUMBERS.sub(" ", printed[1]) if "(" in printed[1] else printed[1]
+            return np.array(numbers.replace(",", " ").split(), np.float64)
         if isinstance(cell, list | tuple | np.ndarray):
-            vector = np.asarray(cell)
+            vector = np.asarray(cell[0] if len(cell) == 1 and np.ndim(cell[0]) else cell)
             vector = vector.astype(np.float64) if vector.dtype == object else vector
             return vector if vector.ndim == 1 and vector.dtype.kind in "biuf" else None
     except (TypeError, ValueError):

@@ -165,3 +165,26 @@ def test_ranges_and_patterns_at_the_command(command, three_groups):
     assert (data["comparison"]["best"], data["data"]["used"]) == ("run1", ["x", "y"])
     assert "No column matches 'z*'" in command("gap", "t.csv", "--log", "z*", status=2).notes[0]
     assert "Unknown column 'z'" in command("gap", "t.csv", "--ignore", "x:z", status=2).notes[0]
+
+
+def test_figures_about_the_genes_are_no_samples_but_a_failed_sample_is(counts):
+    rng = np.random.default_rng(0)
+    counts = counts.rename(columns={SAMPLES[0]: "Total_1"}).assign(
+        **{"late-9": rng.poisson(1, 300)}
+    )
+    before = {"baseMean": counts.mean(axis=1), "log2FoldChange": rng.normal(size=300)}
+    before |= {"start_position": rng.integers(10**8, size=300), "exons": rng.poisson(9, 300)}
+    table = pd.concat([pd.DataFrame(before), counts], axis=1).assign(Total=counts.sum(axis=1))
+    turned = cv.read_table(io.StringIO(table.to_csv()), transpose=True)
+    assert turned.index.tolist() == counts.columns.tolist()
+    assert "baseMean" in " ".join(turned.attrs["notes"])
+
+
+def test_a_sheet_of_words_with_no_header_keeps_its_first_line(command, three_groups):
+    three_groups.index = [f"r{n}" for n in range(120)]
+    three_groups[["x", "y"]].to_csv("x.csv")
+    ("kind " + three_groups["cluster"].astype(str) + "a").iloc[::-1].to_csv("l.csv", header=False)
+    with open("l.csv", "r+", encoding="utf-8") as file:
+        file.write("r119,lone")
+    run = command("score", "x.csv", "--annotations", "l.csv", "--labels", "V2", "--json")
+    assert run.json["data"]["rows_used"] == 120

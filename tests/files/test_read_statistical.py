@@ -119,3 +119,11 @@ def test_a_file_cut_short_is_refused(write, tmp_path):
         (tmp_path / "s").write_bytes(content[:size])
         with pytest.raises(InputError, match="cannot be read as"):
             read_table(tmp_path / "s")
+
+
+def test_a_scale_is_shared_though_the_ways_of_not_answering_differ(tmp_path):
+    labels = LABELS | {"q2": AGREE | {8: "Нет ответа", "a": "Lost in the post"}}
+    options = {"variable_value_labels": labels, "missing_user_values": {"q2": ["a"]}}
+    pyreadstat.write_dta(CODES, tmp_path / "s", **options)
+    table = read_table(tmp_path / "s")
+    assert [table[name].cat.ordered for name in ("q1", "q2", "q3")] == [True] * 3

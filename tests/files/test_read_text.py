@@ -107,6 +107,9 @@ def test_the_only_accent_is_far_down(read, encoding):
         ("gb18030", "年龄", ["a", "b"]),
         ("cp932", "都市", ["東京", "大阪"]),
         ("cp932", "売上高", ["a", "b"]),
+        ("big5", "性別", ["台北", "高雄"]),
+        ("euc_jp", "都市", ["東京", "大阪"]),
+        ("cp866", "Город", ["Омск", "Тула"]),
         ("cp1252", "Größe", ["a", "b"]),
         ("cp1252", "région", ["a", "b"]),
         ("cp1252", "name", ["José", "Ann"]),
@@ -506,3 +509,15 @@ def test_a_file_large_enough_for_threads_reads_as_pandas_reads_it(tmp_path):
     table.loc[70_000, "a"] = NAN
     table.to_csv(tmp_path / "large.csv", index=False, sep=";", decimal=",", na_rep="NA")
     pd.testing.assert_frame_equal(read_table(tmp_path / "large.csv"), table, rtol=1e-12)
+
+
+def test_a_comment_with_a_word_for_each_column(read):
+    table = read("id\tx\ty\n#q2:types\tnumeric\tnumeric\na\t1\t2\n#b\tNA\tNA\nc\t5\t6\nd\t7\t8\n")
+    assert table["id"].tolist() == ["a", "#b", "c", "d"]
+
+
+@pytest.mark.parametrize("between", ",;\t")
+def test_cells_of_many_lines_do_not_decide_the_separator(read, between):
+    cells = [f'say "{n}"\n' + "1 2 3 4\n" * 40 + "end" for n in range(12)]
+    table = pd.DataFrame({"a": cells, "x": np.arange(12) / 4, "b": cells})
+    check(read(table.to_csv(index=False, sep=between)), **table)

@@ -58,6 +58,8 @@ def test_another_matrix_can_be_named(make):
     cells = make(X_pca=PCA, X_umap=PCA[:, :2])
     assert cv.analyze(cells, labels="right", columns="X_umap").data.X.shape == (300, 2)
     assert cv.analyze(cells, labels="right", columns=GENES[:5]).data.used == list(GENES[:5])
+    assert cv.analyze(cells, labels="right", columns="gene0:gene4").data.used == list(GENES[:5])
+    assert cv.analyze(cells, labels="right", columns="gene?").data.used == list(GENES[:10])
     with pytest.raises(cv.InputError, match="X_umap"):
         cv.analyze(cells, columns="X_umpa")
 

@@ -1,5 +1,6 @@
 """Columns of lists, sparse matrices, and columns that only describe."""
 
+import io
 import tracemalloc
 
 import numpy as np
@@ -14,13 +15,20 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 import clustervet as cv
 
 TOPICS = np.repeat([0, 1, 2], [50, 40, 30])
-VECTORS = np.random.default_rng(0).normal(size=(120, 16)) + 9 * np.eye(16)[TOPICS]
+VECTORS = np.random.default_rng(0).normal(size=(120, 16)).round(6) + 9 * np.eye(16)[TOPICS]
 TEXTS = [f"note {n} is about my {['card', 'flight', 'recipe'][t]}" for n, t in enumerate(TOPICS)]
 CELLS = {"text": TEXTS, "stars": np.arange(120.0) % 13 * 100, "vector": VECTORS.tolist()}
 TABLES = {
     "lists": lambda: pd.DataFrame(CELLS),
     "arrays": lambda: pd.DataFrame(CELLS | {"vector": list(VECTORS)}),
     "text": lambda: pd.DataFrame(CELLS | {"vector": list(map(str, VECTORS.tolist()))}),
+    "arrays in CSV": lambda: cv.read_table(io.StringIO(TABLES["arrays"]().to_csv(index=False))),
+    "NumPy's numbers": lambda: pd.DataFrame(CELLS | {"vector": [str(list(v)) for v in VECTORS]}),
+    "NumPy's repr": lambda: pd.DataFrame(CELLS | {"vector": list(map(repr, VECTORS))}),
+    "PostgreSQL": lambda: pd.DataFrame(
+        CELLS | {"vector": [f"{{{str(v)[1:-1]}}}" for v in VECTORS.tolist()]}
+    ),
+    "batches of one": lambda: pa.table(CELLS | {"vector": VECTORS[:, None].tolist()}),
     "arrow": lambda: pa.table(CELLS),
     "arrow in pandas": lambda: pa.table(CELLS).to_pandas(types_mapper=pd.ArrowDtype),
     "polars list": lambda: pl.DataFrame(CELLS),
@@ -64,6 +72,10 @@ def test_unclear_embeddings_are_refused():
         cv.analyze(table.assign(other=table["vector"]))
     with pytest.raises(cv.InputError, match="Row 120 of 'vector' holds 2 numbers"):
         cv.analyze(table.assign(vector=[*VECTORS[1:], [1, 2]]))
+    with pytest.raises(cv.InputError, match="Row 1 of 'vector' holds 2 numbers"):
+        cv.analyze(table.assign(vector=[[1, 2], *VECTORS[1:]]))
+    with pytest.raises(cv.InputError, match="saved with"):
+        cv.analyze(table.assign(vector=[str(np.tile(v, 96)) for v in VECTORS]))
     with pytest.raises(cv.InputError, match="need their embedding"):
         cv.analyze(table, labels=TOPICS).predict(table[["text"]])
 

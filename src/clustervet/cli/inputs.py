@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from clustervet.cli.options import TableOptions
 from clustervet.compute.parallel import use_workers
 from clustervet.errors import InputError
-from clustervet.files.annotations import annotated
+from clustervet.files.annotations import annotated, lacks_header
 from clustervet.files.loaded import Loaded
 from clustervet.files.parquet_parts import by_number
 from clustervet.files.read import ReadOptions, load, load_several
@@ -50,6 +50,8 @@ def load_files(
     if sheet := options.annotations:
         try:
             lines = load(sheet)
+            if lacks_header(loaded, lines) and os.path.isfile(sheet):
+                lines = load(sheet, ReadOptions(header=False))
         except InputError as error:
             raise InputError(f"--annotations: {error}") from None
         loaded, joined = annotated(loaded, lines, os.path.basename(sheet))

@@ -72,6 +72,15 @@ def annotated(loaded: Loaded, sheet: Loaded, source: str) -> tuple[Loaded, list[
     return joined, names
 
 
+def lacks_header(loaded: Loaded, sheet: Loaded) -> bool:
+    """Whether the sheet's first line, taken for a header, names a row that no other line does."""
+    first, below = cell_text(sheet.header[0]), pd.Series(sheet.columns[0].values).map(cell_text)
+    if not first or first in set(below):
+        return False
+    keys = [set(key.texts) for key in _keys(loaded, set()) if key.worded]
+    return any(first in names and below.isin(names).any() for names in keys)
+
+
 def _taken(column: TypedColumn, rows: Ints) -> TypedColumn:
     return replace(column, values=values_of(pd.Series(column.values).reindex(rows)))
 

@@ -30,6 +30,9 @@ def without_comments(source: Source, dialect: Dialect) -> tuple[Source | None, l
         rows = [_cells(line, dialect) for line in islice(plain, _PLAIN_ROWS)]
     width = Counter(map(len, rows)).most_common(1)[0][0] if rows else None
     numbered = sum(bool(as_number(row[0])) for row in rows if row) > len(rows) / 2
+    numeric = [
+        c for c in range(1, width or 0) if all(as_number("".join(row[c : c + 1])) for row in rows)
+    ]
     top = plain_line.start() if (plain_line := _PLAIN_LINE.search(text)) else len(text)
     # Where most of the table's lines start with #, it numbers them.
     mostly = 2 * text.count("\n#", top) > text.count("\n", top)
@@ -37,7 +40,17 @@ def without_comments(source: Source, dialect: Dialect) -> tuple[Source | None, l
     def is_row(line: str, on_top: bool) -> bool:
         cells = _cells(line, dialect)
         cell_like = (mostly and not on_top) or not (numbered or _SPACED.match(line))
-        return (cell_like and width in (None, len(cells))) or cells[0] in MISSING
+        # QIIME's "#q2:types" has a word for each column, where the rows have numbers.
+        wordy = (
+            numeric
+            and not on_top
+            and all(
+                cells[c] and not as_number(cells[c]) and cells[c] not in MISSING
+                for c in numeric
+                if c < len(cells)
+            )
+        )
+        return (cell_like and not wordy and width in (None, len(cells))) or cells[0] in MISSING
 
     pieces: list[str] = []
     done = seen = quotes = skipped = 0

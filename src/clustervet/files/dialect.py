@@ -16,11 +16,13 @@ from clustervet.files.source import Source
 from clustervet.wording import option
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "bar": "|"}
-# With more to choose from, such as Big5, French is misread.
+# With more to choose from, such as KOI8-R, a few letters of these are misread.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
-CODE_PAGES = ["cp1252", "cp1251", "gb18030", "cp932"]
+CODE_PAGES = ["cp1252", "cp1251", "cp866", "gb18030", "big5hkscs", "cp932", "euc_jis_2004"]
 _DETECTED_BYTES = 64 * 1024**2
 _LETTERS_ONLY = bytes.maketrans(bytes(range(64)), b" " * 64)
+_OPEN_CELL = re.compile(r'(?<![^,;\t|])"(?:[^"]|"")*+$')
+_CELL_END = re.compile(r'(?:[^"]|"")*+"(?![^,;\t|\r\n])')
 _SNIFFED_LINES = 300
 _SNIFFED_CHARACTERS = 20_000
 
@@ -130,13 +132,30 @@ def _first_lines(source: Source, encoding: str, *, hashed: bool) -> list[str]:
     lines, size = [], 0
     with open_text(source, encoding) as text:
         wanted = (line for line in lines_of(text) if hashed or not is_hashed(line))
-        for line in islice(filter(str.strip, wanted), _SNIFFED_LINES):
+        for line in islice(filter(str.strip, _unbroken(wanted)), _SNIFFED_LINES):
             lines.append(line.rstrip("\r\n\0") + "\n")
             check_columns(max(map(line.count, ",;\t")) + 1)
             size += len(line)
             if size > _SNIFFED_CHARACTERS and len(lines) > 3:
                 break
     return lines
+
+
+def _unbroken(lines: Iterator[str]) -> Iterator[str]:
+    """With a word for each quoted cell of several lines, whose inner lines would pass for rows."""
+    for line in lines:
+        while line.count('"') % 2 and (opening := _OPEN_CELL.search(line)):
+            inner = []
+            for later in islice(lines, _SNIFFED_LINES):
+                inner.append(later)
+                if later.count('"') % 2 or _CELL_END.match(later):
+                    break
+            if not inner or not (closing := _CELL_END.match(inner[-1])):
+                yield from (line, *inner)
+                line = ""
+            else:
+                line = f'{line[: opening.start()]}"text"{inner[-1][closing.end() :]}'
+        yield line
 
 
 def _sniff(lines: list[str]) -> str:

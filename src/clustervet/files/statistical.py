@@ -29,7 +29,9 @@ _FORMATS = {
 _NO_ANSWER = re.compile(
     r"\W*(?:(?:don.?t|do not) know|dk|refus(?:ed|al)|no (?:answer|response)|missing|n/?a|iap"
     r"|not (?:applicable|answered|asked|ascertained)|inapplicable|prefer not to (?:say|answer)"
-    r"|weiß nicht|keine angabe|ne sait pas|no sabe|no contesta)(?:\s*[/,(].*|\W*)",
+    r"|weiß nicht|keine angabe|ne sait pas|no sabe|no contesta"
+    r"|нет ответа|не знаю|затрудняюсь ответить|отказ от ответа|不知道|拒绝回答|不适用"
+    r"|無回答|わからない)(?:\s*[/,(].*|\W*)",
     re.IGNORECASE,
 )
 # This many columns with the same labels are questions on one scale.
@@ -93,7 +95,7 @@ def _labelled(
     frame: pd.DataFrame, labels: Mapping[str, Labels], measures: Mapping[str, str], notes: list[str]
 ) -> pd.DataFrame:
     """A column whose values all have labels becomes a category. Other labels only mark points."""
-    sharing = Counter(tuple(own.items()) for own in labels.values() if own)
+    sharing = Counter(map(_answers, labels.values()))
     columns, unanswered = {}, set()
     for name, column in frame.items():
         own = {code: cell_text(label) for code, label in labels.get(name, {}).items()}
@@ -107,7 +109,7 @@ def _labelled(
         if len(codes) and all(code in own for code in codes):
             levels = list(dict.fromkeys(own[code] for code in codes))
             banded = sum(bool(re.search(r"\d", level)) for level in levels) > len(levels) / 2
-            scaled = sharing[tuple(own.items())] >= _BATTERY and column.dtype.kind != "O"
+            scaled = sharing[_answers(own)] >= _BATTERY and column.dtype.kind != "O"
             ordered = measures.get(name) in ("ordinal", "scale") or scaled or banded
             columns[name] = pd.Categorical(column.map(own), levels, ordered)
         else:
@@ -117,6 +119,12 @@ def _labelled(
     if unanswered:
         notes.append(f"Values labelled {listed(map(repr, sorted(unanswered)))} count as missing.")
     return pd.DataFrame(columns)
+
+
+def _answers(labels: Labels) -> frozenset[tuple[Any, str]]:
+    """Questions on one scale may differ in their ways of not answering, such as Stata's .a."""
+    texts = {code: cell_text(label) for code, label in labels.items() if not isinstance(code, str)}
+    return frozenset(pair for pair in texts.items() if not _NO_ANSWER.fullmatch(pair[1]))
 
 
 def _from_objects(column: pd.Series) -> pd.Series:

@@ -1,6 +1,7 @@
 """A table whose columns are the things to cluster, such as genes by samples, turned round."""
 
 import re
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,15 @@ _ABOUT_THE_ROW = re.compile(
     r"|length|width|pos(?:ition)?|m/?z|rt|wavelength|wavenumber",
     re.IGNORECASE,
 )
+# Words that name a fact or a figure about a gene, unless a number follows, as in Total_2.
+_FIGURE = re.compile(
+    r"(?<![a-z])(?:start|end|length|position|gc|(?:base ?)?mean|average|avg|ave|median|total|sum|sd"
+    r"|variance|[pq] ?val(?:ue)?|padj|fdr|stat|lfc ?se|log ?2? ?(?:fc|fold ?change|cpm)"
+    r"|fold ?change|score|coverage|weight|mass|peptides)(?![a-z])\D*$"
+)
+# Where samples rank the genes this much alike, a column under the second figure is no sample.
+_ALIKE, _UNRELATED = 0.6, 0.2
+_FEWEST_GENES, _GLANCE = 100, 2000
 # A few rows of words, such as each sample's group, leave a column one of numbers.
 _MOSTLY = 0.5
 
@@ -32,7 +42,7 @@ def transposed(loaded: Loaded, decimal: str | None) -> Loaded:
     places = [c for c in range(first, len(loaded.names)) if c != naming]
     numeric = [c for c in places if loaded.columns[c].values.dtype.kind in "iuf"]
     kept = numeric if len(numeric) > _MOSTLY * len(places) else list(places)
-    kept = [c for c in kept if not _ABOUT_THE_ROW.fullmatch(loaded.names[c])]
+    kept = _samples(loaded, [c for c in kept if not _ABOUT_THE_ROW.fullmatch(loaded.names[c])])
     if not kept:
         raise InputError(
             f"No column is left to become a row. Leave out {option('transpose', True)}."
@@ -46,6 +56,30 @@ def transposed(loaded: Loaded, decimal: str | None) -> Loaded:
     if dropped := [loaded.names[c] for c in sorted(set(places) - set(kept))]:
         told.append(f"Left out what only describes the file's rows: {listed(dropped)}.")
     return load_frame(frame).noting(*told, *notes)
+
+
+def _samples(loaded: Loaded, places: list[int]) -> list[int]:
+    """Without the columns at either end that hold figures about the genes, by name or by values."""
+    names = {c: re.sub(r"[\W_]+", " ", loaded.names[c].casefold()) for c in places}
+    odd = {c for c in places if _FIGURE.search(names[c])}
+    numeric = [c for c in places if c not in odd and loaded.columns[c].values.dtype.kind in "iuf"]
+    if len(loaded.table) >= _FEWEST_GENES and numeric:
+        step = max(1, len(loaded.table) // _GLANCE)
+        some = {c: pd.Series(loaded.columns[c].values[::step]).astype(float) for c in numeric}
+        ranks = pd.DataFrame(some).rank(pct=True)
+        with np.errstate(all="ignore"):
+            alike = ranks.corrwith(ranks.median(axis=1))
+        if alike.median() > _ALIKE:
+            # A failed sample is unrelated too, but is named like the others.
+            shapes = Counter(_shape(names[c]) for c in places)
+            odd |= {c for c in numeric if alike[c] < _UNRELATED and shapes[_shape(names[c])] == 1}
+    inner = [at for at, c in enumerate(places) if c not in odd]
+    return places[inner[0] : inner[-1] + 1] if len(inner) > 1 else places
+
+
+def _shape(name: str) -> str:
+    """Names with a number in them are of one kind. Any other is its own."""
+    return "numbered" if re.search(r"\d", name) else name
 
 
 def _naming_column(loaded: Loaded) -> int | None:

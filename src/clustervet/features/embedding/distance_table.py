@@ -32,7 +32,7 @@ _SLACK = 1e-5
 _EITHER_WAY = 0.1
 # A corner of so many rows rules out most tables at no cost.
 _CORNER = 32
-# Whether cells are similarities is judged on so many rows, and must hold by so many standard errors.
+# Whether cells are similarities is judged on so many rows, to so many standard errors.
 _TRIAD_ROWS, _TRIAD_SURE = 300, 4.0
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from clustervet.annotated import Annotated
 from clustervet.errors import InputError
-from clustervet.features.columns import as_table, find_columns
+from clustervet.features.columns import as_table, find_columns, is_selector
 from clustervet.features.embedding.distance_table import DistanceTable, Landmarks, find_distances
 from clustervet.features.embedding.markers import Markers
 from clustervet.features.embedding.reduction import Reduction
@@ -158,7 +158,13 @@ def _of_cells(
     name = str(names[0])
     if metric == "precomputed":
         raise InputError("An AnnData holds cells, not distances. Pass the distance matrix itself.")
-    if len(names) > 1 or name in cells.obs or (cells.names is not None and name in cells.names):
+    known = pd.DataFrame(
+        columns=cells.obs.columns.append(
+            pd.Index([]) if cells.names is None else cells.names
+        ).unique()
+    )
+    if len(names) > 1 or name in known or (is_selector(name) and name not in cells.obsm):
+        names = find_columns(known, names)
         return as_table(cells.with_only(names)), names
     if name in cells.obsm:
         origin = Vectors(name, np.shape(cells.obsm[name])[1])

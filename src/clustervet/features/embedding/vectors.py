@@ -1,5 +1,6 @@
 """Embeddings that were made elsewhere: a column of lists, or an entry of an AnnData's `obsm`."""
 
+from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
 
@@ -11,8 +12,11 @@ from clustervet.features.columns import as_table, find_column
 from clustervet.files.limits import MAX_COLUMNS
 from clustervet.types import Floats, TableLike
 from clustervet.validation import as_annotated, as_matrix, as_vector, stacked_vectors
+from clustervet.wording import option
 
 _CELLS_TRIED = 50
+# Lists of tags or ids vary in length. If this share have one length, as long as this, they are not.
+_MOSTLY, _LONG = 0.8, 16
 
 
 @dataclass(frozen=True)
@@ -57,15 +61,32 @@ class Vectors:
 
 
 def vector_columns(table: pd.DataFrame) -> dict[Hashable, int]:
-    """The columns whose cells are equally long lists of numbers, and those lengths."""
+    """The columns whose cells are equally long lists of numbers, and those lengths.
+
+    A long one counts though a few cells are amiss, so that it is refused and not passed over.
+    """
     found = {}
     for name, dtype in table.dtypes.items():
         if dtype.kind == "O" and not isinstance(dtype, pd.CategoricalDtype):
             head = table[name].head(100 * _CELLS_TRIED).dropna().head(_CELLS_TRIED)
             vectors = [as_vector(cell) for cell in head]
-            widths = {
-                0 if each is None else len(each) for each in vectors if each is None or len(each)
-            }
-            if len(widths) == 1 and min(widths) > 1:
-                found[name] = min(widths)
+            widths = Counter(0 if v is None else len(v) for v in vectors if v is None or len(v))
+            width, count = (widths.most_common(1) or [(0, 0)])[0]
+            mostly = width >= _LONG and count > _MOSTLY * widths.total()
+            if mostly or (len(widths) == 1 and width > 1):
+                found[name] = width
+            elif len(head) and all(map(_is_abridged, head)):
+                raise InputError(
+                    f"{name!r} holds embeddings that were saved with '...' for most of their "
+                    "numbers. Save them again as Parquet, or as lists; or leave the column out "
+                    f"with {option('ignore')}."
+                )
     return found
+
+
+def _is_abridged(cell: object) -> bool:
+    """NumPy prints only the ends of over 1,000 numbers, and `to_csv` saves what it prints."""
+    if not isinstance(cell, str) or "..." not in cell:
+        return False
+    ends = as_vector(cell.replace("...", ""))
+    return ends is not None and len(ends) > 1
