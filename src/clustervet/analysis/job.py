@@ -18,6 +18,7 @@ from clustervet.analysis.search import search
 from clustervet.compute.blocks import Blocks
 from clustervet.distances.space import NEED_ALL_ROWS, NEED_TRUE_ZERO, metric_name
 from clustervet.errors import InputError
+from clustervet.features.depth import depth_note
 from clustervet.features.embedding.embed import Embedding, embed, metric_for
 from clustervet.features.prepare import prepare
 from clustervet.features.readings import MissingCodes
@@ -78,7 +79,8 @@ def analyze(
     method: "kmeans", "pam", "ward", "gmm", "hdbscan", an estimator or `f(X, k)`. "auto" takes
         `choose_k`'s groups, or with `k` the best partition into that many.
     metric, noise: as in `silhouette`. "gower" takes the table unfilled and unscaled. "auto" is
-        "precomputed" for a distance matrix, and otherwise "euclidean".
+        "precomputed" for a distance matrix, "correlation" for samples' raw counts of genes, and
+        otherwise "euclidean".
     k_max: the most groups to look for.
     exact: measure every pair of rows, however large the table.
 
@@ -130,6 +132,10 @@ def analyze(
     if labelings:
         geometry, partitions = _given(replace(geometry, noise=noise), labelings)
         return judge_given(geometry, partitions, _of_rows(classes, geometry), options)
+    if not {"metric", "scale", "log"} & set(options) and (note := depth_note(geometry.data)):
+        metric, notes = "correlation", [*notes, note]
+        geometry.data.notes.append(note)
+        geometry = replace(geometry, metric=metric)
     clusterer = groupings.clusterer_for(method, geometry, k)
     found = None if geometry.data.distributed else search(geometry, k_max)
     if found is not None and outliers.distort(geometry.points, found.choice.outliers):
