@@ -42,3 +42,9 @@ def test_the_size_of_shops_counts():
     sales = np.outer(np.repeat([30, 600], [45, 15]), rng.lognormal(0, 0.6, 365))
     result = cv.analyze(rng.poisson(sales * rng.gamma(20, 0.05, sales.shape)))
     assert (result.metric, result.choice.k) == ("euclidean", 2)
+
+
+def test_the_picture_shows_the_groups_and_not_the_depth():
+    result = cv.analyze(counts(np.repeat([1, 3], 18), 0.15))
+    dots = np.concatenate([c.get_offsets() for c in result.plot().collections])
+    assert cv.silhouette(dots, np.repeat([0, 1, 2], 12)).mean > 0.8

@@ -43,6 +43,8 @@ FORMS = {
     "columns named by R": pd.DataFrame(
         D, [f"{n}-a" for n in range(48)], [f"X{n}.a" for n in range(48)]
     ).iloc[:, ::-1],
+    "every pair": named(D).stack().reset_index(),
+    "each pair once": named(D).stack().reset_index()[BELOW.T.ravel()],
     "longer one way": named(D * (1 + 0.03 * (BELOW.T * 1 - BELOW))),
     "rounded apart": named(D + 1e-3 * BELOW),
 }
@@ -79,6 +81,13 @@ def test_features_are_never_taken_for_distances(seed):
     ]
     assert [find_distances(as_table(table)) for table in tables] == [None] * len(tables)
     assert find_distances(pd.DataFrame(hollow, NAMES[:12], NAMES[:12])) is None
+
+
+def test_a_league_is_no_list_of_distances():
+    games = named(np.random.default_rng(0).poisson(2, (48, 48))).stack().reset_index()
+    margins = games[BELOW.ravel()].assign(**{"margin": lambda g: g[0] - 2}).drop(columns=0)
+    tables = games, margins, games.assign(level_1=[[]] * len(games))
+    assert [find_distances(as_table(table)) for table in tables] == [None] * 3
 
 
 def test_a_named_metric_takes_the_columns_as_features():
@@ -199,7 +208,10 @@ def test_lines_of_unequal_length_are_a_matrix(form):
 
 def test_cohorts_and_counted_tables_are_no_triangles():
     cohorts = lines([[100, *row[1:]] for row in UPPER], between=",")
-    for text, shape in (cohorts, (48, 48)), ("48\n" + lines(X, NAMES), (48, 5)):
+    totals = named(np.where(BELOW.T, np.nan, D + X[:, 0] ** 2)).to_csv(
+        sep="\t", header=False, index=False
+    )
+    for text, shape in (cohorts, (48, 48)), (totals, (48, 48)), ("48\n" + lines(X, NAMES), (48, 5)):
         table = cv.read_table(io.StringIO(text))
         assert (table.shape, find_distances(table)) == (shape, None)
 

@@ -107,8 +107,8 @@ def _save(
         else:
             profiles = result.shown.profiles
             sheets = {"profiles": profiles.to_frame()} if profiles else {}
-            if result.data.rows > len(loaded.table):
-                # A triangle of distances was given the first row that it lacked.
+            if result.data.rows != len(loaded.table):
+                # A triangle of distances was given the row that it lacked, or pairs became rows.
                 loaded = load_frame(result.data.given.copy())
             notes += write_table(options.output, loaded, result.to_frame(), sheets)
         if "silhouette" in result.estimated:

@@ -20,7 +20,7 @@ _Rows = list[list[str]]
 def load_triangle(source: Source, dialect: Dialect) -> Loaded | None:
     """The full matrix, with an empty diagonal if the file has none. None for any other table."""
     with open_text(source, dialect.encoding) as text:
-        lines = (line.rstrip() for line in lines_of(text) if line.strip())
+        lines = (line.rstrip(" \r\n") for line in lines_of(text) if line.strip())
         top = list(islice(lines, _TELLING))
         if len(top) < _TELLING:
             return None

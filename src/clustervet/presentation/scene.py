@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from clustervet.distances.coordinates import Coordinates
 from clustervet.explain.evidence import Candidate, Evidence, Run
 from clustervet.presentation import cells
 from clustervet.presentation.occasion import Occasion
@@ -62,7 +63,9 @@ class Scene:
         """What to draw: one or two columns in their own units, or else the scaled features."""
         data = self.run.data
         if len(data.features) > 2:
-            return data.X, data.features
+            # Where only directions count, the rows' sizes would fill the picture.
+            metric = "euclidean" if self.run.silhouette is None else self.run.silhouette.metric
+            return Coordinates(metric).of_features(data.X), data.features
         names = [f"ln {name}" if name in data.logged else name for name in data.features]
         return data.rescaled("none"), names
 

@@ -104,7 +104,8 @@ class Landmarks:
 
 def find_distances(table: pd.DataFrame, *, asked: bool = False) -> DistanceTable | None:
     """The matrix in the table, if any. One that was `asked` for must be there."""
-    table = _from_condensed(table) if asked else table
+    given = _from_condensed(table) if asked else table
+    table = _from_pairs(given)
     if table.shape[1] + 1 >= len(table) > 1:
         for whole, columns, named in _blocks(table, asked):
             sure = asked or named
@@ -114,7 +115,8 @@ def find_distances(table: pd.DataFrame, *, asked: bool = False) -> DistanceTable
                 and (found := _mirrored(_cells(whole, columns), sure))
                 and (asked or _varies(found[0]))
             ):
-                return _as_distances(whole, columns, *found, asked)
+                shape = found[1] if table is given else "lists every pair of its names"
+                return _as_distances(whole, columns, found[0], shape, asked)
     if asked:
         raise InputError(
             f"This table of {len(table):,} rows by {table.shape[1]:,} columns is no distance "
@@ -136,6 +138,34 @@ def _from_condensed(table: pd.DataFrame) -> pd.DataFrame:
     from scipy.spatial.distance import squareform
 
     return as_table(squareform(table.to_numpy(np.float64)[:, 0]))
+
+
+def _from_pairs(table: pd.DataFrame) -> pd.DataFrame:
+    """Two columns of names and one of numbers, with a line for every pair, as their matrix."""
+    numeric = [name for name, dtype in table.dtypes.items() if dtype.kind in "iuf"]
+    if table.shape[1] != 3 or len(numeric) != 1:
+        return table
+    ends = [table[name] for name in table if name not in numeric]
+    if any(pd.api.types.infer_dtype(end) not in ("string", "categorical") for end in ends):
+        return table
+    codes, names = pd.factorize(pd.concat(ends))
+    size, (first, second) = len(names), codes.reshape(2, -1)
+    lines = comb(size, 2), comb(size + 1, 2), size * (size - 1), size**2
+    if size < _FEWEST_UNNAMED or len(table) not in lines or codes.min() < 0:
+        return table
+    cells = np.full((size, size), nan)
+    cells[first, second] = table[numeric[0]].to_numpy(np.float64, na_value=nan)
+    if np.isfinite(cells).sum() < len(table):
+        return table
+    cells = np.where(np.isnan(cells), cells.T, cells)
+    apart = cells[~np.eye(size, dtype=bool)]
+    # A league's results have every pair too, but are signed, or differ at home and away.
+    signed = apart.min() < 0 and np.abs(apart).max() > 1
+    if np.isnan(apart).any() or signed or not _mirrored(cells, sure=False):
+        return table
+    matrix = pd.DataFrame(cells, *[pd.Index(list(map(as_text, names)))] * 2)
+    matrix.attrs = table.attrs
+    return matrix
 
 
 def _blocks(
