@@ -17,11 +17,6 @@ pytestmark = pytest.mark.slow
 NAMES = ["alpha", "bravo", "charlie", "delta", "echo", "foxtrot", "golf", "hotel"]
 
 
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
 def frame(X, **more):
     return pd.DataFrame(X, columns=NAMES[: X.shape[1]]).assign(**more)
 

@@ -12,11 +12,6 @@ from clustervet.features.prepare import prepare
 NAMES = ["mass", "speed", "depth", "width", "pulse", "dose"]
 
 
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
 def bells(rng, k, rows=450, width=6):
     """Groups 8 deviations apart in every column, in units of their own."""
     groups = rng.integers(k, size=rows)

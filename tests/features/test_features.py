@@ -18,11 +18,6 @@ def features_of(data, table):
     return data.recipe.encode(data.recipe.match(table))
 
 
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
 def codes(data):
     return [finding.code for finding in data.cautions]
 

@@ -12,11 +12,6 @@ from clustervet.features.prepare import prepare
 NAMES = ["mass", "speed", "depth", "pulse"]
 
 
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
 def bells(rng, k, rows=600):
     groups = rng.integers(k, size=rows)
     centers = 6.0 * np.column_stack([rng.permutation(k) for _ in NAMES])

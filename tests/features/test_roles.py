@@ -12,11 +12,6 @@ N = 400
 
 
 @pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
-@pytest.fixture
 def orders(rng):
     cells = {
         "price": rng.uniform(10, 100, N).round(2),

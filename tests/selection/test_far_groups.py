@@ -10,11 +10,6 @@ from clustervet.selection.choice import find_groups
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
 def blobs(rng, centers, sizes):
     truth = np.repeat(np.arange(len(centers)), sizes)
     return np.asarray(centers)[truth] + rng.normal(size=(len(truth), len(centers[0]))), truth

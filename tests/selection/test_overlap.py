@@ -46,7 +46,8 @@ def test_bells_with_no_valleys_are_overlapping_groups(seed):
     assert (result.k, result.choice.kind) == (9, "overlapping")
     assert adjusted_rand_score(truth, result.labels) > 0.55
     assert "overlapping" in result.verdict.headline
-    assert result.separation.touching and not result.separation.joined
+    assert result.separation.touching
+    assert not result.separation.joined
     assert result.stability.mean > 0.75
     assert np.array_equal(result.predict(X), result.labels)
     assert_nested(result.choice.levels)
@@ -104,7 +105,8 @@ def test_topics_and_subtopics_are_levels_that_the_report_offers(rng):
     X, subtopics = topics(rng)
     result = cv.analyze(X)
     levels = result.choice.levels
-    assert next(iter(levels)) == result.k and len(levels) <= 5
+    assert next(iter(levels)) == result.k
+    assert len(levels) <= 5
     assert adjusted_rand_score(subtopics, levels[20]) > 0.97
     assert adjusted_rand_score(subtopics // 5, levels[4]) == 1
     assert_nested(levels)
@@ -120,7 +122,8 @@ def test_groups_on_one_level_have_no_other(rng):
 def test_a_low_silhouette_is_read_by_the_dimensions(rng):
     X, _ = bells(rng, 0.6 * rng.normal(size=(4, 200)), 80)
     result = cv.analyze(X)
-    assert result.k == 4 and result.silhouette.mean < 0.25
+    assert result.k == 4
+    assert result.silhouette.mean < 0.25
     assert "200 dimensions" in result.verdict.quality
 
 
@@ -144,7 +147,8 @@ def test_a_given_k_is_met_and_its_model_gives_the_labels_back(rng, tmp_path, k):
     X = np.exp(0.4 * bells(rng, [[0, 0, 0], [7, 0, 0], [0, 7, 3]], 100)[0])
     result = cv.analyze(X, k=k)
     sizes = np.bincount(result.labels)
-    assert len(sizes) == k and (np.diff(sizes) <= 0).all()
+    assert len(sizes) == k
+    assert (np.diff(sizes) <= 0).all()
     result.model.save(tmp_path / "model.cvm")
     assert np.array_equal(cv.load_model(tmp_path / "model.cvm").predict(X), result.labels)
 
@@ -154,7 +158,7 @@ def test_threads_change_nothing(rng, make):
     X = make(rng)[0]
     found = []
     for count in (1, 4):
-        with cv.threads(count):
+        with cv.use_workers(count):
             result = cv.analyze(X)
         found.append((result.labels.tolist(), list(result.choice.levels), result.stability.mean))
     assert found[0] == found[1]

@@ -10,11 +10,6 @@ from clustervet.presentation.occasion import Occasion
 from clustervet.selection.segments import segment
 
 
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
 def count(X, seed=0, k_max=99):
     return len(segment(X, k_max, np.random.default_rng(seed)).centers)
 

@@ -35,7 +35,8 @@ def test_one_cloud_has_no_dip(cloud):
 
 def test_the_dips_of_an_even_spread_vary_by_one_standard_error(rng):
     found = [dip_of(rng.random(400)) for _ in range(200)]
-    assert abs(np.mean(found)) < 0.4 and 0.7 < np.std(found) < 1.3
+    assert abs(np.mean(found)) < 0.4
+    assert 0.7 < np.std(found) < 1.3
 
 
 def test_an_arc_dips_less_than_its_shadow_on_the_chord():

@@ -8,7 +8,14 @@ from clustervet.selection.groups import Groups
 from clustervet.types import Floats, Ints
 from clustervet.valleys.bends import distances_between
 from clustervet.valleys.search import Piece, labels_of
-from clustervet.valleys.thresholds import CLEAR, FAMILY_STEP, SUSPECTED, SUSPECTED_AMONG_GROUPS
+from clustervet.valleys.thresholds import (
+    CLEAR,
+    FAMILY_STEP,
+    FEWEST_TESTED,
+    SHORT_FAMILY_STEP,
+    SUSPECTED,
+    SUSPECTED_AMONG_GROUPS,
+)
 
 _MOST_FINER = 2
 
@@ -45,16 +52,24 @@ def _coarser(smooth: Floats, labels: Ints, evidence: Floats) -> dict[int, Altern
     apart = distances_between(centers, centers)
     order = np.where(evidence < CLEAR, evidence - CLEAR, apart)
     family = np.arange(k)
-    by_k, credible, spanned = {}, True, np.inf
+    by_k, credible, spans = {}, True, list[float]()
     for count in range(k, 1, -1):
         across = family[:, None] != family
         a, b = divmod(int(np.where(across, order, np.inf).argmin()), k)
-        credible = credible or apart[a, b] >= FAMILY_STEP * spanned
+        credible = credible or _is_a_step(apart[a, b], spans)
         codes = np.unique(family, return_inverse=True)[1]
         by_k[count] = Alternative(codes[labels], float(evidence[across].min()), bool(credible))
         family[family == family[b]] = family[a]
-        credible, spanned = evidence[a, b] < CLEAR, apart[a, b]
+        credible = evidence[a, b] < CLEAR
+        spans.append(apart[a, b])
     return by_k | {1: Alternative(np.zeros_like(labels), np.nan, bool(credible))}
+
+
+def _is_a_step(span: float, earlier: list[float]) -> bool:
+    """In many columns distances are all alike, so a short step beyond their range is one too."""
+    step = span / max(earlier[-1], 1e-300)
+    alike = len(earlier) >= FEWEST_TESTED and step * min(earlier) >= max(earlier)
+    return bool(step >= (SHORT_FAMILY_STEP if alike else FAMILY_STEP))
 
 
 def _finer(labels: Ints, groups: list[Piece]) -> dict[int, Alternative]:

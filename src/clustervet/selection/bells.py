@@ -7,6 +7,7 @@ import numpy as np
 
 from clustervet.clustering.mixtures import SHAPES, Mixture
 from clustervet.clustering.rule_fitting import members
+from clustervet.marks import WEAK_SILHOUETTE
 from clustervet.measures.silhouette import silhouettes
 from clustervet.selection.proposals import Mixtures, same_clusters, split_flattest
 from clustervet.selection.sample import Borders, Level, Rivals, Sample
@@ -69,18 +70,19 @@ def by_bells(sample: Sample, rng: np.random.Generator) -> Rivals:
     others = others if sample.found > 1 or passes(best, 0) else []
     coarser = [fit for fit in others if fit.mixture.rule.k < best.mixture.rule.k]
     credible = tuple(level(fit) for fit in [best, *coarser] if passes(fit, DOUBTFUL_DIPS))
-    # Groups that keep to themselves stand against thin evidence for looser ones.
-    slack = (
-        -DOUBTFUL_DIPS
-        if passes(best, 0) and sample.untouched and _loosens(sample, best.mixture)
-        else 0
-    )
-    return Rivals(credible[0], credible[1:]) if passes(best, slack) else Rivals(None, credible)
+    if passes(best, 0) and margin(best) >= _burden(sample, best.mixture):
+        return Rivals(credible[0], credible[1:])
+    return Rivals(None, credible)
 
 
-def _loosens(sample: Sample, mixture: Mixture) -> bool:
+def _burden(sample: Sample, mixture: Mixture) -> float:
+    """Distinct groups stand against thin evidence for looser ones, and against any for scatter."""
+    if sample.found == 1:
+        return 0.0
     before, after = silhouettes(sample.components.scores, [sample.groups, mixture.labels])
-    return after.mean < before.mean
+    if before.mean >= WEAK_SILHOUETTE and after.by_cluster["mean"].min() < 0:
+        return np.inf
+    return DOUBTFUL_DIPS if after.mean < before.mean else 0.0
 
 
 def _paying(sample: Sample, mixtures: Mixtures, base: float) -> Iterator[tuple[Mixture, float]]:

@@ -21,8 +21,8 @@ _SAME_JACCARD = 0.9
 _SHAPE_CAUTION = 0.5
 # The graphs' numbers of neighbours, and the rows that each needs to a neighbour.
 _NEIGHBORS, _ROWS_PER_NEIGHBOR = (12, 30), (12, 6)
-# The mean distance from the centre, in deviations, within a bell.
-_BELL_FLATNESS = np.sqrt(2 / np.pi)
+# The mean distance from the centre, in deviations, within a bell; and what luck adds, over √rows.
+_BELL_FLATNESS, _FLAT_BY_LUCK = np.sqrt(2 / np.pi), 0.35
 
 
 class Mixtures:
@@ -96,16 +96,17 @@ class Voters:
 
 
 def split_flattest(X: Floats, labels: Ints) -> Ints:
-    """One more cluster: the one most surely flatter than a bell is cut across its length."""
-    best, beyond = -np.inf, labels[:0]
+    """One more cluster, cut from the one most surely flatter than a bell, or else the longest."""
+    best, beyond = (0.0, 0.0), labels[:0]
     for rows in members(labels):
-        if len(rows) > 1 and np.ptp(X[rows], axis=0).any():
-            centered = X[rows] - X[rows].mean(axis=0)
-            along = centered @ principal_axes(centered)[1][:, 0]
-            flatness = np.abs(along).mean() / max(along.std(), 1e-300)
-            excess = (flatness - _BELL_FLATNESS) * np.sqrt(len(rows))
-            if excess > best and 0 < (along > 0).sum() < len(rows):
-                best, beyond = excess, rows[along > 0]
+        if len(rows) < 2 or not np.ptp(X[rows], axis=0).any():
+            continue
+        centered = X[rows] - X[rows].mean(axis=0)
+        along = centered @ principal_axes(centered)[1][:, 0]
+        flatness = np.abs(along).mean() / max(along.std(), 1e-300)
+        excess = (flatness - _BELL_FLATNESS) * np.sqrt(len(rows)) - _FLAT_BY_LUCK
+        if (claim := (max(excess, 0), along @ along)) > best and 0 < (along > 0).sum() < len(rows):
+            best, beyond = claim, rows[along > 0]
     labels = labels.copy()
     labels[beyond] = labels.max() + 1
     return labels

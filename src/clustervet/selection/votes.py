@@ -1,6 +1,8 @@
 """Groups in many columns: unlike methods vote at each k, and the most credible vote must dip."""
 
 from collections.abc import Iterable
+from itertools import takewhile
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,84 +22,102 @@ from clustervet.valleys.thresholds import (
 _AGREEMENT, _SILHOUETTE, _DETAIL = 0.35, 0.2, 0.075
 # Credit is an estimate, so the distinct groups start ahead by the first over √rows. Another level
 # may trail the answer by the second.
-_HEAD_START, _MOST_BEHIND = 1.2, 0.15
-# Each k tried is about this many times the last, and so far apart are two levels.
-_STEP = 1.25
+_HEAD_START, _MOST_BEHIND = 1.2, 0.12
+# Each k tried is about this many times the last. Two levels' logarithms of k differ by the second.
+_STEP, _APART = 1.25, 0.18
 _FEWEST_TRIED, _MOST_TRIED, _ROWS_PER_GROUP = 16, 200, 10
 _MOST_JUDGED = 6
 
 
+class _Marks(NamedTuple):
+    """Neighbours at home and the methods' agreement; the entropy of the sizes; the silhouette."""
+
+    soundness: float
+    detail: float
+    width: float
+
+
 class _Election:
+    """The vote at each k that was held. The distinct groups stand as k = 0."""
+
     def __init__(self, sample: Sample, rng: np.random.Generator) -> None:
         self._sample, self._X = sample, sample.components.scores
         wanted = int(np.clip(2 * sample.found, _FEWEST_TRIED, _MOST_TRIED))
         self.most = min(wanted, len(self._X) // _ROWS_PER_GROUP)
         self._voters = Voters(sample.components, self.most, rng)
         self.votes: dict[int, Ints] = {}
-        self._marks: dict[int, tuple[float, float]] = {}
+        self._marks: dict[int, _Marks] = {}
+        self._enter({0: sample.groups})
 
     def hold(self, ks: Iterable[int]) -> None:
-        """Vote at each new k. The distinct groups are entered as k = 0."""
-        new = {k: self._voters.vote(k) for k in sorted({*ks} - {*self.votes}) if 1 < k <= self.most}
-        if not self.votes:
-            new[0] = self._sample.groups
-        new = {k: numbered_anew(labels) for k, labels in new.items() if np.ptp(labels)}
-        self.votes |= new
-        for (k, labels), width in zip(
-            new.items(), silhouettes(self._X, [*new.values()]), strict=True
-        ):
-            shares = np.bincount(labels) / len(labels)
-            agreement = self._voters.agreement(k or min(self._sample.found, self.most))
-            mark = self._sample.at_home(labels) + _AGREEMENT * agreement
-            self._marks[k] = mark - _DETAIL * float(shares @ np.log(shares)), width.mean
+        new = sorted({k for k in ks if 1 < k <= self.most} - {*self.votes})
+        self._enter({k: numbered_anew(self._voters.vote(k)) for k in new})
 
-    def credit(self, k: int) -> float:
-        mark, width = self._marks[k]
-        widest = max(0.01, *(width for _, width in self._marks.values()))
-        return mark + _SILHOUETTE * width / widest + (0 if k else _HEAD_START / len(self._X) ** 0.5)
+    def _enter(self, votes: dict[int, Ints]) -> None:
+        votes = {k: labels for k, labels in votes.items() if labels.any()}
+        self.votes |= votes
+        for k, found in zip(votes, silhouettes(self._X, [*votes.values()]), strict=True):
+            shares = np.bincount(votes[k]) / len(self._X)
+            agreement = self._voters.agreement(k or min(self._sample.found, self.most))
+            soundness = self._sample.at_home(votes[k]) + _AGREEMENT * agreement
+            self._marks[k] = _Marks(soundness, -float(shares @ np.log(shares)), found.mean)
+
+    def credit(self, k: int, most_detail: float = np.inf) -> float:
+        soundness, detail, width = self._marks[k]
+        widest = max(0.01, *(marks.width for marks in self._marks.values()))
+        head_start = 0 if k else _HEAD_START / len(self._X) ** 0.5
+        return (
+            soundness
+            + _DETAIL * min(detail, most_detail)
+            + _SILHOUETTE * width / widest
+            + head_start
+        )
 
     def ranking(self) -> list[int]:
         return sorted(self.votes, key=self.credit, reverse=True)
+
+    def levels_beside(self, answer: int) -> list[int]:
+        """The other k that come near it in credit, with no level blamed for being coarser."""
+        behind = {
+            k: self.credit(answer, self._marks[k].detail) - self.credit(k)
+            for k in self.votes
+            if k and k != answer
+        }
+        return sorted((k for k in behind if behind[k] <= _MOST_BEHIND), key=behind.__getitem__)
 
 
 def by_vote(sample: Sample, rng: np.random.Generator) -> Rivals:
     election, found = _Election(sample, rng), sample.found
     election.hold([*range(2, 8), *(round(8 * _STEP**step) for step in range(16)), election.most])
-    if not (voted := [k for k in election.ranking() if k]):
+    if not (leader := next(filter(None, election.ranking()), 0)):
         return Rivals()
-    reach = max(round(voted[0] * (_STEP - 1) / 2), 1)
-    election.hold(voted[0] + np.unique(np.linspace(-reach, reach, 5).round().astype(int)))
-    better, others, taken = None, list[Level](), list[int]()
-    for k in election.ranking():
-        size = k or found
-        if taken and election.credit(k) < election.credit(taken[0]) - _MOST_BEHIND:
+    reach = max(round(leader * (_STEP - 1) / 2), 1)
+    election.hold((leader + np.linspace(-reach, reach, 5).round().astype(int)).tolist())
+    better, answer = None, 0
+    # In one cloud, one of many votes passes by luck.
+    for k in takewhile(bool, election.ranking()[: _MOST_JUDGED if found > 1 else 1]):
+        level, divides = _judged(sample, election.votes[k])
+        if level is not None and (not sample.untouched or (divides and k > found)):
+            better, answer = level, k
             break
-        if k and any(1 / _STEP < size / (other or found) < _STEP for other in taken):
-            continue
-        if len(taken) == _MOST_JUDGED or (found == 1 and not taken and k != election.ranking()[0]):
-            break
-        if k == 0:
-            taken.append(k)
-        elif (judged := _judged(sample, election.votes[k])) is not None:
-            level, divides = judged
-            if not taken and (not sample.untouched or (divides and k > found)):
-                better = level
-            elif taken or abs(np.log(k / found)) >= np.log(_STEP):
-                others.append(level)
-            else:
-                continue
-            taken.append(k)
-    return Rivals(better, tuple(others))
+    if better is None and found == 1:
+        return Rivals()
+    others, sizes = [], [answer or found]
+    for k in election.levels_beside(answer):
+        if len(sizes) <= _MOST_JUDGED and all(abs(np.log(k / size)) > _APART for size in sizes):
+            others.append(_judged(sample, election.votes[k])[0])
+            sizes.append(k)
+    return Rivals(better, tuple(filter(None, others)))
 
 
-def _judged(sample: Sample, labels: Ints) -> tuple[Level, bool] | None:
+def _judged(sample: Sample, labels: Ints) -> tuple[Level | None, bool]:
     """The vote, less its borders with no dip, if the rest pass; and if it `divides` the groups."""
     borders = sample.borders(labels)
     margin = pooled(borders.all) - OVERLAPPING
     if labels.max() >= sample.found:
         margin = min(margin, pooled(borders.within) - sample.needed)
     if margin < 0:
-        return None
+        return None, borders.divides
     family, merged = np.arange(labels.max() + 1), set[int]()
     for (a, b), dip in sorted(borders.all.items(), key=lambda border: border[1]):
         if dip <= NO_DIP and not {a, b} & merged:

@@ -176,8 +176,9 @@ IF_ONE_CURVE = -2.5
 FARTHER_THAN_HALVES = (3.6, 4.0)
 # Sets are wholly alike within the first log ratio, and not at all beyond the second.
 ALIKE, UNLIKE = 0.3, 1.0
-# Groups form families if the next merge spans this many times the distance of the last.
-FAMILY_STEP = 2.0
+# Groups form families if the next merge spans this many times the distance of the last, or the
+# second if all earlier merges were more alike than that.
+FAMILY_STEP, SHORT_FAMILY_STEP = 2.0, 1.25
 
 # Ties and discrete columns, whose gaps are no valleys
 
@@ -240,7 +241,7 @@ DIP_LUCK, LINK_LUCK = 0.75, 0.25
 DEEPEST_DIP = 4.0
 # Pooled dips must reach the first to overrule one cloud or groups that keep to themselves, and the
 # second where groups touch anyway. In a wide cloud, borders have more directions to be lucky in.
-OVERLAPPING, OVERLAPPING_AMONG_GROUPS, OVERLAPPING_IF_WIDE = 2.3, 1.4, 3.5
+OVERLAPPING, OVERLAPPING_AMONG_GROUPS, OVERLAPPING_IF_WIDE = 2.3, 1.4, 3.2
 # A metric such as the cosine folds a skewed cloud into corners, so there it takes this much more.
 WARPING = 2.0
 # Within this much of what it needs, a partition is credible if under it, and thin if over.
