@@ -4,20 +4,23 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clustervet.measures.silhouette import silhouettes
 from clustervet.selection.groups import Groups
+from clustervet.selection.proposals import numbered_anew, overlaps, resized
+from clustervet.selection.sample import sample_of_each
 from clustervet.types import Floats, Ints
 from clustervet.valleys.bends import distances_between
 from clustervet.valleys.search import Piece, labels_of
 from clustervet.valleys.thresholds import (
     CLEAR,
+    FAMILY_SILHOUETTE,
     FAMILY_STEP,
-    FEWEST_TESTED,
-    SHORT_FAMILY_STEP,
     SUSPECTED,
     SUSPECTED_AMONG_GROUPS,
 )
 
 _MOST_FINER = 2
+_FEWEST_FAMILIES, _MOST_FAMILIES, _SCORED_ROWS = 2, 20, 1000
 
 
 class Alternative(NamedTuple):
@@ -52,24 +55,40 @@ def _coarser(smooth: Floats, labels: Ints, evidence: Floats) -> dict[int, Altern
     apart = distances_between(centers, centers)
     order = np.where(evidence < CLEAR, evidence - CLEAR, apart)
     family = np.arange(k)
-    by_k, credible, spans = {}, True, list[float]()
+    by_k, credible, spanned = {}, True, np.inf
     for count in range(k, 1, -1):
         across = family[:, None] != family
         a, b = divmod(int(np.where(across, order, np.inf).argmin()), k)
-        credible = credible or _is_a_step(apart[a, b], spans)
+        credible = credible or apart[a, b] >= FAMILY_STEP * spanned
         codes = np.unique(family, return_inverse=True)[1]
         by_k[count] = Alternative(codes[labels], float(evidence[across].min()), bool(credible))
         family[family == family[b]] = family[a]
-        credible = evidence[a, b] < CLEAR
-        spans.append(apart[a, b])
+        credible, spanned = evidence[a, b] < CLEAR, apart[a, b]
     return by_k | {1: Alternative(np.zeros_like(labels), np.nan, bool(credible))}
 
 
-def _is_a_step(span: float, earlier: list[float]) -> bool:
-    """In many columns distances are all alike, so a short step beyond their range is one too."""
-    step = span / max(earlier[-1], 1e-300)
-    alike = len(earlier) >= FEWEST_TESTED and step * min(earlier) >= max(earlier)
-    return bool(step >= (SHORT_FAMILY_STEP if alike else FAMILY_STEP))
+def peaks(smooth: Floats, labels: Ints) -> list[Ints]:
+    """Unions of the groups with a better silhouette than one more or one fewer, the best first.
+
+    In many columns all distances are alike, so no step in them shows such families.
+    """
+    k = int(labels.max()) + 1
+    if k < 2 * _FEWEST_FAMILIES + 1:
+        return []
+    rows = sample_of_each(labels, _SCORED_ROWS, np.random.default_rng(0))
+    X, some = smooth[rows], numbered_anew(labels[rows])
+    if some.max() + 1 < k:
+        return []
+    counts = range(_FEWEST_FAMILIES, min(k // 2, _MOST_FAMILIES) + 2)
+    unions = [resized(X, some, count) for count in counts]
+    *widths, own = (found.mean for found in silhouettes(X, [*unions, some]))
+    best = [
+        at
+        for at, width in enumerate(widths[:-1])
+        if width >= max(*widths[max(at - 1, 0) : at + 2], FAMILY_SILHOUETTE * own)
+    ]
+    best.sort(key=lambda at: -widths[at])
+    return [overlaps(some, unions[at]).argmax(axis=1)[labels] for at in best]
 
 
 def _finer(labels: Ints, groups: list[Piece]) -> dict[int, Alternative]:

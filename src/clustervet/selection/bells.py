@@ -10,7 +10,7 @@ from clustervet.clustering.rule_fitting import members
 from clustervet.marks import WEAK_SILHOUETTE
 from clustervet.measures.silhouette import silhouettes
 from clustervet.selection.proposals import Mixtures, same_clusters, split_flattest
-from clustervet.selection.sample import Borders, Level, Rivals, Sample
+from clustervet.selection.sample import Borders, Level, Rivals, Sample, has_catch_all
 from clustervet.types import Floats, Ints
 from clustervet.valleys.bends import hollowness
 from clustervet.valleys.dips import pooled
@@ -80,7 +80,7 @@ def _burden(sample: Sample, mixture: Mixture) -> float:
     if sample.found == 1:
         return 0.0
     before, after = silhouettes(sample.components.scores, [sample.groups, mixture.labels])
-    if before.mean >= WEAK_SILHOUETTE and after.by_cluster["mean"].min() < 0:
+    if before.mean >= WEAK_SILHOUETTE and has_catch_all(after):
         return np.inf
     return DOUBTFUL_DIPS if after.mean < before.mean else 0.0
 

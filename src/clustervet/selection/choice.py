@@ -12,13 +12,14 @@ from clustervet.clustering.rule_fitting import fit_rule, numbered
 from clustervet.clustering.rules import AnyRule, Nearest
 from clustervet.compute.parallel import one_blas_thread
 from clustervet.results import Result
-from clustervet.selection.alternatives import Alternative, families, partitions_by_k
+from clustervet.selection.alternatives import Alternative, families, partitions_by_k, peaks
 from clustervet.selection.bells import has_curves
 from clustervet.selection.groups import Groups, sample_of, search_groups, with_far_groups
 from clustervet.selection.in_metric import Placing, in_metric
 from clustervet.selection.levels import Ladder
 from clustervet.selection.overlap import rivals_of
-from clustervet.selection.sample import Level, Rivals, Route, numbered_anew
+from clustervet.selection.proposals import likeness, numbered_anew
+from clustervet.selection.sample import Level, Rivals, Route
 from clustervet.selection.segments import Cut, segment
 from clustervet.types import Array, Axes, Floats, Ints, Json, MatrixLike, Metric, Seed
 from clustervet.validation import (
@@ -85,6 +86,7 @@ class Choice(Result):
     columns: list[str] | None = None
     _placing: Placing | None = None
     route: Route = "valleys"
+    _unmerged: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
     _examined_levels: dict[int, Ints] = field(default_factory=dict)
 
     @property
@@ -97,10 +99,17 @@ class Choice(Result):
         """ "distinct" groups have a valley between every two. Some "overlapping" ones touch."""
         if self.found == 1:
             return "too_few" if self.too_few else "none"
-        touching = self.route != "valleys" and not (
-            self.separation and self.separation.all_separated
-        )
-        return "overlapping" if touching else "distinct"
+        return "overlapping" if self._touching is not None else "distinct"
+
+    @cached_property
+    def _touching(self) -> Array | None:
+        """Which pairs overlap, of the groups as they were before `k_max` merged any."""
+        if self.route == "valleys":
+            return None
+        found = self.separation
+        if found is None or self.found > self.k:
+            found = self._separation_of(self._unmerged, self.found)
+        return None if found.all_separated else found.overlapping
 
     @property
     def levels(self) -> dict[int, Ints]:
@@ -110,9 +119,9 @@ class Choice(Result):
     @property
     def groups(self) -> str:
         """What was found, in a few words."""
-        if self.kind != "overlapping":
+        if self._touching is None:
             return f"{self.found if self.found > 1 else 'no'} distinct groups"
-        if self.separation is not None and not self.separation.overlapping.any(axis=1).all():
+        if not self._touching.any(axis=1).all():
             return f"{self.found} groups, some of them overlapping"
         return f"{self.found} overlapping groups"
 
@@ -139,12 +148,12 @@ class Choice(Result):
     @cached_property
     def separation(self) -> Separation | None:
         """The valleys between the groups, or the lack of them between the segments."""
-        smooth, codes = self._examined
-        if (count := self.rule.k) < 2:
-            return None
+        return None if self.rule.k < 2 else self._separation_of(self._examined[1], self.rule.k)
+
+    def _separation_of(self, codes: Ints, count: int) -> Separation:
+        labels, supported = Labels(codes, np.arange(count)), self.route != "valleys"
         with one_blas_thread():
-            labels = Labels(codes, np.arange(count))
-            return separation_in(smooth, labels, supported=self.route != "valleys")
+            return separation_in(self._examined[0], labels, supported=supported)
 
     @cached_property
     def evidence(self) -> pd.DataFrame:
@@ -249,7 +258,8 @@ def find_groups(
         valleys = {count: partition.evidence for count, partition in by_k.items()}
         for wanted, own_rule, valley in _offers(groups, placed.rule, rivals, by_k, k):
             if wanted.max() < most and (count := ladder.offer(wanted, own_rule)):
-                valleys[count] = valley
+                same = count in by_k and likeness(wanted, by_k[count].labels) == 1
+                valleys[count] = by_k[count].evidence if same else valley
         if k == 1 and units is not None:
             # Segments claim no evidence, and a few units would place their borders badly.
             bulk = _without_far_rows(sample_of(matrix, generator))
@@ -279,6 +289,7 @@ def find_groups(
         _valleys={n: v for n, v in valleys.items() if better is None or not np.isnan(v)},
         _cuts={} if segments is None else segments.cuts,
         _examined=(groups.smooth, rule.assign(groups.rows)),
+        _unmerged=by_k[found].labels,
         _examined_levels=ladder.examined,
     )
 
@@ -292,6 +303,8 @@ def _offers(
     for count in sorted(by_k, key=lambda count: abs(count - k)):
         if by_k[count].credible and 1 < count != k:
             yield by_k[count].labels, None, by_k[count].evidence
+    for labels in peaks(groups.smooth, by_k[k].labels):
+        yield labels, None, np.nan
     for level in rivals.others:
         yield level.rule.assign(groups.rows), level.rule, np.nan
 

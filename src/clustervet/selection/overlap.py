@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clustervet.selection.bells import by_bells
+from clustervet.selection.bells import by_bells, has_curves
 from clustervet.selection.components import Components
 from clustervet.selection.groups import Groups
 from clustervet.selection.sample import Rivals, Sample, sample_of_each
@@ -25,6 +25,9 @@ def rivals_of(groups: Groups, rng: np.random.Generator, handicap: float = 0.0) -
     labels = labels_of(groups.pieces)
     rows = sample_of_each(labels, most_rows(found), rng)
     sample = Sample(Components.of(groups.rows[rows]), groups.smooth[rows], labels[rows], handicap)
+    # A cycle or an arc has a dip wherever it is cut.
+    if found == 1 and has_curves(sample.smooth, sample.groups):
+        return Rivals()
     if sample.components.wide:
         return by_vote(sample, rng)
     rivals = by_bells(sample, rng) if found <= _MOST_BY_BELLS else Rivals()

@@ -8,16 +8,22 @@ import numpy as np
 from clustervet.clustering.clusterer import Clusterer, Fitted
 from clustervet.clustering.kmeans import kmeans
 from clustervet.clustering.mixtures import SHAPES
-from clustervet.clustering.rule_fitting import fit_rule, members, numbered
+from clustervet.clustering.rule_fitting import fit_rule, numbered
 from clustervet.clustering.rules import AnyRule, Nearest
 from clustervet.compute.parallel import one_blas_thread
 from clustervet.selection.choice import Choice
 from clustervet.selection.components import Components
 from clustervet.selection.groups import search_groups
-from clustervet.selection.proposals import Mixtures, Voters, likeness, overlaps, split_flattest
-from clustervet.selection.sample import Route, Sample, numbered_anew, sample_of_each
+from clustervet.selection.proposals import (
+    Mixtures,
+    Voters,
+    likeness,
+    numbered_anew,
+    overlaps,
+    resized,
+)
+from clustervet.selection.sample import Route, Sample, sample_of_each
 from clustervet.types import Floats, Ints
-from clustervet.valleys.bends import distances_between
 from clustervet.valleys.dips import most_rows
 from clustervet.valleys.search import labels_of
 
@@ -89,28 +95,6 @@ def _regrouped(
     if fits:
         return components.lifted(fits[0].rule), "bells"
     return following(start, "valleys") if sample.untouched else None
-
-
-def resized(X: Floats, labels: Ints, k: int, *, ward: bool = True) -> Ints:
-    """The flattest clusters are divided, or whole ones joined, until there are k.
-
-    They are joined by Ward's rule, or else nearest first.
-    """
-    for _ in range(k - int(labels.max()) - 1):
-        labels = split_flattest(X, labels)
-    sizes = np.bincount(labels).astype(float)
-    centers = np.array([X[rows].mean(axis=0) for rows in members(labels)])
-    family = np.arange(len(sizes))
-    for _ in range(len(sizes) - k):
-        alive = np.unique(family)
-        squares = distances_between(centers[alive], centers[alive]) ** 2
-        losses = squares / (1 / sizes[alive, None] + 1 / sizes[alive]) if ward else squares
-        np.fill_diagonal(losses, np.inf)
-        a, b = alive[list(divmod(int(losses.argmin()), len(alive)))]
-        centers[a] = np.average(centers[[a, b]], axis=0, weights=sizes[[a, b]])
-        sizes[a] += sizes[b]
-        family[family == b] = a
-    return numbered_anew(family[labels])
 
 
 @dataclass(frozen=True, eq=False)

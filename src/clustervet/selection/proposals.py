@@ -12,6 +12,7 @@ from clustervet.clustering.spectral import directions, slowest_modes
 from clustervet.measures.agreement import agreement
 from clustervet.selection.components import Components
 from clustervet.types import Floats, Ints
+from clustervet.valleys.bends import distances_between
 from clustervet.valleys.smoothing import principal_axes
 from clustervet.valleys.thresholds import SMALLEST_GROUP
 
@@ -95,6 +96,28 @@ class Voters:
         return labels
 
 
+def resized(X: Floats, labels: Ints, k: int, *, ward: bool = True) -> Ints:
+    """The flattest clusters are divided, or whole ones joined, until there are k.
+
+    They are joined by Ward's rule, or else nearest first.
+    """
+    for _ in range(k - int(labels.max()) - 1):
+        labels = split_flattest(X, labels)
+    sizes = np.bincount(labels).astype(float)
+    centers = np.array([X[rows].mean(axis=0) for rows in members(labels)])
+    family = np.arange(len(sizes))
+    for _ in range(len(sizes) - k):
+        alive = np.unique(family)
+        squares = distances_between(centers[alive], centers[alive]) ** 2
+        losses = squares / (1 / sizes[alive, None] + 1 / sizes[alive]) if ward else squares
+        np.fill_diagonal(losses, np.inf)
+        a, b = alive[list(divmod(int(losses.argmin()), len(alive)))]
+        centers[a] = np.average(centers[[a, b]], axis=0, weights=sizes[[a, b]])
+        sizes[a] += sizes[b]
+        family[family == b] = a
+    return numbered_anew(family[labels])
+
+
 def split_flattest(X: Floats, labels: Ints) -> Ints:
     """One more cluster, cut from the one most surely flatter than a bell, or else the longest."""
     best, beyond = (0.0, 0.0), labels[:0]
@@ -128,3 +151,7 @@ def same_clusters(labels: Ints, found: Ints) -> bool:
 
 def likeness(first: Ints, second: Ints) -> float:
     return agreement(first, truth=second).adjusted_rand
+
+
+def numbered_anew(labels: Ints) -> Ints:
+    return np.unique(labels, return_inverse=True)[1]

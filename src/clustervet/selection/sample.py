@@ -8,15 +8,19 @@ import numpy as np
 
 from clustervet.clustering.rules import AnyRule
 from clustervet.distances.neighbors import nearest_neighbors
+from clustervet.measures.silhouette import Silhouette
 from clustervet.selection.components import Components
 from clustervet.selection.proposals import overlaps
 from clustervet.types import Floats, Ints
 from clustervet.valleys.dips import Dips, dips
 from clustervet.valleys.thresholds import (
+    CATCH_ALL,
     DIVIDING,
+    ONE_COLUMN_LUCK,
     OVERLAPPING,
     OVERLAPPING_AMONG_GROUPS,
     OVERLAPPING_IF_WIDE,
+    UNMIXED,
     UNTOUCHED,
 )
 
@@ -70,21 +74,26 @@ class Sample:
     def needed(self) -> float:
         """The pooled dips that new borders within the distinct groups must show."""
         if self.found == 1:
-            return self.handicap + (OVERLAPPING_IF_WIDE if self.components.wide else OVERLAPPING)
+            alone = ONE_COLUMN_LUCK if self.smooth.shape[1] == 1 else 0
+            return (
+                self.handicap
+                + alone
+                + (OVERLAPPING_IF_WIDE if self.components.wide else OVERLAPPING)
+            )
         return OVERLAPPING if self.untouched else OVERLAPPING_AMONG_GROUPS
 
     def borders(self, labels: Ints) -> Borders:
         homes, found = overlaps(labels, self.groups).argmax(axis=1), dips(self.smooth, labels)
         within = {(a, b): dip for (a, b), dip in found.items() if homes[a] == homes[b]}
-        return Borders(found, within, self._divided_by(labels))
+        return Borders(found, within, self._divided_by(labels, DIVIDING))
 
     def cuts_across(self, labels: Ints) -> bool:
         """Whether a finer partition mixes groups that keep to themselves."""
-        return self.untouched and not self._divided_by(labels)
+        return self.untouched and not self._divided_by(labels, UNMIXED)
 
-    def _divided_by(self, labels: Ints) -> bool:
+    def _divided_by(self, labels: Ints, share: float) -> bool:
         table = overlaps(labels, self.groups)
-        pure = table.max(axis=1).sum() >= DIVIDING * len(labels)
+        pure = table.max(axis=1).sum() >= share * len(labels)
         return bool(pure) and len(np.unique(table.argmax(axis=1))) == self.found
 
     @cached_property
@@ -115,6 +124,13 @@ def _at_home(labels: Ints, neighbors: Ints) -> float:
     return float(((labels[neighbors] == labels[:, None]).mean() - chance) / (1 - chance))
 
 
+def has_catch_all(widths: Silhouette) -> bool:
+    """Whether a large cluster's rows lie well nearer to the others, as scatter around them does."""
+    clusters = widths.by_cluster
+    large = clusters["size"] >= clusters["size"].mean() / 2
+    return bool(clusters["mean"][large].min() < CATCH_ALL)
+
+
 def sample_of_each(labels: Ints, most: int, rng: np.random.Generator, fewest: int = 20) -> Ints:
     """About `most` of the rows, in order, and about `fewest` of a cluster that would get less."""
     if len(labels) <= most:
@@ -122,7 +138,3 @@ def sample_of_each(labels: Ints, most: int, rng: np.random.Generator, fewest: in
     # Noise has the label −1.
     shares = np.maximum(most / len(labels), fewest / np.bincount(labels + 1).clip(1))
     return np.flatnonzero(rng.random(len(labels)) < shares[labels + 1])
-
-
-def numbered_anew(labels: Ints) -> Ints:
-    return np.unique(labels, return_inverse=True)[1]

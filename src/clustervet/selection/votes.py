@@ -8,8 +8,8 @@ import numpy as np
 
 from clustervet.clustering.rule_fitting import fit_rule
 from clustervet.measures.silhouette import silhouettes
-from clustervet.selection.proposals import Voters
-from clustervet.selection.sample import Level, Rivals, Sample, numbered_anew
+from clustervet.selection.proposals import Voters, numbered_anew
+from clustervet.selection.sample import Level, Rivals, Sample, has_catch_all
 from clustervet.types import Ints
 from clustervet.valleys.dips import pooled
 from clustervet.valleys.thresholds import (
@@ -50,13 +50,17 @@ class _Election:
         self._enter({0: sample.groups})
 
     def hold(self, ks: Iterable[int]) -> None:
-        new = sorted({k for k in ks if 1 < k <= self.most} - {*self.votes})
+        # Groups that keep to themselves may be divided, and are joined only whole, as families.
+        fewest = self._sample.found if self._sample.untouched else 1
+        new = sorted({k for k in ks if fewest < k <= self.most} - {*self.votes})
         self._enter({k: numbered_anew(self._voters.vote(k)) for k in new})
 
     def _enter(self, votes: dict[int, Ints]) -> None:
         votes = {k: labels for k, labels in votes.items() if labels.any()}
-        self.votes |= votes
         for k, found in zip(votes, silhouettes(self._X, [*votes.values()]), strict=True):
+            if k and has_catch_all(found):
+                continue
+            self.votes[k] = votes[k]
             shares = np.bincount(votes[k]) / len(self._X)
             agreement = self._voters.agreement(k or min(self._sample.found, self.most))
             soundness = self._sample.at_home(votes[k]) + _AGREEMENT * agreement
@@ -88,7 +92,9 @@ class _Election:
 
 def by_vote(sample: Sample, rng: np.random.Generator) -> Rivals:
     election, found = _Election(sample, rng), sample.found
-    election.hold([*range(2, 8), *(round(8 * _STEP**step) for step in range(16)), election.most])
+    election.hold(
+        [*range(2, 8), *(round(8 * _STEP**step) for step in range(16)), election.most, found + 1]
+    )
     if not (leader := next(filter(None, election.ranking()), 0)):
         return Rivals()
     reach = max(round(leader * (_STEP - 1) / 2), 1)

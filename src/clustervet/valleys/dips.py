@@ -10,6 +10,7 @@ import numpy as np
 
 from clustervet.types import Array, Floats, Ints
 from clustervet.valleys.bends import distances_between
+from clustervet.valleys.gradients import end_to_end
 from clustervet.valleys.lines import facing_rows, positions_between
 from clustervet.valleys.merging import rows_by_label
 from clustervet.valleys.smoothing import principal_axes
@@ -50,7 +51,7 @@ def dips(smooth: Floats, labels: Ints) -> Dips:
     found = {}
     for a, b in _neighbors(centers):
         first, second = smooth[sets[a]], smooth[sets[b]]
-        if min(len(first), len(second)) < FEWEST_TESTED:
+        if min(len(first), len(second)) < FEWEST_TESTED or end_to_end(first, second):
             found[codes[a], codes[b]] = -DEEPEST_DIP
             continue
         both, rivals = even[np.concatenate([sets[a], sets[b]])], np.delete(centers, [a, b], axis=0)

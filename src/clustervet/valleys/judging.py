@@ -4,6 +4,7 @@ import numpy as np
 
 from clustervet.types import Floats, Ints
 from clustervet.valleys.bends import runs_on
+from clustervet.valleys.gradients import end_to_end
 from clustervet.valleys.lines import facing_rows, straight_valley
 from clustervet.valleys.moats import moat_between
 from clustervet.valleys.priors import GroupPrior
@@ -71,6 +72,8 @@ def any_valley(smooth: Floats, first: Ints, second: Ints, rivals: Floats) -> Val
     if valley.evidence < CLEAR:
         moat = moat_between(smooth[first], smooth[second])
         valley = _stronger(valley, with_spacing(moat, smooth, first, second))
+    if valley.evidence >= SUSPECTED and end_to_end(smooth[first], smooth[second]):
+        return valley._replace(depth=0.0).adjusted("gradient", -valley.evidence)
     return valley
 
 

@@ -198,7 +198,9 @@ def separation_in(smooth: Floats, labels: Labels, *, supported: bool = False) ->
     doubted = evidence < ACCEPTED
     parts = np.arange(labels.k) if supported else group
     if doubted.any() and not supported:
-        parts = parts_that_dip(smooth, labels.codes, group, evidence < CLEAR)
+        parts = parts_that_dip(
+            smooth, labels.codes, group, (evidence < CLEAR) | (group[:, None] == group)
+        )
     overlapping = doubted & (parts[:, None] != parts) & (supported | (group[:, None] == group))
     group = parts
     linked = (group[:, None] == group) & (evidence >= ACCEPTED)

@@ -150,6 +150,17 @@ NEEDED_ALONG_PATHS = (LEAST_BENT, 1.2), (2.6, 4.4)
 # The nearest row across a border is about this many strides beyond it, though no gap is there.
 BORDER_SLACK = 0.3
 
+# Gradients
+
+# Noise in this many columns can veil a bend.
+FEWEST_VEILING = 4
+# A stretch has this many times the variance along it as across. Its rows lie this many deviations
+# from its middle, on average: 0.80 in a bell and 0.87 in an even spread.
+LONG, EVEN_FLATNESS = 2.0, 0.845
+# Two stretches meet this many deviations from their middles, with at least this share of the links
+# that cross a middle.
+AT_THE_ENDS, RUNNING_ON = 1.1, 0.4
+
 # Moats of any shape
 
 # A moat is tried with each of these numbers of rows allowed around its easiest crossing. Each row
@@ -176,9 +187,9 @@ IF_ONE_CURVE = -2.5
 FARTHER_THAN_HALVES = (3.6, 4.0)
 # Sets are wholly alike within the first log ratio, and not at all beyond the second.
 ALIKE, UNLIKE = 0.3, 1.0
-# Groups form families if the next merge spans this many times the distance of the last, or the
-# second if all earlier merges were more alike than that.
-FAMILY_STEP, SHORT_FAMILY_STEP = 2.0, 1.25
+# Groups form families if the next merge spans this many times the distance of the last, or if
+# half as many or fewer have a peak in the silhouette, of at least this share of their own.
+FAMILY_STEP, FAMILY_SILHOUETTE = 2.0, 0.9
 
 # Ties and discrete columns, whose gaps are no valleys
 
@@ -242,6 +253,8 @@ DEEPEST_DIP = 4.0
 # Pooled dips must reach the first to overrule one cloud or groups that keep to themselves, and the
 # second where groups touch anyway. In a wide cloud, borders have more directions to be lucky in.
 OVERLAPPING, OVERLAPPING_AMONG_GROUPS, OVERLAPPING_IF_WIDE = 2.3, 1.4, 3.2
+# In a single column, bells fit the very clumps that the dips count, so it takes this much more.
+ONE_COLUMN_LUCK = 1.2
 # A metric such as the cosine folds a skewed cloud into corners, so there it takes this much more.
 WARPING = 2.0
 # Within this much of what it needs, a partition is credible if under it, and thin if over.
@@ -252,10 +265,12 @@ NO_DIP, REFUTED = 0.0, -1.0
 # Groups this hollow are rings or arcs, which bells of their own shapes trace piece by piece.
 CURVED_HOLLOWNESS = 1.5
 # A partition divides the distinct groups, and does not cut across them, if it keeps this share of
-# the rows with the bulk of their clusters.
-DIVIDING = 0.85
+# the rows with the bulk of their clusters. Of groups that keep to themselves, a given k keeps more.
+DIVIDING, UNMIXED = 0.85, 0.995
 # Distinct groups whose rows have this share of their neighbours at home are never redrawn.
 UNTOUCHED = 0.975
+# A proposed cluster with less of a silhouette than this is scatter.
+CATCH_ALL = -0.15
 # Two partitions with a higher adjusted Rand are one level.
 SAME_LEVEL = 0.85
 # A fitted curve bends only by what exceeds this many times the bend that noise gives.

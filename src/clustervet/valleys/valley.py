@@ -11,6 +11,7 @@ Reason: TypeAlias = Literal[
     "pinch",
     "even spacing",
     "bend",
+    "gradient",
     "one curve",
     "likeness",
     "few rows",
