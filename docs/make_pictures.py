@@ -4,6 +4,8 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+from matplotlib.figure import Figure
 from PIL import Image
 
 import clustervet as cv
@@ -30,6 +32,28 @@ def tutorials(folder: Path) -> None:
         keep(picture, DOCS / "images" / picture.name)
 
 
+def three_answers(folder: Path) -> None:
+    """Above, the rows. Below, how many lie at each place from left to right."""
+    rng, figure = np.random.default_rng(3), Figure((9, 4), layout="constrained")
+    grid = np.argwhere(np.ones((3, 3))).repeat(110, axis=0)
+    tables = {
+        "distinct: deep valleys": 7 * grid[::3, :1] * [1, 0] + rng.normal(size=(330, 2)),
+        "overlapping: many shallow dips": 3.1 * grid + rng.normal(size=grid.shape),
+        "none: skewed, but no dip": rng.gamma(4, size=(900, 2)),
+    }
+    panels = figure.subplots(2, 3, sharex="col", height_ratios=[3, 1])
+    for (above, below), (title, X) in zip(panels.T, tables.items(), strict=True):
+        choice = cv.choose_k(X)
+        assert title.startswith(choice.kind)
+        above.scatter(*X.T, s=7, c=choice.labels, cmap="tab10", vmin=0, vmax=9, linewidths=0)
+        below.hist(X[:, 0], 30, color="#8895a3")
+        above.set_title(title, fontsize=11)
+        above.set_axis_off()
+        below.set_axis_off()
+    figure.savefig(folder / "answers.png", dpi=110)
+    keep(folder / "answers.png", DOCS / "images" / "three-answers.png")
+
+
 def report(folder: Path) -> None:
     heart = cv.read_table(DOCS.parent / "examples" / "heart.csv")
     write_report(cv.analyze(heart, truth="disease", k=2), folder / "heart.html", source="heart.csv")
@@ -43,6 +67,6 @@ def report(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for draw in (tutorials, report):
+    for draw in (tutorials, three_answers, report):
         with TemporaryDirectory() as scratch:
             draw(Path(scratch))

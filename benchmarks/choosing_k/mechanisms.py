@@ -6,6 +6,7 @@ from typing import get_args
 import numpy as np
 
 import clustervet.selection.choice  # noqa: F401
+from clustervet.selection.sample import Rivals
 from clustervet.valleys import thresholds
 from clustervet.valleys.valley import Reason, Valley
 
@@ -27,6 +28,12 @@ STEPS = {
     "squashed columns": ("SQUASHED", 0.0),
     "broad unions": ("BROAD_UNION", np.inf),
     "catch-alls": ("without_catch_alls", lambda X, _, pieces: dict(enumerate(pieces))),
+    "bells": ("by_bells", lambda *_: Rivals()),
+    "vote": ("by_vote", lambda *_: Rivals()),
+    "crowding": ("_crowding", lambda *_: 1.0),
+    "links": ("LINK_LUCK", -np.inf),
+    "curves": ("has_curves", lambda *_: False),
+    "burden": ("_burden", lambda *_: 0.0),
 }
 NAMES = [*get_args(Reason), *STEPS]
 

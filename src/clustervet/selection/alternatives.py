@@ -67,28 +67,26 @@ def _coarser(smooth: Floats, labels: Ints, evidence: Floats) -> dict[int, Altern
     return by_k | {1: Alternative(np.zeros_like(labels), np.nan, bool(credible))}
 
 
-def peaks(smooth: Floats, labels: Ints) -> list[Ints]:
-    """Unions of the groups with a better silhouette than one more or one fewer, the best first.
+def best_families(smooth: Floats, labels: Ints) -> Ints | None:
+    """The unions of the groups at which the silhouette peaks, if it rivals their own.
 
     In many columns all distances are alike, so no step in them shows such families.
     """
     k = int(labels.max()) + 1
     if k < 2 * _FEWEST_FAMILIES + 1:
-        return []
+        return None
     rows = sample_of_each(labels, _SCORED_ROWS, np.random.default_rng(0))
     X, some = smooth[rows], numbered_anew(labels[rows])
     if some.max() + 1 < k:
-        return []
+        return None
     counts = range(_FEWEST_FAMILIES, min(k // 2, _MOST_FAMILIES) + 2)
     unions = [resized(X, some, count) for count in counts]
     *widths, own = (found.mean for found in silhouettes(X, [*unions, some]))
-    best = [
-        at
-        for at, width in enumerate(widths[:-1])
-        if width >= max(*widths[max(at - 1, 0) : at + 2], FAMILY_SILHOUETTE * own)
-    ]
-    best.sort(key=lambda at: -widths[at])
-    return [overlaps(some, unions[at]).argmax(axis=1)[labels] for at in best]
+    best = int(np.argmax(widths))
+    if best == len(widths) - 1 or widths[best] < FAMILY_SILHOUETTE * own:
+        return None
+    found: Ints = overlaps(some, unions[best]).argmax(axis=1)[labels]
+    return found
 
 
 def _finer(labels: Ints, groups: list[Piece]) -> dict[int, Alternative]:

@@ -12,7 +12,7 @@ from clustervet.clustering.rule_fitting import fit_rule, numbered
 from clustervet.clustering.rules import AnyRule, Nearest
 from clustervet.compute.parallel import one_blas_thread
 from clustervet.results import Result
-from clustervet.selection.alternatives import Alternative, families, partitions_by_k, peaks
+from clustervet.selection.alternatives import Alternative, best_families, families, partitions_by_k
 from clustervet.selection.bells import has_curves
 from clustervet.selection.groups import Groups, sample_of, search_groups, with_far_groups
 from clustervet.selection.in_metric import Placing, in_metric
@@ -303,7 +303,7 @@ def _offers(
     for count in sorted(by_k, key=lambda count: abs(count - k)):
         if by_k[count].credible and 1 < count != k:
             yield by_k[count].labels, None, by_k[count].evidence
-    for labels in peaks(groups.smooth, by_k[k].labels):
+    if (labels := best_families(groups.smooth, by_k[k].labels)) is not None:
         yield labels, None, np.nan
     for level in rivals.others:
         yield level.rule.assign(groups.rows), level.rule, np.nan

@@ -47,10 +47,14 @@ tables = {
     ),
 }
 said = json.loads((HERE / "saved.json").read_text())
-for name, (table, metric) in tables.items():
-    model = cv.analyze(
-        table, metric=metric, **({"scale": "none"} if metric != "auto" else {})
-    ).model
+models = {
+    name: cv.analyze(table, metric=metric, **({"scale": "none"} if metric != "auto" else {})).model
+    for name, (table, metric) in tables.items()
+}
+# A tight group within a wide one needs bells of their own shapes.
+nested = 5 + rng.normal(size=(400, 3)) * np.repeat([0.3, 2], 200)[:, None]
+models["bells"] = cv.analyze(points(nested), k=2, scale="none").model
+for name, model in models.items():
     model.save(HERE / f"{name}-2.cvm")
     placed = model.assign(cv.read_table(HERE / "arrivals-2.csv"))
     said[f"{name}-2"] = {
