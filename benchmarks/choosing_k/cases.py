@@ -6,6 +6,7 @@ import groups  # noqa: F401
 import hard_shapes  # noqa: F401
 import no_groups  # noqa: F401
 import numpy as np
+import overlap  # noqa: F401
 import real
 import shapes  # noqa: F401
 import untidy  # noqa: F401

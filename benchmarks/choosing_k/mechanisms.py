@@ -31,7 +31,6 @@ STEPS = {
     "bells": ("by_bells", lambda *_: Rivals()),
     "vote": ("by_vote", lambda *_: Rivals()),
     "crowding": ("_crowding", lambda *_: 1.0),
-    "links": ("LINK_LUCK", -np.inf),
     "curves": ("has_curves", lambda *_: False),
     "burden": ("_burden", lambda *_: 0.0),
 }

@@ -57,8 +57,3 @@ def test_weak_dips_add_up_but_a_deep_one_carries_no_others():
     chain = [(a, a + 1) for a in range(9)]
     assert pooled(dict.fromkeys(chain, 1.75)) == pytest.approx(3)
     assert pooled(dict.fromkeys(chain, 0.0) | {(0, 1): 50.0}) < 0
-
-
-def test_gaps_between_folds_are_no_evidence():
-    along = {(a, a + 1): 0.0 for a in range(7)}
-    assert pooled(along | {(a, 7 - a): 9.0 for a in range(3)} | {(0, 6): 9.0, (1, 7): 9.0}) < 0

@@ -1,5 +1,6 @@
 """The partitions around the one found: coarser by merging groups, finer by cutting them."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from clustervet.valleys.bends import distances_between
 from clustervet.valleys.search import Piece, labels_of
 from clustervet.valleys.thresholds import (
     CLEAR,
+    FAMILY_PEAK,
     FAMILY_SILHOUETTE,
     FAMILY_STEP,
     SUSPECTED,
@@ -82,9 +84,15 @@ def best_families(smooth: Floats, labels: Ints) -> Ints | None:
     counts = range(_FEWEST_FAMILIES, min(k // 2, _MOST_FAMILIES) + 2)
     unions = [resized(X, some, count) for count in counts]
     *widths, own = (found.mean for found in silhouettes(X, [*unions, some]))
-    best = int(np.argmax(widths))
-    if best == len(widths) - 1 or widths[best] < FAMILY_SILHOUETTE * own:
+    peaks = [
+        at
+        for at, (width, following) in enumerate(pairwise(widths))
+        if width >= max(widths[max(at - 1, 0)], following)
+        and width >= (FAMILY_SILHOUETTE if width >= FAMILY_PEAK * following else 1) * own
+    ]
+    if not peaks:
         return None
+    best = max(peaks, key=widths.__getitem__)
     found: Ints = overlaps(some, unions[best]).argmax(axis=1)[labels]
     return found
 

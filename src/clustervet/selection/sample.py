@@ -125,10 +125,9 @@ def _at_home(labels: Ints, neighbors: Ints) -> float:
 
 
 def has_catch_all(widths: Silhouette) -> bool:
-    """Whether a large cluster's rows lie well nearer to the others, as scatter around them does."""
-    clusters = widths.by_cluster
-    large = clusters["size"] >= clusters["size"].mean() / 2
-    return bool(clusters["mean"][large].min() < CATCH_ALL)
+    """Whether many rows are in clusters that lie well nearer to the others, as scatter does."""
+    clusters, (width, share) = widths.by_cluster, CATCH_ALL
+    return bool(clusters["size"][clusters["mean"] < width].sum() > share * clusters["size"].sum())
 
 
 def sample_of_each(labels: Ints, most: int, rng: np.random.Generator, fewest: int = 20) -> Ints:

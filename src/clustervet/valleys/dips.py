@@ -20,7 +20,6 @@ from clustervet.valleys.thresholds import (
     DIP_LUCK,
     DIP_WINDOW,
     FEWEST_TESTED,
-    LINK_LUCK,
     NO_DIP,
     OVERLAPPING,
     OVERLAPPING_AMONG_GROUPS,
@@ -64,23 +63,9 @@ def dips(smooth: Floats, labels: Ints) -> Dips:
 
 
 def pooled(found: Dips) -> float:
-    """The evidence of several dips together, in standard errors. With none it is −∞.
-
-    The folds of one sheet have gaps between them. So the shallowest borders that would link the
-    clusters must dip too.
-    """
-    if not found:
-        return -np.inf
-    family, links = np.arange(max(map(max, found)) + 1), []
-    for (a, b), dip in sorted(found.items(), key=lambda border: border[1]):
-        if family[a] != family[b]:
-            family[family == family[b]] = family[a]
-            links.append(dip)
-    return min(_summed(list(found.values()), DIP_LUCK), _summed(links, LINK_LUCK))
-
-
-def _summed(found: list[float], luck: float) -> float:
-    return float((np.minimum(found, DEEPEST_DIP) - luck).sum() / np.sqrt(len(found)))
+    """The evidence of several dips together, in standard errors. With none it is −∞."""
+    each = np.minimum(list(found.values()), DEEPEST_DIP) - DIP_LUCK
+    return float(each.sum() / np.sqrt(len(each))) if found else -np.inf
 
 
 def parts_that_dip(smooth: Floats, labels: Ints, unions: Ints, shallow: Array) -> Ints:

@@ -187,9 +187,11 @@ IF_ONE_CURVE = -2.5
 FARTHER_THAN_HALVES = (3.6, 4.0)
 # Sets are wholly alike within the first log ratio, and not at all beyond the second.
 ALIKE, UNLIKE = 0.3, 1.0
-# Groups form families if the next merge spans this many times the distance of the last, or if
-# half as many or fewer have a peak in the silhouette, of at least this share of their own.
-FAMILY_STEP, FAMILY_SILHOUETTE = 2.0, 0.9
+# Groups form families if the next merge spans this many times the distance of the last.
+FAMILY_STEP = 2.0
+# They do too if the silhouette peaks there, above that of the groups. A peak of the first times
+# the silhouette of one family more need only reach the second times theirs.
+FAMILY_PEAK, FAMILY_SILHOUETTE = 1.08, 0.6
 
 # Ties and discrete columns, whose gaps are no valleys
 
@@ -245,14 +247,13 @@ HUMPED, ROWS_TO_BE_HUMPED, HUMPED_IN_FEW_ROWS = 2.4, 150, 1.9
 
 # The deviation of each of the three windows that count rows, as a share of the way between medians.
 DIP_WINDOW = 0.17
-# A border is drawn where it fits the rows best, which gives it about the first as its dip. The
-# shallowest of several get about the second.
-DIP_LUCK, LINK_LUCK = 0.75, 0.25
+# A border is drawn where it fits the rows best, which gives it about this much of a dip.
+DIP_LUCK = 0.75
 # One border counts for no more than this, so that it cannot carry many that show nothing.
 DEEPEST_DIP = 4.0
 # Pooled dips must reach the first to overrule one cloud or groups that keep to themselves, and the
-# second where groups touch anyway. In a wide cloud, borders have more directions to be lucky in.
-OVERLAPPING, OVERLAPPING_AMONG_GROUPS, OVERLAPPING_IF_WIDE = 2.3, 1.4, 3.2
+# second where groups touch anyway. A sheet that curves through many columns can reach the third.
+OVERLAPPING, OVERLAPPING_AMONG_GROUPS, OVERLAPPING_IF_WIDE = 2.3, 1.4, 7.0
 # In a single column, bells fit the very clumps that the dips count, so it takes this much more.
 ONE_COLUMN_LUCK = 1.2
 # A metric such as the cosine folds a skewed cloud into corners, so there it takes this much more.
@@ -269,8 +270,8 @@ CURVED_HOLLOWNESS = 1.5
 DIVIDING, UNMIXED = 0.85, 0.995
 # Distinct groups whose rows have this share of their neighbours at home are never redrawn.
 UNTOUCHED = 0.975
-# A proposed cluster with less of a silhouette than this is scatter.
-CATCH_ALL = -0.15
+# Proposed clusters under this silhouette are scatter, if they hold this share of the rows.
+CATCH_ALL = -0.1, 0.05
 # Two partitions with a higher adjusted Rand are one level.
 SAME_LEVEL = 0.85
 # A fitted curve bends only by what exceeds this many times the bend that noise gives.
