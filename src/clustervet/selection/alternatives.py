@@ -88,7 +88,7 @@ def best_families(smooth: Floats, labels: Ints) -> Ints | None:
         at
         for at, (width, following) in enumerate(pairwise(widths))
         if width >= max(widths[max(at - 1, 0)], following)
-        and width >= (FAMILY_SILHOUETTE if width >= FAMILY_PEAK * following else 1) * own
+        and width >= (FAMILY_SILHOUETTE if at and width >= FAMILY_PEAK * following else 1) * own > 0
     ]
     if not peaks:
         return None

@@ -303,10 +303,10 @@ def _offers(
     for count in sorted(by_k, key=lambda count: abs(count - k)):
         if by_k[count].credible and 1 < count != k:
             yield by_k[count].labels, None, by_k[count].evidence
-    if (labels := best_families(groups.smooth, by_k[k].labels)) is not None:
-        yield labels, None, np.nan
     for level in rivals.others:
         yield level.rule.assign(groups.rows), level.rule, np.nan
+    if (labels := best_families(groups.smooth, by_k[k].labels)) is not None:
+        yield labels, None, np.nan
 
 
 def _stands(groups: Groups, better: Level) -> bool:
