@@ -48,3 +48,11 @@ def test_the_picture_shows_the_groups_and_not_the_depth():
     result = cv.analyze(counts(np.repeat([1, 3], 18), 0.15))
     dots = np.concatenate([c.get_offsets() for c in result.plot().collections])
     assert cv.silhouette(dots, np.repeat([0, 1, 2], 12)).mean > 0.8
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_counts_that_are_mostly_zero_keep_their_distance_and_have_no_groups(seed):
+    rng = np.random.default_rng(seed)
+    rates = np.exp(rng.normal(-1.5, 1.5, 400) + rng.normal(0, 0.3, (500, 1)))
+    result = cv.analyze(rng.poisson(rates))
+    assert (result.metric, result.choice.k) == ("euclidean", 1)

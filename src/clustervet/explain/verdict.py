@@ -36,6 +36,8 @@ _FEW_ROWS_WITH_CLASS = 30
 _MOST_PAIRS_NAMED = 3
 # From this many features, noise lengthens every distance alike, which lowers the silhouette.
 _MANY_DIMENSIONS = 25
+# It does not take it to 0.
+_LEAST_EXCUSED = 0.01
 
 
 @dataclass(frozen=True)
@@ -163,7 +165,8 @@ def _quality(evidence: Evidence, parts: str) -> tuple[str, Tone]:
         return f"The {parts} are compact ({measured}), but that does not make them groups.", "fair"
     touch = evidence.separation is not None and bool(evidence.separation.touching)
     if not no_groups and (found or evidence.all_supported) and tone != "good":
-        if (dimensions := len(evidence.data.features)) >= _MANY_DIMENSIONS:
+        dimensions = len(evidence.data.features)
+        if dimensions >= _MANY_DIMENSIONS and evidence.silhouette.mean >= _LEAST_EXCUSED:
             return (
                 f"The {parts} are diffuse ({measured}), as even real groups are in "
                 f"{dimensions:,} dimensions."

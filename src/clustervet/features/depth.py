@@ -10,6 +10,8 @@ from clustervet.wording import option
 _ALIKE = 0.8
 # Genes differ in level more than samples in depth. Shops differ in size more than their days do.
 _LEVELS_OVER_DEPTHS = 1.5
+# Depth shifts no zero, so it does not cancel from the correlation of rows that are mostly zeros.
+_MOST_ZEROS = 0.5
 _GLANCE = 200
 
 
@@ -19,6 +21,8 @@ def depth_note(data: Prepared) -> str | None:
     if data.distributed or not logged or data.scale != "none" or len(data.columns) < VERY_WIDE:
         return None
     X = data.X[:: max(1, data.rows_used // _GLANCE)]
+    if (X.min(axis=0) == X).mean() > _MOST_ZEROS:
+        return None
     levels, depths = X.mean(axis=0), X.mean(axis=1)
     if levels.std() <= _LEVELS_OVER_DEPTHS * depths.std() or not np.ptp(data.X, axis=1).all():
         return None

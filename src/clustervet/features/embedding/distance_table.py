@@ -183,7 +183,7 @@ def _blocks(
         lacking = [name for name in names if name not in known]
         if len(set(names)) == len(names) and lacking in ([], names[:1], names[-1:]):
             # A triangle with no diagonal has nothing to put in one column, nor in one row.
-            whole = table.assign(**dict.fromkeys(lacking, nan))
+            whole = table.reindex(columns=[*table.columns, *lacking])
             columns = [known.get(name, name) for name in names]
             if lacking and len(numeric) == len(names) > 2:
                 whole, columns = _with_lacking_row(whole, labels, columns, numeric)
