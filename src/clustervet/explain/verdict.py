@@ -109,7 +109,7 @@ def _touching(separation: Separation) -> Iterator[str]:
     if not 0 < len(pairs) < comb(k, 2):
         return
     if len(pairs) > _MOST_PAIRS_NAMED:
-        yield f"{len(pairs):,} of the {comb(k, 2):,} pairs of clusters overlap."
+        yield f"Of the {comb(k, 2):,} pairs of clusters, {len(pairs):,} overlap."
     else:
         named = listed(f"{as_text(first)} with {as_text(second)}" for first, second in pairs)
         yield f"The clusters that overlap are {named}."

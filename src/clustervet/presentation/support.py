@@ -113,9 +113,11 @@ def how_many(
         blocks.append(Picture("dendrogram", drawing, caption))
     if len(candidates) > 1 and evidence.method != "given":
         drawing = cells.plot("splits", [each.clusters for each in candidates], k=evidence.k)
-        caption = (
-            "Each band is a set of rows. Real groups hold together as k grows; "
-            "arbitrary cuts trade rows from one k to the next."
+        caption = "Each band is a set of rows. " + (
+            "Each level divides groups of the one before."
+            if evidence.route is not None and all(each.credible for each in candidates)
+            else "Real groups hold together as k grows; arbitrary cuts trade rows from one k to "
+            "the next."
         )
         blocks += [Picture("splits", drawing, caption), _by_k(evidence, candidates)]
     if gap is not None:
