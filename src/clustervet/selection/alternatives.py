@@ -75,7 +75,7 @@ def best_families(smooth: Floats, labels: Ints) -> Ints | None:
     In many columns all distances are alike, so no step in them shows such families.
     """
     k = int(labels.max()) + 1
-    if k < 2 * _FEWEST_FAMILIES + 1:
+    if k < 3 * _FEWEST_FAMILIES:
         return None
     rows = sample_of_each(labels, _SCORED_ROWS, np.random.default_rng(0))
     X, some = smooth[rows], numbered_anew(labels[rows])
