@@ -72,7 +72,7 @@ def _telling(content: bytes) -> bytes:
     """The words that are not ASCII. Among a table's numbers, chardet would read José as Josй."""
     if b"\0" in content:  # UTF-16, or no text
         return content
-    words = dict.fromkeys(content.translate(_LETTERS_ONLY).split())
+    words = dict.fromkeys([] if content.isascii() else content.translate(_LETTERS_ONLY).split())
     return b" ".join(word for word in words if not word.isascii())
 
 
