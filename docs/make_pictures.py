@@ -27,7 +27,8 @@ def keep(picture: Path, target: Path) -> None:
 
 def tutorials(folder: Path) -> None:
     for page in DOCS.glob("tutorial-*.md"):
-        run_examples(page, folder)
+        if "](images/" in page.read_text():
+            run_examples(page, folder)
     for picture in folder.glob("*.png"):
         keep(picture, DOCS / "images" / picture.name)
 

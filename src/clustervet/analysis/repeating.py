@@ -8,6 +8,7 @@ from clustervet.analysis.geometry import Geometry
 from clustervet.analysis.grouping import Grouping
 from clustervet.clustering.clusterer import Clusterer
 from clustervet.compute.parallel import one_blas_thread
+from clustervet.marks import STABLE_JACCARD
 from clustervet.measures.stability import Stability, stability
 from clustervet.selection.components import MOST_NARROW, Components
 from clustervet.selection.partition import Repeated
@@ -43,11 +44,19 @@ def stability_of(
             data = _reduced(
                 geometry.blurred(data) if method.name == "valleys" else data, k, method.name
             )
-        if method is methods[-1] or same_clusters(labels[rows], method.labels(data, k, rng)):
-            break
-    return stability(
-        data, labels=labels[rows], clusterer=method, n_resamples=resamples, rng=geometry.seed
-    )
+        last = method is methods[-1]
+        if last or same_clusters(labels[rows], method.labels(data, k, rng)):
+            found = stability(
+                data,
+                labels=labels[rows],
+                clusterer=method,
+                n_resamples=resamples,
+                rng=geometry.seed,
+            )
+            # A stand-in may waver where the search would not, and few groups are quick to check.
+            if last or k > _FEW_GROUPS or found.jaccard.min() >= STABLE_JACCARD:
+                break
+    return found
 
 
 def _reduced(X: Floats, k: int, method: str) -> Floats:

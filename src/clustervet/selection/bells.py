@@ -70,7 +70,9 @@ def by_bells(sample: Sample, rng: np.random.Generator) -> Rivals:
     others = others if sample.found > 1 or passes(best, 0) else []
     coarser = [fit for fit in others if fit.mixture.rule.k < best.mixture.rule.k]
     credible = tuple(level(fit) for fit in [best, *coarser] if passes(fit, DOUBTFUL_DIPS))
-    if passes(best, 0) and margin(best) >= _burden(sample, best.mixture):
+    if not credible or (burden := _burden(sample, best.mixture)) == np.inf:
+        return Rivals()
+    if passes(best, 0) and margin(best) >= burden:
         return Rivals(credible[0], credible[1:])
     return Rivals(None, credible)
 
