@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from os.path import commonprefix
+from itertools import takewhile
 
 _at_command: ContextVar[bool] = ContextVar("at_command", default=False)
 
@@ -67,7 +67,8 @@ def figure(value: float) -> str:
 def short_names(values: Iterable[object], limit: int = 24) -> list[str]:
     """The values as one-line names of at most `limit` characters, kept distinct where possible."""
     names = [_one_line(value) for value in values]
-    start = max(len(commonprefix(names)) - 1, 0)  # noqa: RUF071 (these are not paths)
+    shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+    start = max(len(list(shared)) - 1, 0)
     ways = (
         [cut_short(name, limit) for name in names],
         [_elided(name, limit) for name in names],
