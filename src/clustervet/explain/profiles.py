@@ -185,7 +185,13 @@ def _against(value: float, overall: float) -> str:
     return f"{value:,.{decimals}f} vs {overall:,.{decimals}f}"
 
 
-def profiles(data: Prepared, labels: PerRow, clusters: Array, sizes: Ints) -> Profiles:
+def profiles(
+    data: Prepared,
+    labels: PerRow,
+    clusters: Array,
+    sizes: Ints,
+    classes: "tuple[str, PerRow] | None" = None,
+) -> Profiles:
     """Describe `clusters`, the distinct `labels` but for noise, in one pass over the table."""
     codes = data.in_blocks(labels).map(_positions, clusters)
     found = data.parts.collect(_sum_block, data.keep, codes, len(clusters), data.profiled)

@@ -26,6 +26,7 @@ from clustervet.features.recipe import ALL, Column, Keep, rows_to_keep
 from clustervet.features.roles import BY_WORDS, CATEGORIES, assign_roles, describing
 from clustervet.features.sample import Rows, measure
 from clustervet.features.survey import Survey, as_read, survey
+from clustervet.features.weights import check_weights, weight_column
 from clustervet.files.output_columns import earlier_output
 from clustervet.types import ColumnNames, RowFrame, TableLike
 from clustervet.validation import check_choice, is_dask
@@ -40,6 +41,7 @@ def prepare(
     columns: ColumnNames = None,
     ignore: ColumnNames = None,
     describe: ColumnNames = None,
+    weights: Hashable | None = None,
     categorical: ColumnNames = None,
     categories: str = "auto",
     scale: str = "auto",
@@ -76,14 +78,18 @@ def prepare(
     codes, asked = as_codes(missing_codes), find_columns(table, describe)
     chosen, categorical = find_columns(table, columns), find_columns(table, categorical)
     ignored = find_columns(table, ignore)
+    weighed = weight_column(table, weights, reserved or {})
+    judged = list(reserved or ()) if as_given else None
+    reserved = {**(reserved or {}), **weighed}
+    asked = [name for name in asked if name not in weighed]
     if embedding is not None:
         chosen = [*embedding.origin.coordinates]
-    unused = _set_aside(table, chosen, ignored, reserved or {}, embedding is not None)
+    unused = _set_aside(table, chosen, ignored, reserved, embedding is not None)
     beside = dict.fromkeys(asked)
     if embedding is not None and not embedding.of_cells:
-        free_to = set(unused) - {*ignored, *(reserved or ()), *earlier_output(table.columns)}
+        free_to = set(unused) - {*ignored, *reserved, *earlier_output(table.columns)}
         beside |= dict.fromkeys(name for name in table.columns if name in free_to)
-    unread = [name for name in unused if name not in (reserved or {}) and name not in beside]
+    unread = [name for name in unused if name not in reserved and name not in beside]
 
     (parts,) = as_blocks(table=table)
     names = [name for name in table.columns if name not in unused or name in beside]
@@ -108,10 +114,10 @@ def prepare(
         chosen=bool(chosen),
         categorical=categorical,
         categories="use" if gower and categories == "auto" else categories,
-        judged=list(reserved or ()) if as_given else None,
+        judged=judged,
     )
     aside = describing({name: kinds[name] for name in beside}, surveys, readings, asked)
-    unused |= roles.skipped | aside.skipped | dict(reserved or {})
+    unused |= roles.skipped | aside.skipped | reserved
     described = [*roles.described, *aside.described]
     refusals.require_features(roles.used, unused)
     refusals.require_room(roles.used, max(lengths))
@@ -165,6 +171,7 @@ def prepare(
             filled, offered - sum(lengths), "keep" if gower and missing != "drop" else missing
         ),
         *preparation_notes.on_unlabelled(rows - offered if as_given else 0),
+        *(check_weights(parts, keep, name) for name in weighed),
     ]
     alike = gower or (one_scale and scale == "none")
     found = list(
@@ -204,6 +211,7 @@ def prepare(
         fills_by_row=by_row,
         embedding=embedding,
         markers=_markers(table, embedding, aside.skipped),
+        weights=next(iter(weighed), None),
     )
 
 

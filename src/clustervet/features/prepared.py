@@ -37,6 +37,7 @@ class Prepared:
     `notes` tell what was done, and `cautions` what may mislead. `moments` are those of `columns`
     in original units, and `logged_moments` after any logs. `profiled` are the used and describing
     columns as cluster profiles read them, and `markers` those of which they show a few.
+    `weights` names the column of design weights.
     """
 
     table: RowFrame
@@ -61,6 +62,7 @@ class Prepared:
     fills_by_row: bool = False
     embedding: Embedding | None = None
     markers: tuple[Markers, ...] = ()
+    weights: Hashable | None = None
 
     @property
     def given(self) -> RowFrame:
