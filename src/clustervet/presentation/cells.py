@@ -9,7 +9,7 @@ import pandas as pd
 from clustervet.features.values import as_text
 from clustervet.measures.catalogue import MEASURES
 from clustervet.render.blocks import Drawing, Reading, TableColumn
-from clustervet.wording import figure_text
+from clustervet.wording import figure_text, percent
 
 MOST_CLUSTERS = 60
 SCALINGS = {"none": "numbers as given", "standard": "standardised", "minmax": "scaled to 0…1"}
@@ -22,12 +22,29 @@ def names(heading: str, values: Iterable[object], colors: list[int] | None = Non
 
 
 def scores(heading: str, values: Iterable[float], digits: int = 3) -> TableColumn:
-    return TableColumn(heading, ["" if np.isnan(v) else figure_text(v, digits) for v in values])
+    numbers = list(values)
+    texts = ["" if np.isnan(v) else figure_text(v, digits) for v in numbers]
+    return TableColumn(heading, texts, values=numbers)
+
+
+def counts(heading: str, values: Iterable[int]) -> TableColumn:
+    numbers = list(values)
+    return TableColumn(heading, [f"{count:,}" for count in numbers], values=numbers)
+
+
+def shares(heading: str, values: Iterable[float]) -> TableColumn:
+    """As percentages."""
+    numbers = list(values)
+    return TableColumn(
+        heading, ["" if np.isnan(v) else percent(v) for v in numbers], values=numbers
+    )
 
 
 def amounts(heading: str, values: Iterable[float], digits: int = 6) -> TableColumn:
     """Numbers in users' own units: whole ones in full, others to so many significant digits."""
-    return TableColumn(heading, ["" if pd.isna(v) else _amount(v, digits) for v in values])
+    numbers = [None if pd.isna(v) else v for v in values]
+    texts = ["" if v is None else _amount(v, digits) for v in numbers]
+    return TableColumn(heading, texts, values=numbers)
 
 
 def _amount(value: float, digits: int) -> str:

@@ -1,7 +1,7 @@
 """What a description of a result is made of. Every string is shown as text."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, ClassVar, Literal, TypeAlias
 
 if TYPE_CHECKING:
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 # A plot function with its data bound: it lacks only `ax=`.
 Drawing: TypeAlias = Callable[..., "Axes"]
 Tone: TypeAlias = Literal["good", "fair", "poor"]
+_SHADE_STEPS = (0.15, 0.4, 0.7)
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,11 @@ class Code:
 class TableColumn:
     """A "name" is shortened to fit, "prose" wraps, and a "number" is set right.
 
-    `colors` are the cells' places among the clusters, and `bars` their values from 0 to 1.
+    color: the place among all clusters of the one in the heading.
+    colors: the same for each cell.
+    bars: the cells' values from 0 to 1.
+    shades: how far each cell is below (to −1) or above (to 1) all rows. NaN or 0 is unmarked.
+    values: the numbers behind the cells, for a workbook. NaN or None where there is none.
     """
 
     heading: str
@@ -47,11 +52,22 @@ class TableColumn:
     style: Literal["name", "prose", "number"] = "number"
     colors: Sequence[int] | None = None
     bars: Sequence[float] | None = None
+    color: int | None = None
+    shades: Sequence[float] | None = None
+    values: Sequence[float | None] | None = None
+
+    def steps(self) -> list[int]:
+        """The shades as whole steps from −3 to 3. Every face marks the same cells."""
+        shades = [0.0] * len(self.cells) if self.shades is None else self.shades
+        return [sum(int(s >= at) - int(s <= -at) for at in _SHADE_STEPS) for s in shades]
 
 
 @dataclass(frozen=True)
 class Table:
-    """With `search`, the reader can sort and filter it. With `folded`, that is its closed title."""
+    """With `search`, the reader can sort and filter it. With a `name`, it is a workbook's sheet.
+
+    With `folded`, that is its closed title on the page, and the terminal leaves it out.
+    """
 
     kind: ClassVar[str] = "table"
     columns: Sequence[TableColumn]
@@ -59,6 +75,28 @@ class Table:
     search: bool = False
     folded: str = ""
     marked_row: int | None = None
+    name: str = ""
+
+    def parts(self, widths: Sequence[float], room: float) -> list["Table"]:
+        """The table cut into as few as fit in `room`, each led by the columns that name its rows.
+
+        Only the last keeps the caption.
+        """
+        lead = next((i for i, c in enumerate(self.columns[1:3], 1) if c.style == "number"), 1)
+        groups: list[list[int]] = [[]]
+        for place in range(lead, len(self.columns)):
+            taken = sum(widths[i] for i in (*range(lead), *groups[-1], place))
+            if groups[-1] and taken > room:
+                groups.append([])
+            groups[-1].append(place)
+        return [
+            replace(
+                self,
+                columns=[*self.columns[:lead], *(self.columns[i] for i in group)],
+                caption=self.caption if group is groups[-1] else "",
+            )
+            for group in groups
+        ]
 
 
 @dataclass(frozen=True)
@@ -134,21 +172,43 @@ class Switch:
     shown: int
 
 
-Block: TypeAlias = Text | Bullets | Code | Picture | Table | Readings | Cards | Switch
+@dataclass(frozen=True)
+class Fold:
+    """Blocks under a heading that the page's reader opens. The terminal and print show them.
+
+    `gist` is a few words of what is inside, shown beside the closed heading.
+    """
+
+    kind: ClassVar[str] = "fold"
+    title: str
+    blocks: Sequence["Block"]
+    gist: str = ""
+
+
+Block: TypeAlias = Text | Bullets | Code | Picture | Table | Readings | Cards | Switch | Fold
+
+
+def unfolded(blocks: Sequence[Block]) -> Iterator[Block]:
+    """The blocks inside every fold, and inside the view that each switch shows first."""
+    for block in blocks:
+        if isinstance(block, Switch):
+            yield from unfolded(block.views[block.shown].blocks)
+        else:
+            yield from unfolded(block.blocks) if isinstance(block, Fold) else [block]
 
 
 @dataclass(frozen=True)
 class Section:
-    """A notebook shows only the `main` ones."""
+    """A notebook shows only the `main` ones, and the page folds the others, beside their `gist`."""
 
     title: str
     blocks: Sequence[Block]
     main: bool = False
+    gist: str = ""
 
     def shown(self) -> Iterator[Block]:
-        """The blocks as they first appear."""
-        for block in self.blocks:
-            yield from block.views[block.shown].blocks if isinstance(block, Switch) else [block]
+        """The blocks as they first appear, with every fold open."""
+        return unfolded(self.blocks)
 
 
 @dataclass(frozen=True)

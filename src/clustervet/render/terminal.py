@@ -5,9 +5,11 @@ import errno
 import json
 import re
 import sys
+import textwrap
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from typing import IO, TYPE_CHECKING
+from dataclasses import replace
+from typing import IO, TYPE_CHECKING, Literal
 
 from rich import box, table
 from rich.cells import cell_len
@@ -16,6 +18,7 @@ from rich.segment import Segment, Segments
 from rich.text import Text
 
 from clustervet.render import blocks
+from clustervet.render.names import distinctly_short
 from clustervet.wording import short_name
 
 if TYPE_CHECKING:
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
 
 _WIDEST = 100
 _LONGEST_NAME, _ROOM_FOR_NAMES = 24, 26
+_SHORTEST_NAME, _NARROWEST_PROSE = 8, 22
 _BAR = 10
 # Control characters, and marks that reverse the direction of what follows.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -30,6 +34,8 @@ _RULED = box.Box("    \n    \n ── \n    \n ── \n ── \n    \n    \n")
 _SPELLED_OUT = "clustervet.spelled_out"
 _IN_ASCII = {"∞": "inf", "√": "sqrt ", "Γ": "Gamma", "χ": "chi", "κ": "kappa", "±": "+/-", "×": "x"}
 _IN_ASCII |= {"–": "-", "≈": "~", "≤": "<=", "≥": ">=", "²": "^2", "·": "*", "…": "~", "→": "->"}
+_IN_ASCII |= {"▲": "^", "▼": "v"}
+_SHADES = {-3: "bold magenta", -2: "magenta", 2: "yellow", 3: "bold yellow"}
 _TONES = {"good": "bold green", "fair": "bold yellow", "poor": "bold"}
 
 
@@ -39,7 +45,7 @@ def show(description: blocks.Description | dict[str, "Json"]) -> None:
         print(json.dumps(description, allow_nan=False, indent=2))
         return
     console = _console(sys.stdout)
-    lines = console.render_lines(Group(*_parts(description)), pad=False)
+    lines = console.render_lines(Group(*_parts(description, console.width)), pad=False)
     console.print(Segments(segment for line in lines for segment in _trimmed(line)), crop=False)
 
 
@@ -64,7 +70,7 @@ def _console(file: IO[str]) -> Console:
     return console
 
 
-def _parts(description: blocks.Description) -> Iterator[RenderableType]:
+def _parts(description: blocks.Description, width: int) -> Iterator[RenderableType]:
     opening = description.opening
     yield _text(opening.headline, _TONES[opening.tone])
     yield from map(_text, opening.sentences)
@@ -72,23 +78,27 @@ def _parts(description: blocks.Description) -> Iterator[RenderableType]:
         lines = (_text(f"{message} ") + _text(remedy, "dim") for message, remedy in opening.doubts)
         yield from ("", Text("What to distrust", "bold"), _hanging(lines, Text("!", "bold yellow")))
     for section in description.sections:
-        if parts := [part for block in section.shown() for part in _block(block)]:
-            yield from ("", _text(section.title, "bold"), *parts)
+        yield from _block(blocks.Fold(section.title, section.blocks), width)
 
 
-def _block(block: blocks.Block) -> Iterator[RenderableType]:
-    """What is folded on the page is left out."""
+def _block(block: blocks.Block, width: int) -> Iterator[RenderableType]:
+    """Tables and readings with a `folded` title are left out."""
     match block:
+        case blocks.Fold(title, inside):
+            if parts := [part for each in inside for part in _block(each, width)]:
+                yield from ("", _text(title, "bold"), *parts)
+        case blocks.Switch(views, shown):
+            yield from (part for each in views[shown].blocks for part in _block(each, width))
         case blocks.Text(text, heading):
             yield from ("", _text(heading, "bold")) if heading else ()
             yield from _aside(text)
         case blocks.Bullets(lines):
             yield _hanging(map(_text, lines), Text("-", "dim"))
         case blocks.Picture(figures=blocks.Table() as figures):
-            yield from _block(figures)
-        case blocks.Table(columns, caption, folded=""):
-            yield _table(columns, block.marked_row)
-            yield from _aside(caption)
+            yield from _block(figures, width)
+        case blocks.Table(folded=""):
+            yield from _tables(block, width)
+            yield from _aside(block.caption)
         case blocks.Readings(rows, folded=""):
             cells = [(row.title, row.value, row.aside, row.brief) for row in rows]
             yield _grid(([*map(_text, row[:3]), _text(row[3], "dim")] for row in cells), right=1)
@@ -122,15 +132,48 @@ def _name(value: str, most: int) -> Text:
     return Text(short_name(_text(value).plain, most))
 
 
+def _tables(whole: blocks.Table, width: int) -> Iterator[RenderableType]:
+    """A table too wide for the terminal goes on below, so that no figure is cut."""
+    names = sum(column.style == "name" for column in whole.columns)
+    most = min(_LONGEST_NAME, max(_ROOM_FOR_NAMES // max(names, 1), _SHORTEST_NAME))
+    columns = [_as_shown(column, most) for column in whole.columns]
+    parts = replace(whole, columns=columns).parts(list(map(_least_width, columns)), width + 1)
+    for place, part in enumerate(parts):
+        yield from [""] if place else []
+        yield _table(part.columns, whole.marked_row)
+
+
+def _as_shown(column: blocks.TableColumn, most: int) -> blocks.TableColumn:
+    cells = [_text(cell).plain for cell in column.cells]
+    if column.style == "name":
+        cells = distinctly_short(cells, most)
+    if column.shades is not None:
+        marks = {-1: _text("▼").plain, 0: " ", 1: _text("▲").plain}
+        signs = ((step > 0) - (step < 0) for step in column.steps())
+        cells = [f"{marks[sign]} {cell}".lstrip() for cell, sign in zip(cells, signs, strict=True)]
+    return replace(column, heading=_text(column.heading).plain, cells=cells)
+
+
+def _least_width(column: blocks.TableColumn) -> int:
+    """With its padding. Prose wraps, and so does a cluster's name in a heading."""
+    widest = max(map(cell_len, column.cells), default=0)
+    pieces = [column.heading] if column.color is None else column.heading.split()
+    words = min(max(map(cell_len, pieces), default=0), _LONGEST_NAME)
+    text = max(min(widest, _NARROWEST_PROSE) if column.style == "prose" else widest, words)
+    return text + 2 + (0 if column.bars is None else _BAR + 2)
+
+
 def _table(columns: Sequence[blocks.TableColumn], marked_row: int | None) -> table.Table:
     grid = table.Table(box=_RULED, show_edge=False, padding=(0, 0, 0, 1), border_style="dim")
-    most = min(_LONGEST_NAME, _ROOM_FOR_NAMES // max(sum(c.style == "name" for c in columns), 1))
     shown = []
     for column in columns:
         prose, number = column.style == "prose", column.style == "number"
-        heading, justify = _text(column.heading), "right" if number else "left"
-        grid.add_column(heading, justify=justify, no_wrap=not prose, overflow="fold")  # type: ignore[arg-type]
-        shown.append([_name(c, most) if column.style == "name" else _text(c) for c in column.cells])
+        room = _LONGEST_NAME if column.color is None else max(_least_width(column) - 2, 1)
+        heading = "\n".join(textwrap.wrap(column.heading, room))
+        justify: Literal["left", "right"] = "right" if number else "left"
+        grid.add_column(Text(heading), justify=justify, no_wrap=not prose, overflow="fold")
+        styles = (_SHADES.get(step, "") for step in column.steps())
+        shown.append(list(map(Text, column.cells, styles)))
         if column.bars is not None:
             grid.add_column(no_wrap=True)
             shown.append(list(map(_bar, column.bars)))
