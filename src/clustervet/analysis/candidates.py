@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from clustervet.analysis.geometry import Geometry
 from clustervet.analysis.grouping import Grouping, cut, fit
+from clustervet.analysis.numbering import numbered_alike
 from clustervet.clustering.kmeans import kmeans_sweep
 from clustervet.explain.evidence import AnySilhouette, Candidate
 from clustervet.measures.agreement import agreement
@@ -52,6 +53,7 @@ def rivals(
     # A method may find fewer clusters than it was asked for.
     by_k = {int(labels.max()) + 1: labels for labels in others.values()}
     partitions = [labels for k, labels in by_k.items() if k not in (0, 1, shown.k)]
+    partitions = numbered_alike(partitions, grouping.clusters)
     scored = zip(partitions, geometry.score(partitions), strict=True)
     found = [candidate(geometry, labels, score, truth, choice=choice) for labels, score in scored]
     return sorted([shown, *found], key=lambda rival: rival.k)

@@ -133,6 +133,16 @@ class Evidence(Run):
         return self.shown.k
 
     @property
+    def swept(self) -> bool:
+        """Whether several k or methods were tried. `comparison.reason` then says why this won."""
+        return self.comparison is not None and self.method != "given"
+
+    @property
+    def k_asked(self) -> bool:
+        """Whether this very number of clusters was asked for, and was not one of several."""
+        return "k" in self.options and np.size(np.asarray(self.options["k"])) == 1
+
+    @property
     def agreement(self) -> Agreement | None:
         return self.shown.agreement
 

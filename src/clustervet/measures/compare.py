@@ -49,6 +49,8 @@ class Comparison(Result):
     `silhouettes` and `agreements` hold the full results. One cluster alone has no silhouette.
     `merges` are, for resolutions, the sets of each one's clusters that are really one group.
     `notes` say how `X` was read, if not as features.
+    Where `analyze` tried several k or methods, `reason` says why it recommends the first, and
+    `not_run` why any is missing.
     """
 
     by: str
@@ -57,6 +59,8 @@ class Comparison(Result):
     agreements: dict[Hashable, Agreement]
     merges: dict[Hashable, list[list[Hashable]]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    reason: str = ""
+    not_run: dict[str, str] = field(default_factory=dict)
 
     @property
     def best(self) -> Hashable:
