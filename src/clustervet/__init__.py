@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from clustervet import metrics as metrics
     from clustervet.analysis import Analysis as Analysis
     from clustervet.analysis import analyze as analyze
+    from clustervet.clustering.hierarchy import Hierarchy as Hierarchy
+    from clustervet.clustering.hierarchy import hierarchy as hierarchy
     from clustervet.clustering.kmeans import KMeansResult as KMeansResult
     from clustervet.clustering.kmeans import kmeans as kmeans
     from clustervet.clustering.pam import PamResult as PamResult
@@ -48,6 +50,8 @@ if TYPE_CHECKING:
 _HOMES = {
     "Analysis": "analysis",
     "analyze": "analysis",
+    "Hierarchy": "clustering.hierarchy",
+    "hierarchy": "clustering.hierarchy",
     "KMeansResult": "clustering.kmeans",
     "kmeans": "clustering.kmeans",
     "PamResult": "clustering.pam",

@@ -73,7 +73,7 @@ def test_noise_stays_minus_one():
         (3, [1, 2], "A clusterer is"),
         (PCA(), [[1, 2], [3, 1]], "gives no labels"),
         (lambda X, k: [0], [1, 2], "1 labels for 2 rows"),
-        ("ward", np.arange(20_001), "at most 20,000 rows"),
+        ("average", np.arange(20_001), "at most 20,000 rows"),
         ("hdbscan", np.arange(50_001), "at most 50,000 rows"),
         ("gmm", np.eye(501), "at most 500 columns"),
     ],

@@ -1,1 +1,1 @@
-"""k-means, PAM and the adapter for other clusterers."""
+"""k-means, PAM, hierarchies and the adapter for other clusterers."""

@@ -24,7 +24,7 @@ def as_clusterer(
 ) -> Clusterer:
     """A method's name, an estimator or a function `f(X, k)` as a `Clusterer`. None is k-means.
 
-    `n_init` is the number of k-means starts. Only pam takes a metric other than Euclidean.
+    `n_init` is the number of k-means starts. Only pam and the linkages take any metric.
 
     >>> as_clusterer("ward").labels([[0], [1], [2], [8], [9]], 2).tolist()
     [0, 0, 0, 1, 1]
@@ -52,7 +52,7 @@ def as_clusterer(
     if not adapted.takes_metric and metric_name(metric) != "euclidean":
         raise InputError(
             f"The {adapted.name} method cannot use the {metric_name(metric)} distance. "
-            "Use the pam method, which takes any."
+            "Use the pam method or a linkage such as average, which take any."
         )
     return adapted
 

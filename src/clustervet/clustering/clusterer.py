@@ -32,10 +32,13 @@ class Clusterer(ABC):
     metric: Any
     n_init: int
 
-    max_rows: ClassVar[int | None] = None
     takes_metric: ClassVar[bool] = False
     # Other people's code may share state between calls, or start threads of its own.
     runs_on_threads: ClassVar[bool] = False
+
+    @property
+    def max_rows(self) -> int | None:
+        return None
 
     @property
     def takes_k(self) -> bool:
@@ -78,7 +81,7 @@ class Clusterer(ABC):
         if not self.takes_k:
             raise InputError(
                 f"{purpose} varies the number of clusters, and {self.name} takes none. "
-                "Use kmeans, pam, ward, gmm, an estimator with n_clusters, or a function f(X, k)."
+                "Use kmeans, pam, a linkage, gmm, an estimator with n_clusters, or f(X, k)."
             )
 
     def labels(self, X: Any, k: int | None = None, rng: Seed = 0) -> Ints:

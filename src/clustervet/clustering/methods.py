@@ -10,14 +10,16 @@ from clustervet.clustering import pam
 from clustervet.clustering.checks import check_row_limit
 from clustervet.clustering.clusterer import Clusterer, Fitted
 from clustervet.clustering.fitting import draw_chances, fit_partitions, nearest_centers
+from clustervet.clustering.hierarchy import hierarchy
 from clustervet.clustering.kmeans import kmeans
+from clustervet.clustering.linkages import LINKAGES, check_size, row_limit
 from clustervet.clustering.rules import Gaussians
 from clustervet.compute.parallel import one_blas_thread
-from clustervet.distances.space import Space, as_space
+from clustervet.distances.space import Space, as_space, metric_name
 from clustervet.errors import InputError
 from clustervet.types import Array, Floats, Ints, Seed
-from clustervet.validation import as_matrix
 
+_DISTANCES_AT_ONCE = 2**22
 _MIXTURE_STARTS = 3
 _MIXTURE_COLUMNS = 500
 
@@ -35,10 +37,10 @@ class KMeans(Clusterer):
         return kmeans(rows, self.checked_k(k, len(rows)) or 1, n_init=self.n_init, rng=rng).labels
 
 
-class Pam(Clusterer):
-    max_rows = pam.MAX_ROWS
+class OnDistances(Clusterer):
+    """A method that needs only the distances between rows."""
+
     takes_metric = True
-    runs_on_threads = True
 
     def data(self, X: Any) -> Space:
         space = as_space(X, self.metric)
@@ -51,34 +53,46 @@ class Pam(Clusterer):
     def take(self, data: Space, rows: Ints) -> Space:
         return data.take(rows)
 
+
+class Pam(OnDistances):
+    max_rows = pam.MAX_ROWS
+    runs_on_threads = True
+
     def fit(self, data: Space, k: Any, rng: np.random.Generator) -> Fitted:
         fit = pam.pam(data, k, rng=rng)
-        return Fitted(
-            fit.labels, lambda rows: rows.distances(data.take(fit.medoids)).argmin(axis=1)
-        )
+        return Fitted(fit.labels, lambda rows: _nearest_rows(rows, data.take(fit.medoids)))
 
 
-class Ward(Clusterer):
-    max_rows = 20_000
+class Agglomerative(OnDistances):
+    """The linkage of its `name`. Like the other methods, it never parts equal rows."""
 
-    def fit(self, data: Floats, k: Any, rng: np.random.Generator) -> Fitted:
-        return Fitted(self.sweep(data, [k], rng)[0])
+    @property
+    def max_rows(self) -> int:
+        return row_limit(self.name, metric_name(self.metric))
 
-    def sweep(self, data: Floats, ks: Sequence[int], rng: np.random.Generator) -> list[Array]:
-        if len(data) == 1:
-            return [np.zeros(1, np.int64) for _ in ks]
-        linkage = ward_linkage(data)
-        return [cut_linkage(linkage, k) for k in ks]
+    def data(self, X: Any) -> Space:
+        space = as_space(X, self.metric)
+        check_size(space, self.name)
+        return space
+
+    def fit(self, data: Space, k: Any, rng: np.random.Generator) -> Fitted:
+        (labels,) = self.sweep(data, [k], rng)
+        return Fitted(labels, lambda rows: labels[_nearest_rows(rows, data)])
+
+    def sweep(self, data: Any, ks: Sequence[int], rng: np.random.Generator) -> list[Array]:
+        tree = hierarchy(data, linkage=self.name)
+        return [tree.cut(min(k, tree.k_at(0))) for k in ks]
+
+
+def _nearest_rows(rows: Space, targets: Space) -> Ints:
+    step = max(1, _DISTANCES_AT_ONCE // targets.n)
+    parts = (rows.take(slice(top, top + step)) for top in range(0, rows.n, step))
+    return np.concatenate([part.distances(targets).argmin(axis=1) for part in parts])
 
 
 def ward_linkage(X: Any) -> Floats:
     """Ward's tree over all rows, as SciPy's linkage matrix."""
-    from scipy.cluster.hierarchy import linkage
-    from scipy.spatial.distance import pdist
-
-    rows = as_matrix(X)
-    check_row_limit("ward", len(rows), Ward.max_rows)
-    return np.asarray(linkage(pdist(rows), "ward"))
+    return hierarchy(X).matrix
 
 
 def cut_linkage(linkage: Floats, k: int) -> Ints:
@@ -134,7 +148,7 @@ class Hdbscan(Clusterer):
 METHODS: dict[str, type[Clusterer]] = {
     "kmeans": KMeans,
     "pam": Pam,
-    "ward": Ward,
+    **dict.fromkeys(LINKAGES, Agglomerative),
     "gmm": Mixture,
     "hdbscan": Hdbscan,
 }

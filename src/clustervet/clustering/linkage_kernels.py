@@ -1,0 +1,114 @@
+"""Ward's merges without a table of distances, and merges as SciPy's linkage matrix."""
+
+import numpy as np
+
+from clustervet.compute.compiled import inlined, kernel
+from clustervet.compute.simd import bits, fma, lanes, load, splat, store
+from clustervet.types import Floats, Ints
+
+# Clusters in one tile of `centres`, which is tiles × columns × TILE. Two of the widest vectors.
+TILE = 16
+
+
+@inlined
+def _nearest(centres: Floats, shares: Floats, own: int, rival: int, costs: Floats) -> int:
+    """The cluster whose merge with `own` costs least: of equals `rival`, or else the first.
+
+    The cost is left in `costs[-1]`.
+    """
+    columns, share = centres.shape[1], shares[own]
+    point = centres[own // TILE, :, own % TILE]
+    best, least = rival, np.inf
+    if rival >= 0:
+        least = costs[-1]
+    step = lanes(costs)
+    for tile in range(len(centres)):
+        for lane in range(0, TILE, 2 * step):
+            first, at = tile * TILE + lane, tile * columns * TILE + lane
+            low, high = splat(costs, 0), splat(costs, 0)
+            for column in range(columns):
+                x = splat(costs, point[column])
+                near = load(centres, at + column * TILE) - x
+                far = load(centres, at + column * TILE + step) - x
+                low, high = fma(near, near, low), fma(far, far, high)
+            # Most clusters are ruled out without a division, and a NaN share rules out the dead.
+            bound, mine = splat(costs, least * (1 + 1e-12)), splat(costs, share)
+            if bits(low < bound * (load(shares, first) + mine)) or bits(
+                high < bound * (load(shares, first + step) + mine)
+            ):
+                store(costs, 0, low)
+                store(costs, step, high)
+                for other in range(first, first + 2 * step):
+                    cost = costs[other - first] / (shares[other] + share)
+                    if cost < least and other != own:
+                        best, least = other, cost
+    costs[-1] = least
+    return best
+
+
+@kernel
+def follow_chain(
+    centres: Floats,
+    sizes: Floats,
+    shares: Floats,
+    chain: Ints,
+    links: Floats,
+    length: int,
+    ends: Ints,
+    gains: Floats,
+    costs: Floats,
+) -> int:
+    """Make `len(ends)` merges by the nearest-neighbour chain, and return the chain's new length.
+
+    `shares` are 1 / `sizes`, and NaN where there is no cluster. `links` holds the cost of each
+    step of the chain. `gains` gets what each merge adds to the sum of squares.
+    """
+    for merge in range(len(ends)):
+        if length == 0:
+            chain[0], length = 0, 1
+            while not shares[chain[0]] > 0:
+                chain[0] += 1
+        while True:
+            own, rival = chain[length - 1], chain[length - 2] if length > 1 else -1
+            costs[-1] = links[length - 1]
+            best = _nearest(centres, shares, own, rival, costs)
+            # Rounding can make a link look dearer than a step back to earlier in the chain.
+            looped = False
+            for at in range(length - 1):
+                looped |= chain[at] == best
+            if looped:
+                break
+            chain[length], links[length] = best, costs[-1]
+            length += 1
+        length -= 2
+        gone, kept = (own, rival) if own < rival else (rival, own)
+        ends[merge, 0], ends[merge, 1], gains[merge] = gone, kept, links[length + 1]
+        sizes[kept] += sizes[gone]
+        shares[gone], shares[kept] = np.nan, 1 / sizes[kept]
+        for column in range(centres.shape[1]):
+            here = centres[kept // TILE, column, kept % TILE]
+            apart = centres[gone // TILE, column, gone % TILE] - here
+            centres[kept // TILE, column, kept % TILE] = here + apart * sizes[gone] / sizes[kept]
+    return length
+
+
+@inlined
+def _top(parents: Ints, node: int) -> int:
+    while parents[node] != node:
+        parents[node] = parents[parents[node]]
+        node = parents[node]
+    return node
+
+
+@kernel
+def number_merges(ends: Ints, parents: Ints, matrix: Floats) -> None:
+    """Fill in the branches and size of each merge, given a row from each of its two sides."""
+    n = len(ends) + 1
+    for merge in range(n - 1):
+        left, right = _top(parents, ends[merge, 0]), _top(parents, ends[merge, 1])
+        left, right = (left, right) if left < right else (right, left)
+        parents[left] = parents[right] = n + merge
+        matrix[merge, 0], matrix[merge, 1] = left, right
+        matrix[merge, 3] = (matrix[left - n, 3] if left >= n else 1.0) + (
+            matrix[right - n, 3] if right >= n else 1.0
+        )
