@@ -28,7 +28,9 @@ def test_a_mistyped_cell_is_an_outlier_and_bends_nothing(table, options):
     clean = cv.analyze(table.drop(index=5), **options)
     table.loc[5, "x"] = 123456
     result = cv.analyze(table, **options)
-    assert result.verdict.headline == "There are 3 distinct groups."
+    natural = "Here are 3 clusters, as asked. They are natural groups: the data has"
+    opening = natural if "k" in options else "There are"
+    assert result.verdict.headline == f"{opening} 3 distinct groups."
     assert "1 row is an outlier" in result.verdict.detail
     assert np.flatnonzero(result.outliers).tolist() == [5]
     assert np.delete(result.labels, 5).tolist() == np.delete(GROUPS, 5).tolist()

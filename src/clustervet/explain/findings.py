@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from clustervet.explain.evidence import Evidence
+from clustervet.explain.headline import SAME_GROUPS, part_noun
 from clustervet.features.columns import find_columns
 from clustervet.features.values import as_text
 from clustervet.finding import Finding
@@ -16,7 +17,7 @@ from clustervet.measures.sizes import too_small
 from clustervet.wording import counted, listed, option
 
 # Under these adjusted Rands the clusters are not the groups: if some lack a valley, or if none do.
-_MATCH_IF_JOINED, _MATCH_IF_APART = 0.8, 0.5
+_MATCH_IF_JOINED, _MATCH_IF_APART = SAME_GROUPS, 0.5
 # Clusters restate a measurement, or a category, that they explain this much of, and nothing else.
 _RESTATED_MEASUREMENT, _RESTATED_CATEGORY, _UNEXPLAINED = 0.6, 0.9, 0.1
 _LEAST_COVERAGE = 0.8
@@ -31,9 +32,9 @@ def findings_on(evidence: Evidence) -> list[Finding]:
     return found + [each for each in cautions if not (harmless and each.code == "dominant_column")]
 
 
-def _clusters(labels: Sequence[object]) -> str:
-    names = list(map(as_text, labels))
-    return f"Cluster {names[0]} is" if len(names) == 1 else f"Clusters {listed(names)} are"
+def _clusters(evidence: Evidence, labels: Sequence[object]) -> str:
+    names, noun = list(map(as_text, labels)), part_noun(evidence).capitalize()
+    return f"{noun} {names[0]} is" if len(names) == 1 else f"{noun}s {listed(names)} are"
 
 
 def _number(evidence: Evidence) -> Iterator[Finding]:
@@ -45,18 +46,19 @@ def _number(evidence: Evidence) -> Iterator[Finding]:
         yield Finding(
             "few_rows",
             f"Among {evidence.data.rows_used} rows, even a wide gap can be chance.",
-            "Judge the parts by eye, or collect more rows.",
+            "Judge the clusters by eye, or collect more rows.",
         )
     elif choice.found == 1 and k > 1 and not evidence.doubts:
         coded = any(column.kind != "measurement" for column in evidence.data.columns)
-        steps = " beyond the steps between a column's levels" if coded else ""
+        steps = ", other than between one code or category and the next" if coded else ""
         yield Finding(
             "no_groups",
-            f"No valley divides the rows{steps}, so the parts' borders are a convenience.",
-            "Use the parts as segments, but do not report them as natural types.",
+            f"The rows show no clear gaps{steps}, so the segments' borders could as well lie "
+            "elsewhere.",
+            "Use the segments to organise the rows, but do not report them as natural types.",
         )
     elif k < choice.found and k not in choice.alternatives:
-        message = f"{groups}, so a cluster here holds more than one."
+        message = f"{groups}, so at least one cluster here mixes two or more."
         yield Finding("groups_merged", message, *_to_see_the_groups(evidence))
     elif choice.found > 1 and _cuts_across(evidence):
         message = f"{groups}, but a border between the clusters runs through one."
@@ -64,8 +66,8 @@ def _number(evidence: Evidence) -> Iterator[Finding]:
     elif k == choice.k > 1 and choice.thin and not _is_clear(evidence):
         yield Finding(
             "thin_evidence",
-            f"The evidence for {k} groups is thin: other such rows might give another number.",
-            "Compare the nearby values of k, and keep only the groups that make sense.",
+            f"The evidence for {k} groups is thin: another sample might give another number.",
+            "Compare a few more and a few fewer, and keep only the groups that make sense.",
         )
 
 
@@ -98,7 +100,10 @@ def _joined(evidence: Evidence) -> Iterator[Finding]:
     if sets := sorted(evidence.separation.groups, key=len, reverse=True):
         first, *others = sets
         pieces = "two" if len(first) == 2 else f"{len(first)} pieces"
-        message = f"{_clusters(first)} one group cut in {pieces}: no valley lies between them."
+        message = (
+            f"{_clusters(evidence, first)} one group cut in {pieces}: the rows do not thin out "
+            "between them."
+        )
         if others:
             message += (
                 f" The same holds for {'; '.join(listed(map(as_text, s)) for s in others[:4])}"
@@ -128,8 +133,8 @@ def _restated(evidence: Evidence) -> Iterator[Finding]:
         ignored = [*map(str, find_columns(data.table, evidence.options.get("ignore"))), name]
         yield Finding(
             "restates_column",
-            f"The clusters merely restate the column {name!r}: no other column in use "
-            "differs much between them.",
+            f"The {part_noun(evidence)}s only repeat the column {name!r}: no other column that "
+            "formed them differs much between them.",
             f"Leave it out with {option('ignore', ignored)} to see what else there is.",
             {"ignore": ignored},
         )
@@ -143,9 +148,10 @@ def _unstable(evidence: Evidence) -> Iterator[Finding]:
         low = "as low as " if len(shaky) > 1 else ""
         yield Finding(
             "unstable_cluster",
-            f"{_clusters(shaky.index.tolist())} unstable: another sample of the rows is divided "
-            f"differently (Jaccard {low}{shaky.min():.2f}, where {STABLE_JACCARD} is stable).",
-            "Do not interpret an unstable one.",
+            f"{_clusters(evidence, shaky.index.tolist())} unstable: in other samples, the "
+            f"same rows are often grouped differently (stability {low}{shaky.min():.2f}, where "
+            f"{STABLE_JACCARD} is good).",
+            f"Do not base decisions on {'their' if len(shaky) > 1 else 'its'} exact members.",
         )
 
 
@@ -156,7 +162,7 @@ def _tiny(evidence: Evidence) -> Iterator[Finding]:
     if len(tiny := sizes[too_small(sizes)]) and evidence.method != "choose_k":
         yield Finding(
             "tiny_cluster",
-            f"{_clusters(tiny.index.tolist())} too small to be a group: "
+            f"{_clusters(evidence, tiny.index.tolist())} too small to be a group: "
             f"{counted(int(tiny.sum()), 'row')}{' in all' if len(tiny) > 1 else ''}.",
             "Check whether these rows are outliers or errors, and cluster again without them.",
         )
@@ -170,8 +176,8 @@ def _misplaced(evidence: Evidence) -> Iterator[Finding]:
     if (means < 0).any():
         yield Finding(
             "misplaced_rows",
-            f"{_clusters(means.index[means < 0].tolist())} made of rows that lie, on average, "
-            "nearer to another cluster.",
+            f"{_clusters(evidence, means.index[means < 0].tolist())} made of rows that lie, "
+            "on average, nearer to another cluster.",
             "Check that the columns, scaling and distance are those that made the labels."
             if evidence.method == "given"
             else "Do not interpret such a cluster, unless the scatter shows a ring or a band.",
@@ -182,8 +188,8 @@ def _noise(evidence: Evidence) -> Iterator[Finding]:
     if evidence.silhouette is not None and evidence.silhouette.coverage < _LEAST_COVERAGE:
         yield Finding(
             "much_noise",
-            f"{1 - evidence.silhouette.coverage:.0%} of the rows are called noise. The silhouette "
-            "leaves them out, which flatters it.",
+            f"{1 - evidence.silhouette.coverage:.0%} of the rows are in no cluster (noise). The "
+            "silhouette leaves them out, so looks better than it would with them.",
             "Compare with a clustering of all the rows, such as k-means.",
         )
 
@@ -198,7 +204,8 @@ def _zero(evidence: Evidence) -> Iterator[Finding]:
     if means.iloc[0] < WEAK_SILHOUETTE and means.iloc[1:].min() >= CLEAR_SILHOUETTE:
         yield Finding(
             "zero_may_be_noise",
-            "Cluster 0 alone is loose. R's dbscan gives that label to rows in no cluster.",
+            "Only cluster 0 is scattered. Some programs, such as R's dbscan, give that label to "
+            "rows in no cluster.",
             f"If it is noise, say so with {option('noise', 0)}.",
             {"noise": 0},
         )
@@ -212,7 +219,7 @@ def _outliers(evidence: Evidence) -> Iterator[Finding]:
     yield Finding(
         "outliers",
         f"{rows} far from the rest, counting the table's rows from 1.",
-        "Check the cells for errors. The output marks each outlier, in its nearest cluster."
+        "Check their values for errors. The output marks each outlier, in its nearest cluster."
         if evidence.method != "given"
-        else "Check the cells for errors. The output marks each outlier.",
+        else "Check their values for errors. The output marks each outlier.",
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import comb
 
 from clustervet.explain.evidence import AnySilhouette, Evidence, GapEvidence
+from clustervet.explain.headline import headline_on, is_asked, part_noun
 from clustervet.features.values import as_text
 from clustervet.finding import Finding
 from clustervet.marks import CLEAR_SILHOUETTE, STRONG_SILHOUETTE, WEAK_SILHOUETTE
@@ -65,16 +66,16 @@ class Verdict:
 
 
 def verdict_on(evidence: Evidence, findings: list[Finding]) -> Verdict:
-    parts = "segments" if evidence.is_segmentation else "clusters"
+    parts = f"{part_noun(evidence)}s"
     quality, tone = _quality(evidence, parts)
     if evidence.scalings:
         quality += (
-            f" That is on the numbers as given; standardised it is "
-            f"{evidence.scalings['standard']:.2f}, and min-max scaled "
-            f"{evidence.scalings['minmax']:.2f}."
+            f" That is on the numbers as given. It is {evidence.scalings['standard']:.2f} with the "
+            f"columns standardised, and {evidence.scalings['minmax']:.2f} with each scaled from "
+            "0 to 1."
         )
     return Verdict(
-        _headline(evidence),
+        headline_on(evidence),
         " ".join(_details(evidence)),
         quality,
         "" if evidence.agreement is None else _agreement(evidence, evidence.agreement, parts),
@@ -82,21 +83,14 @@ def verdict_on(evidence: Evidence, findings: list[Finding]) -> Verdict:
     )
 
 
-def _headline(evidence: Evidence) -> str:
-    if evidence.choice is None:
-        return _given_headline(evidence)
-    if evidence.too_few and not evidence.choice.too_few:
-        return "There are too few subjects to tell whether there are groups."
-    return f"{evidence.choice.answer}."
-
-
 def _details(evidence: Evidence) -> Iterator[str]:
     if evidence.doubts:
         yield evidence.doubts[0].message
     if evidence.choice is not None:
         yield from evidence.choice.caveats
-        yield from _shown(evidence, evidence.choice)
-    if evidence.separation is not None and not evidence.is_segmentation:
+        if not is_asked(evidence):
+            yield from _shown(evidence, evidence.choice)
+    if evidence.separation is not None and part_noun(evidence) == "cluster":
         yield from _touching(evidence.separation)
     if count := evidence.outlier_count:
         verb = "is an outlier" if count == 1 else "are outliers"
@@ -119,32 +113,9 @@ def _shown(evidence: Evidence, choice: Choice) -> Iterator[str]:
     """How the clusters shown relate to the groups found, unless they are those."""
     shown = counted(evidence.k, "cluster")
     if evidence.is_segmentation:
-        yield f"Shown is a segmentation: the rows, cut into {evidence.k} convenient parts."
-    elif evidence.k > 1 == choice.found and not evidence.too_few:
-        yield f"The {shown} shown are a segmentation: convenient parts, not natural groups."
+        yield f"What follows is a segmentation: the rows, cut into {evidence.k} convenient parts."
     elif evidence.k != choice.k:
         yield f"The result shown has {shown}{', as asked' if 'k' in evidence.options else ''}."
-
-
-def _given_headline(evidence: Evidence) -> str:
-    shown, name = counted(evidence.k, "cluster"), evidence.labels_name
-    if name is None:
-        return f"The rows are split into {shown}, as asked."
-    if evidence.comparison is None:
-        opening = f"{'The labels hold' if name == 'labels' else f'{name!r} holds'} {shown}"
-    else:
-        count = len(evidence.comparison.table)
-        opening = f"Of {count} clusterings, {name!r} ranks first. It holds {shown}"
-    if evidence.only_peels:
-        return f"{opening}, but all except one are a few stray rows."
-    if evidence.all_apart:
-        return f"{opening}, with a real valley between every two."
-    if evidence.all_supported:
-        return f"{opening}, which are real groups, though not all have a valley between them."
-    if evidence.none_apart:
-        return f"{opening}, with no valley between them."
-    joined = evidence.separation is not None and evidence.separation.joined
-    return f"{opening}, not all distinct." if joined else f"{opening}."
 
 
 def _quality(evidence: Evidence, parts: str) -> tuple[str, Tone]:
@@ -168,7 +139,7 @@ def _quality(evidence: Evidence, parts: str) -> tuple[str, Tone]:
         dimensions = len(evidence.data.features)
         if dimensions >= _MANY_DIMENSIONS and evidence.silhouette.mean >= _LEAST_EXCUSED:
             return (
-                f"The {parts} are diffuse ({measured}), as even real groups are in "
+                f"The {parts} are spread out ({measured}), which is usual even for real groups in "
                 f"{dimensions:,} dimensions."
             ), "fair" if touch else "good"
         if touch:
@@ -196,7 +167,7 @@ def _agreement(evidence: Evidence, agreement: Agreement, parts: str) -> str:
     match = next((words for least, words in _MATCHES if rand >= least), None)
     figures = f"adjusted Rand {rand:z.2f}, purity {agreement.purity:.1%}"
     if contrast is None:
-        sentence = f"Against {classes} there is nothing to test: one class, or one cluster."
+        sentence = f"With one class or one cluster, there is nothing to compare with {classes}."
     elif match and p < _MAYBE_RELATED:
         sentence = f"The {parts} match {classes} {match} ({figures})."
     elif p < _MAYBE_RELATED:
@@ -205,7 +176,7 @@ def _agreement(evidence: Evidence, agreement: Agreement, parts: str) -> str:
             f"The {parts} {'are' if p < _RELATED else 'may be'} related to {classes}: the share "
             f"of {as_text(contrast.name)!r} runs from {percent(contrast.low)} in cluster {low} to "
             f"{percent(contrast.high)} in cluster {high} ({_p(p)}). They are not the same "
-            f"partition ({figures})."
+            f"grouping ({figures})."
         )
     else:
         sentence = f"The {parts} show no sure relation to {classes} ({_p(p)}, {figures})."
@@ -233,7 +204,7 @@ def verdict_on_gaps(evidence: GapEvidence) -> Verdict:
     }
     agreed = len(set(answers.values())) == 1
     each = listed(f"{name} gives {answer}" for name, answer in answers.items())
-    detail = "" if agreed else f"The references disagree: {each}."
+    detail = "" if agreed else f"The answer depends on the reference: {each}."
     if evidence.silhouette is None:
         return Verdict(headline, detail, "", "", "poor" if agreed or not gap.clear else "fair")
     tone, words = _band(evidence.silhouette)

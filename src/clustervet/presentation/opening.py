@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from clustervet.explain.evidence import Evidence, GapEvidence
+from clustervet.explain.headline import is_from_range, part_noun
 from clustervet.explain.verdict import Verdict
 from clustervet.finding import Finding
 from clustervet.marks import CLEAR_SILHOUETTE, STABLE_JACCARD, WEAK_SILHOUETTE
@@ -58,24 +59,24 @@ def _tiles(run: Evidence | GapEvidence) -> Iterator[Reading]:
 
     yield from _gap_counts(run) if isinstance(run, GapEvidence) else [_count(run)]
     if run.silhouette is not None:
-        marks = f"clear above {CLEAR_SILHOUETTE}, weak under {WEAK_SILHOUETTE}"
+        marks = f"how far apart: clear above {CLEAR_SILHOUETTE}, weak under {WEAK_SILHOUETTE}"
         yield Reading("Silhouette", value("silhouette", run.silhouette.mean), marks)
     if isinstance(run, Evidence) and run.stability is not None:
         weakest = value("stability", run.stability.jaccard.min())
-        yield Reading("Stability", weakest, f"weakest cluster; good from {STABLE_JACCARD}")
+        yield Reading("Stability", weakest, f"of the least stable; good from {STABLE_JACCARD}")
     if run.shown.agreement is not None:
         match = figure_text(run.shown.agreement.adjusted_rand)
-        yield Reading("Match with classes", match, "adjusted Rand; 1 is exact")
+        yield Reading("Match with classes", match, "adjusted Rand: 0 is chance, 1 is exact")
 
 
 def _count(evidence: Evidence) -> Reading:
-    if evidence.is_segmentation:
-        return Reading("Segments", str(evidence.k), "convenient parts, not groups")
     if evidence.method == "given":
         origin = f"given in {short_name(evidence.labels_name or 'the labels', 40)}"
+    elif "k" in evidence.options:
+        origin = "recommended among those asked for" if is_from_range(evidence) else "as asked"
     else:
-        origin = "as asked" if "k" in evidence.options else "found in the data"
-    return Reading("Clusters", f"{evidence.k:,}", origin)
+        origin = "convenient parts, not groups" if evidence.is_segmentation else "found in the data"
+    return Reading(f"{part_noun(evidence).capitalize()}s", f"{evidence.k:,}", origin)
 
 
 def _gap_counts(evidence: GapEvidence) -> list[Reading]:
