@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from clustervet.clustering.clusterer import Clusterer, Fitted
 from clustervet.clustering.fitting import nearest_centers
+from clustervet.measures.consensus import NOT_DRAWN, Memberships, followed_rows
 from clustervet.types import Array, Floats, Ints
 from clustervet.validation import as_labels
 
@@ -35,19 +37,23 @@ class Resampler:
         part = self.method.take(self.data, rows)
         return part, self.method.fit(part, self.k and min(self.k, len(rows)), rng)
 
-    def bootstrap(self, count: int) -> tuple[Floats, Floats]:
+    @cached_property
+    def _followed(self) -> Ints:
+        return followed_rows(len(self.codes), self.entropy)
+
+    def bootstrap(self, count: int) -> tuple[Floats, Floats, Memberships]:
         """Each cluster's Jaccard similarity in each resample, and each row's confidence."""
-        jaccard, tally = [], np.zeros((2, len(self.codes)))
-        for figures, counts in self._distribute(Resampler._bootstrap, count, "Stability"):
+        jaccard, labels, tally = [], [], np.zeros((2, len(self.codes)))
+        for figures, counts, found in self._distribute(Resampler._bootstrap, count, "Stability"):
             jaccard.append(figures)
+            labels.append(found)
             tally += counts
         drawn, stayed = tally
         judged = (drawn > 0) & (self.codes >= 0)
-        return np.vstack(jaccard), np.divide(
-            stayed, drawn, np.full(len(drawn), np.nan), where=judged
-        )
+        confidence = np.divide(stayed, drawn, np.full(len(drawn), np.nan), where=judged)
+        return np.vstack(jaccard), confidence, Memberships(self._followed, np.vstack(labels))
 
-    def _bootstrap(self, numbers: range) -> tuple[Floats, Array]:
+    def _bootstrap(self, numbers: range) -> tuple[Floats, Array, Array]:
         n, clusters = len(self.codes), int(self.codes.max()) + 1
         rng = np.random.default_rng([self.entropy, 0, numbers.start])
         drawn, found = [], []
@@ -56,8 +62,12 @@ class Resampler:
             drawn.append(np.bincount(rng.integers(n, size=n)).nonzero()[0])
             found.append(self._fit(drawn[-1], rng)[1].labels)
         rows, samples = np.concatenate(drawn), np.arange(len(drawn)).repeat(list(map(len, drawn)))
-        jaccard, stayed = _match(samples, self.codes[rows], clusters, np.concatenate(found))
-        return jaccard, np.array([np.bincount(rows, None, n), np.bincount(rows[stayed], None, n)])
+        labels = np.concatenate(found)
+        jaccard, stayed = _match(samples, self.codes[rows], clusters, labels)
+        counts = np.array([np.bincount(rows, None, n), np.bincount(rows[stayed], None, n)])
+        by_row = np.full((len(drawn), n), NOT_DRAWN, np.min_scalar_type(-int(labels.max()) - 2))
+        by_row[samples, rows] = labels
+        return jaccard, counts, by_row.take(self._followed, axis=1)
 
     def prediction_strength(self, splits: int) -> float:
         """The mean over random splits in halves, each half predicting the other."""

@@ -9,6 +9,7 @@ import pandas as pd
 from clustervet.clustering.adapter import Clusterer, as_clusterer
 from clustervet.errors import InputError
 from clustervet.marks import DISSOLVED_JACCARD, STABLE_JACCARD
+from clustervet.measures.consensus import Memberships
 from clustervet.measures.resampling import Resampler
 from clustervet.results import Result
 from clustervet.types import (
@@ -24,6 +25,7 @@ from clustervet.types import (
     Seed,
 )
 from clustervet.validation import (
+    Labels,
     as_count,
     as_generator,
     as_label_array,
@@ -31,6 +33,8 @@ from clustervet.validation import (
     check_aligned,
     row_index,
 )
+
+_ROWS_IN_PICTURE = 1000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,6 +54,7 @@ class Stability(Result):
     resample_jaccard: Floats
     confidence: Floats
     _resampler: Resampler
+    _memberships: Memberships
     _index: pd.Index | None
 
     @property
@@ -72,6 +77,27 @@ class Stability(Result):
         return self._resampler.prediction_strength(-(-len(self.resample_jaccard) // 2))
 
     @cached_property
+    def consensus(self) -> Floats:
+        """For each two `consensus_rows`, the share of their resamples that put them together.
+
+        Only resamples that hold both count (Monti and others, 2003). NaN if there was none.
+        """
+        return self._memberships.consensus()
+
+    @property
+    def consensus_rows(self) -> Ints:
+        """The positions of all the rows or, past 5,000, of a random 5,000."""
+        return self._memberships.rows
+
+    @cached_property
+    def pac(self) -> float:
+        """The proportion of ambiguous pairs: those with a `consensus` above 0.1 and below 0.9.
+
+        From 0 to 1; lower is better (Șenbabaoğlu and others, 2014).
+        """
+        return self._memberships.pac()
+
+    @cached_property
     def by_cluster(self) -> pd.DataFrame:
         """`size`, `jaccard`, and the shares of resamples that `dissolved` or `recovered` it."""
         figures = {
@@ -90,12 +116,26 @@ class Stability(Result):
         return self.by_cluster
 
     def to_dict(self) -> dict[str, Json]:
-        return self._attributes("k", "mean", "prediction_strength", "by_cluster")
+        return self._attributes("k", "mean", "prediction_strength", "pac", "by_cluster")
 
     def plot(self, ax: Axes | None = None) -> Axes:
         from clustervet import plots
 
         return plots.stability(self.jaccard, self.clusters, ax=ax)
+
+    def plot_consensus(self, ax: Axes | None = None) -> Axes:
+        """The consensus matrix in cluster order, each cluster's surest rows first."""
+        from clustervet import plots
+        from clustervet.plots.rows import some_rows
+
+        rows = self.consensus_rows
+        # The picture averages bands of rows, which more rows would hardly change.
+        places = some_rows(len(rows), _ROWS_IN_PICTURE)
+        shown = self._memberships.take(
+            places[(-self.confidence[rows[places]]).argsort(stable=True)]
+        )
+        groups = Labels(self._resampler.codes[shown.rows], self.clusters)
+        return plots.consensus(shown.consensus(), groups, ax=ax)
 
     def __repr__(self) -> str:
         return f"Stability(k={self.k}, mean={self.mean:.3f}, weakest={self.jaccard.min():.3f})"
@@ -121,13 +161,13 @@ def stability(
 
     labels: a clustering to judge, instead of the clusterer's own. k is then its number of clusters.
     clusterer: a method's name, an estimator or `f(X, k)`; by default k-means with `n_init` starts.
-    metric: the distance, for the "pam" clusterer.
+    metric: the distance, for "pam" and the linkages.
 
     >>> rng = np.random.default_rng(1)
     >>> X = np.repeat([[0, 0], [20, 0], [0, 20]], 40, axis=0) + rng.normal(size=(120, 2))
     >>> result = stability(X, 3)
-    >>> result.jaccard.tolist(), result.prediction_strength
-    ([1.0, 1.0, 1.0], 1.0)
+    >>> result.jaccard.tolist(), result.prediction_strength, result.pac
+    ([1.0, 1.0, 1.0], 1.0, 0.0)
     """
     n_resamples = as_count(n_resamples, "n_resamples")
     if k is not None and np.ndim(k) > 0:
@@ -147,7 +187,9 @@ def stability(
         raise InputError(f"Stability needs at least 4 rows to resample, not {rows}.")
 
     resampler = Resampler(method, data, k, judged.codes, int(generator.integers(2**63)))
-    jaccard, confidence = resampler.bootstrap(n_resamples)
+    jaccard, confidence, memberships = resampler.bootstrap(n_resamples)
     sizes = np.bincount(judged.codes + 1)[1:]
     given = np.array(as_label_array(labels))
-    return Stability(given, judged.values, sizes, jaccard, confidence, resampler, row_index(X))
+    return Stability(
+        given, judged.values, sizes, jaccard, confidence, resampler, memberships, row_index(X)
+    )
