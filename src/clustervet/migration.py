@@ -19,14 +19,17 @@ from clustervet.analysis import Analysis
 from clustervet.analysis.candidates import candidate
 from clustervet.analysis.geometry import KMEANS_METRICS, Geometry
 from clustervet.analysis.grouping import Grouping
-from clustervet.analysis.judging import Classes, judge, judge_given
+from clustervet.analysis.judging import judge, judge_given
 from clustervet.analysis.search import Search
 from clustervet.clustering.adapter import as_clusterer
+from clustervet.clustering.hierarchy import Hierarchy
 from clustervet.clustering.rules import AnyRule, Linear, Nearest
 from clustervet.compute.blocks import Blocks
 from clustervet.distances.coordinates import Coordinates
 from clustervet.distances.neighbors import nearest_neighbors
+from clustervet.distances.space import as_space
 from clustervet.errors import InputError
+from clustervet.explain.evidence import Classes
 from clustervet.features.moments import Moments
 from clustervet.features.prepared import Prepared
 from clustervet.features.recipe import Column, Keep
@@ -142,14 +145,17 @@ def _grouping(old: Any, geometry: Geometry, choice: Choice) -> Grouping:
     elif old.method == "choose_k" and (choice.k == 1 or isinstance(choice.rule, Linear)):
         rule = choice.rule
     route = choice.route if old.method == "choose_k" and choice.k > 1 else None
-    return Grouping(old.method, old.clusters, clusterer, rule, old.linkage, route)
+    tree = None
+    if old.linkage is not None:
+        tree = Hierarchy(old.linkage, "ward", "euclidean", as_space(geometry.points))
+    return Grouping(old.method, old.clusters, clusterer, rule, tree, route)
 
 
 def _with_ranking(result: Analysis, geometry: Geometry, old: Any) -> Analysis:
     others, geometry = old._scored[1:], replace(geometry, noise=old._geometry.noise)
     widths = geometry.score([each.clusters for each in others])
     scored = [result.shown] + [
-        candidate(geometry, each.clusters, silhouette, old.truth, name=each.name)
+        candidate(geometry, each.clusters, silhouette, result.shown.classes, name=each.name)
         for each, silhouette in zip(others, widths, strict=True)
     ]
     comparison = _as(

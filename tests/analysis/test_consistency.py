@@ -84,12 +84,12 @@ def test_the_verdict_agrees_with_the_figures(case):
     result = analysed(case)[2]
     X, labels, verdict = result.data.X, result.clusters, result.verdict
     widths = pd.Series(silhouette_samples(X, labels)).groupby(labels).mean()
-    said_distinct = re.match(r"There are \d+ distinct", verdict.headline)
+    said_distinct = re.search(r"(There are|data has) \d+ distinct", verdict.headline)
     # These groups are all compact, so a negative silhouette marks a false one or a catch-all.
     if said_distinct and result.method == "choose_k":
         assert widths.min() > 0
         assert "overlap" not in verdict.quality
-    if re.search("no distinct groups|no valley between", verdict.headline):
+    if re.search("no distinct groups|do not thin out between", verdict.headline):
         assert not re.search("apart|are distinct", verdict.quality)
         assert verdict.tone != "good"
     if "no distinct groups" in verdict.headline:

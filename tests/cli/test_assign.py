@@ -24,7 +24,7 @@ def test_rows_come_back_with_their_clusters(command, saved, ending):
     getattr(table, f"to_{kind}")(f"new.{ending}", index=False)
     run = command("assign", "m.cvm", f"new.{ending}", "-o", f"out.{ending}")
     rows = getattr(pd, f"read_{kind}")(f"out.{ending}", **how)
-    assert run.out.startswith("The table shows no drift")
+    assert run.out.startswith("The new rows show no drift")
     pd.testing.assert_frame_equal(rows.drop(columns=ADDED), table)
     assert rows["cluster_2"].tolist() == table["expected"].tolist()
     assert rows["confidence_2"].min() > 0.99
@@ -35,7 +35,7 @@ def test_rows_come_back_with_their_clusters(command, saved, ending):
 def test_a_changed_unit_is_the_first_thing_said(command, saved):
     saved.assign(x=saved.x * 1000).to_csv("new.csv", index=False, sep=";", decimal=",")
     text = command("assign", "m.cvm", "new.csv").out
-    assert text.startswith("The table has drifted")
+    assert text.startswith("The new rows have drifted")
     assert "'x' has shifted" in text
     drift = command("assign", "m.cvm", "new.csv", "--json").json["drift"]
     assert (drift["drifted"], drift["shifted"]) == (True, ["x"])

@@ -1,26 +1,31 @@
 """Making the clusters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from clustervet.analysis.geometry import KMEANS_METRICS, Geometry
+from clustervet.analysis.naming import named
 from clustervet.analysis.search import Search
 from clustervet.clustering.adapter import Clusterer, as_clusterer
 from clustervet.clustering.checks import check_row_limit
+from clustervet.clustering.hierarchy import Hierarchy, hierarchy
 from clustervet.clustering.kmeans import kmeans
-from clustervet.clustering.methods import cut_linkage, ward_linkage
+from clustervet.clustering.linkages import LINKAGES, check_size
 from clustervet.clustering.numbering import largest_first
 from clustervet.clustering.pam import pam
 from clustervet.clustering.rule_fitting import numbered
 from clustervet.clustering.rules import AnyRule, Nearest
 from clustervet.distances.coordinates import Coordinates
+from clustervet.distances.space import as_space
 from clustervet.errors import InputError
 from clustervet.model.fitting import Placement, fit_model
 from clustervet.model.model import Model
 from clustervet.selection.partition import best_partition
 from clustervet.selection.sample import Route
-from clustervet.types import Floats, Ints, Method, PerRow
+from clustervet.types import Ints, Method, PerRow
 from clustervet.validation import as_generator
 from clustervet.wording import option
 
@@ -31,14 +36,23 @@ class Grouping:
 
     `rule` is the method's own, if it has one. PAM's works in the geometry's `medoid_coordinates`.
     `route` is set where the clusters are the search's, or the best it can do for a given k.
+    `tree` is what a linkage's clusters were cut from. `names` are the user's, in order.
     """
 
     method: str
     clusters: PerRow
     clusterer: Clusterer | None = None
     rule: AnyRule | None = None
-    linkage: Floats | None = None
+    tree: Hierarchy | None = None
     route: Route | None = None
+    names: list[str] | None = None
+
+    @cached_property
+    def labels(self) -> PerRow:
+        """The `clusters` as users see them."""
+        if self.names is None:
+            return self.clusters
+        return named(self.clusters, np.arange(int(self.clusters.max()) + 1), self.names)
 
     def model(self, geometry: Geometry) -> Model:
         if self.method == "pam" and geometry.name != "precomputed":
@@ -49,7 +63,7 @@ class Grouping:
         else:
             placed = Placement(geometry.coordinates, geometry.points, self.rule)
         aside = 0 if geometry.set_aside is None else int(geometry.set_aside.sum())
-        return fit_model(geometry.data, self.clusters, self.method, placed, geometry.seed, aside)
+        return fit_model(geometry.data, self.labels, self.method, placed, geometry.seed, aside)
 
 
 def clusterer_for(method: Method, geometry: Geometry, k: int | None) -> Clusterer:
@@ -73,6 +87,8 @@ def clusterer_for(method: Method, geometry: Geometry, k: int | None) -> Clustere
         )
     if geometry.name not in KMEANS_METRICS and not geometry.data.distributed:
         geometry.space  # noqa: B018  (an unknown metric is refused before the search)
+    if clusterer.name in LINKAGES:
+        check_size(as_space(geometry.space, geometry.metric), clusterer.name)
     check_row_limit(clusterer.name, geometry.data.rows_used, clusterer.max_rows)
     clusterer.checked_k(k or 1, geometry.data.rows_used)
     return clusterer
@@ -116,13 +132,29 @@ def fit(geometry: Geometry, clusterer: Clusterer, k: int) -> Grouping:
         while not np.array_equal(labels, rule.assign(points)):
             labels, rule = numbered(rule, points)
         return Grouping(name, labels, clusterer, rule)
-    if name == "ward":
-        linkage = ward_linkage(geometry.points)
-        return Grouping(name, cut(linkage, k), clusterer, linkage=linkage)
+    if name in LINKAGES:
+        tree = grown(geometry, name)
+        return Grouping(name, cut(tree, k), clusterer, tree=tree)
     fitted = clusterer.fit(clusterer.data(geometry.points), k, as_generator(seed))
     labels, order = largest_first(fitted.labels, int(fitted.labels.max()) + 1)
     return Grouping(name, labels, clusterer, fitted.rule and fitted.rule.reordered(order))
 
 
-def cut(linkage: Floats, k: int) -> Ints:
-    return largest_first(cut_linkage(linkage, k), k)[0]
+def grown(geometry: Geometry, linkage: str) -> Hierarchy:
+    tree, data = hierarchy(geometry.space, linkage=linkage, metric=geometry.metric), geometry.data
+    return replace(tree, names=pd.Index(data.name_rows(np.arange(data.rows_used))))
+
+
+def cut(tree: Hierarchy, k: int) -> Ints:
+    """Like the other methods, it never parts equal rows."""
+    return tree.cut(min(k, tree.k_at(0)))
+
+
+def cut_by_height(geometry: Geometry, clusterer: Clusterer, height: float) -> Grouping:
+    tree = grown(geometry, clusterer.name)
+    if tree.k_at(height) == tree.n:
+        raise InputError(
+            f"At a height of {height:g} every row is alone: the {tree.linkage} tree's merges run "
+            f"from {tree.heights[0]:.3g} to {tree.heights[-1]:.3g}. Cut it higher."
+        )
+    return Grouping(clusterer.name, tree.cut(height=height), clusterer, tree=tree)

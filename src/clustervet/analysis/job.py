@@ -1,31 +1,42 @@
 """`analyze`: from a table to a judged clustering."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from clustervet.analysis import grouping as groupings
 from clustervet.analysis import outliers
 from clustervet.analysis.geometry import Geometry
 from clustervet.analysis.given import Given, clean_classes, given_labels, labelled_rows, labels_of
-from clustervet.analysis.judging import Classes, judge, judge_given
+from clustervet.analysis.judging import judge, judge_given
+from clustervet.analysis.naming import as_names, check_names, named
 from clustervet.analysis.options import as_seed, given_options
 from clustervet.analysis.result import Analysis
 from clustervet.analysis.search import search
+from clustervet.clustering.linkages import LINKAGES
 from clustervet.compute.blocks import Blocks
 from clustervet.distances.space import NEED_ALL_ROWS, NEED_TRUE_ZERO, metric_name
 from clustervet.errors import InputError
+from clustervet.explain.evidence import Classes
 from clustervet.features.depth import depth_note
 from clustervet.features.embedding.embed import Embedding, embed, metric_for
 from clustervet.features.prepare import prepare
 from clustervet.features.readings import MissingCodes
 from clustervet.measures.scattered import scattered_zero
 from clustervet.types import ColumnNames, LabelsLike, Method, Metric, PerRow, Seed, TableLike
-from clustervet.validation import as_count, is_anndata, is_dask, row_index
-from clustervet.wording import counted, option
+from clustervet.validation import (
+    as_count,
+    as_labels,
+    is_anndata,
+    is_dask,
+    noise_position,
+    row_index,
+)
+from clustervet.wording import counted, listed, option
 
 
 def analyze(
@@ -37,6 +48,8 @@ def analyze(
     columns: ColumnNames = None,
     ignore: ColumnNames = None,
     describe: ColumnNames = None,
+    weights: Hashable = None,
+    names: Iterable[str] | None = None,
     categorical: ColumnNames = None,
     categories: str = "auto",
     scale: str = "auto",
@@ -47,6 +60,7 @@ def analyze(
     match_case: bool = False,
     method: Method = "auto",
     metric: Metric = "auto",
+    height: float | None = None,
     k_max: int | None = None,
     noise: object = "auto",
     exact: bool = False,
@@ -64,6 +78,9 @@ def analyze(
     columns, ignore: the columns to use, and columns not to. Of an AnnData, `columns` names an
         entry of `obsm`, a layer, "X" or genes; by default it is "X_pca" if present.
     describe: columns that take no part, and appear in the profiles; free text, by its words.
+    weights: a column of survey weights. Shares and profiles are then those of the population;
+        the clusters stay the same.
+    names: a name for each cluster, in the order of their numbers. These are then the labels.
     categorical: columns of codes to treat as unordered categories.
     categories: "use" them to cluster, only "describe" with them, or "auto": describe where
         measurements outnumber them, unless several go together.
@@ -76,8 +93,10 @@ def analyze(
     censored: read a cell such as <0.5 as "half" its limit, as the "limit", or as "missing".
         "auto" takes half, unless that would leave a gap below the other values.
     match_case: keep apart categories and classes that differ only in letter case.
-    method: "kmeans", "pam", "ward", "gmm", "hdbscan", an estimator or `f(X, k)`. "auto" takes
-        `choose_k`'s groups, or with `k` the best partition into that many.
+    method: "kmeans", "pam", "gmm", "hdbscan", a linkage ("ward", "complete", "average", "single"),
+        an estimator or `f(X, k)`. "auto" takes `choose_k`'s groups, or with `k` the best partition
+        into that many.
+    height: cut a linkage's tree here, in place of `k`. The "auto" method is then "ward".
     metric, noise: as in `silhouette`. "gower" takes the table unfilled and unscaled. "auto" is
         "precomputed" for a distance matrix, "correlation" for samples' raw counts of genes, and
         otherwise "euclidean".
@@ -90,6 +109,7 @@ def analyze(
     >>> result.k, result.findings, result.verdict.headline
     (3, [], 'There are 3 distinct groups.')
     """
+    names = as_names(names)
     options = given_options(analyze, locals())
     k, seed = None if k is None else as_count(k, "k"), as_seed(rng)
     indexed = row_index(table) is not None or is_anndata(table)
@@ -109,6 +129,7 @@ def analyze(
         columns=columns,
         ignore=ignore,
         describe=describe,
+        weights=weights,
         categorical=categorical,
         categories=categories,
         scale=scale,
@@ -131,12 +152,23 @@ def analyze(
     geometry = geometry_of(labelled_rows(labelings))
     if labelings:
         geometry, partitions = _given(replace(geometry, noise=noise), labelings)
+        if names is not None:
+            geometry, partitions = _with_names(geometry, partitions, names)
         return judge_given(geometry, partitions, _of_rows(classes, geometry), options)
     if not {"metric", "scale", "log"} & set(options) and (note := depth_note(geometry.data)):
         metric, notes = "correlation", [*notes, note]
         geometry.data.notes.append(note)
         geometry = replace(geometry, metric=metric)
+    if names is not None and k is not None:
+        check_names(names, k)
+    if height is not None and groupings.is_auto(method):
+        method = "ward"
     clusterer = groupings.clusterer_for(method, geometry, k)
+    if height is not None and clusterer.name not in LINKAGES:
+        raise InputError(
+            f"{option('height')} cuts a tree, and {clusterer.name} makes none. Use one of "
+            f"{listed(LINKAGES)} as the method."
+        )
     found = None if geometry.data.distributed else search(geometry, k_max)
     if found is not None and outliers.distort(geometry.points, found.choice.outliers):
         far = outliers.among_input_rows(geometry.data, found.choice.outliers)
@@ -146,8 +178,26 @@ def analyze(
         )
         geometry = replace(geometry_of(Blocks([~far], False), note), set_aside=far)
         found = search(geometry, k_max)
-    grouping = groupings.cluster(geometry, clusterer, groupings.is_auto(method), k, found)
+    if height is None:
+        grouping = groupings.cluster(geometry, clusterer, groupings.is_auto(method), k, found)
+    else:
+        grouping = groupings.cut_by_height(geometry, clusterer, height)
+    grouping = replace(grouping, names=names)
     return judge(geometry, grouping, found, _of_rows(classes, geometry), options)
+
+
+def _with_names(
+    geometry: Geometry, partitions: dict[str, PerRow], names: list[str]
+) -> tuple[Geometry, dict[str, PerRow]]:
+    (column, labels), *others = partitions.items()
+    if others:
+        raise InputError(f"{option('names')} fits one clustering. Give the labels of only one.")
+    distinct = geometry.data.in_blocks(labels).collect(pd.unique)
+    values = as_labels(np.concatenate(distinct)).values
+    # Beside names, a −1 would no longer be taken for noise.
+    if (noise := noise_position(values, geometry.noise)) is not None:
+        geometry, values = replace(geometry, noise=values[noise]), np.delete(values, noise)
+    return geometry, {column: named(labels, values, names)}
 
 
 def _of_rows(classes: Given | None, geometry: Geometry) -> Classes | None:
@@ -172,11 +222,13 @@ def _given(geometry: Geometry, labelings: list[Given]) -> tuple[Geometry, dict[s
 
 
 def _check_options(table: Any, options: dict[str, Any], metric: str) -> None:
-    clashing = [name for name in ("k", "method", "k_max") if name in options]
+    clashing = [name for name in ("k", "method", "height", "k_max") if name in options]
     if "labels" in options and clashing:
         raise InputError(
             f"Labels are judged as they are. Leave out {option(clashing[0])}, or the labels."
         )
+    if "k" in options and "height" in options:
+        raise InputError(f"Cut the tree by {option('k')} or by {option('height')}, not by both.")
     if metric == "precomputed" and (changing := {"scale", "log"} & set(options)):
         raise InputError(f"Distances are used as they are. Leave out {option(min(changing))}.")
     if metric in NEED_ALL_ROWS and is_dask(table):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import cast
 
 import numpy as np
 
@@ -15,20 +15,13 @@ from clustervet.analysis.resolutions import are_resolutions, by_support
 from clustervet.analysis.result import Analysis
 from clustervet.analysis.search import Search
 from clustervet.errors import InputError
-from clustervet.explain.evidence import AnySilhouette, Candidate
+from clustervet.explain.evidence import AnySilhouette, Candidate, Classes
 from clustervet.measures.agreement import agreement
 from clustervet.measures.compare import Comparison, rank
 from clustervet.measures.silhouette import PairSummary, silhouette_and_pairs
 from clustervet.types import PerRow
 from clustervet.validation import as_labels
 from clustervet.valleys.outliers import far_rows
-
-
-class Classes(NamedTuple):
-    """The known class of each prepared row."""
-
-    name: str
-    values: PerRow
 
 
 def judge(
@@ -38,13 +31,9 @@ def judge(
     classes: Classes | None,
     options: Mapping[str, object],
 ) -> Analysis:
-    clusters = grouping.clusters
-    silhouette, pairs = _score(geometry, clusters) if clusters.max() > 0 else (None, None)
-    truth, choice = (
-        None if classes is None else classes.values,
-        None if found is None else found.choice,
-    )
-    shown = candidate(geometry, clusters, silhouette, truth, shown=True, choice=choice)
+    labels, choice = grouping.labels, None if found is None else found.choice
+    silhouette, pairs = _score(geometry, labels) if grouping.clusters.max() > 0 else (None, None)
+    shown = candidate(geometry, labels, silhouette, classes, shown=True, choice=choice)
     return _analysis(geometry, grouping, [shown], pairs, classes, options, found=found)
 
 
@@ -54,13 +43,13 @@ def judge_given(
     classes: Classes | None,
     options: Mapping[str, object],
 ) -> Analysis:
-    truth, pairs, comparison = None if classes is None else classes.values, None, None
+    pairs, comparison = None, None
     if len(partitions) > 1:
-        scored, comparison = _ranked(geometry, partitions, truth)
+        scored, comparison = _ranked(geometry, partitions, classes)
     else:
         ((name, clusters),) = partitions.items()
         silhouette, pairs = _score(geometry, clusters)
-        scored = [candidate(geometry, clusters, silhouette, truth, name=name, shown=True)]
+        scored = [candidate(geometry, clusters, silhouette, classes, name=name, shown=True)]
     grouping = Grouping("given", scored[0].clusters)
     return _analysis(geometry, grouping, scored, pairs, classes, options, comparison=comparison)
 
@@ -88,6 +77,7 @@ def _analysis(
         coded = as_labels(shown.clusters).without_noise(geometry.noise)
         far = far_rows(geometry.points, coded.codes) & (coded.codes >= 0)
     marked = None if far is None else outliers.among_input_rows(data, far)
+    asked = "k" in options or "height" in options
     # Read the table now: an array may be changed once `analyze` returns.
     _ = shown.profiles
     return Analysis(
@@ -100,7 +90,7 @@ def _analysis(
         route=grouping.route,
         metric=geometry.name,
         choice=choice,
-        is_segmentation=choice is not None and choice.k == 1 < shown.k and "k" not in options,
+        is_segmentation=choice is not None and choice.k == 1 < shown.k and not asked,
         doubts=() if found is None else found.findings,
         outliers=marked if geometry.set_aside is None else marked | geometry.set_aside,
         distorted=far is not None and outliers.distort(geometry.points, far),
@@ -115,7 +105,8 @@ def _analysis(
         comparison=comparison,
         scalings=scalings,
         left_out=measured.left_out,
-        linkage=None if grouping.linkage is None else (grouping.linkage, np.arange(data.rows_used)),
+        hierarchy=grouping.tree,
+        height=cast("float | None", options.get("height")),
         _geometry=geometry,
         _grouping=grouping,
         _scored=scored,
@@ -135,7 +126,7 @@ def _score(geometry: Geometry, clusters: PerRow) -> tuple[AnySilhouette | None, 
 
 
 def _ranked(
-    geometry: Geometry, partitions: Mapping[str, PerRow], truth: "PerRow | None"
+    geometry: Geometry, partitions: Mapping[str, PerRow], classes: Classes | None
 ) -> tuple[list[Candidate], Comparison]:
     """The given clusterings that have a silhouette, best first, and the table of them all."""
     data = geometry.data
@@ -148,7 +139,7 @@ def _ranked(
         raise InputError("None of the labels holds two clusters, so there is nothing to rank.")
     widths = dict(zip(names, geometry.score([partitions[name] for name in names]), strict=True))
     scored = {
-        name: candidate(geometry, labels, widths.get(name), truth, name=name)
+        name: candidate(geometry, labels, widths.get(name), classes, name=name)
         for name, labels in partitions.items()
     }
     agreements = {name: each.agreement for name, each in scored.items() if each.agreement}

@@ -1,6 +1,6 @@
 """The measures beyond the silhouette, each run where it can be, or named as left out."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from clustervet.analysis.geometry import Geometry
 from clustervet.analysis.grouping import Grouping
@@ -66,6 +66,8 @@ def measure_all(
     _add_indices(found, geometry, shown, pairs)
     if shown.k <= MAX_CLUSTERS:
         known = choice.separation if choice and grouping.method == "choose_k" else None
+        if known is not None and grouping.names is not None:
+            known = replace(known, clusters=shown.silhouette.by_cluster.index.to_numpy())
         found.separation = known or separation(
             geometry.blurred(geometry.points),
             shown.clusters,

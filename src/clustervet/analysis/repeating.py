@@ -48,7 +48,8 @@ def stability_of(
         if last or same_clusters(labels[rows], method.labels(data, k, rng)):
             found = stability(
                 data,
-                labels=labels[rows],
+                labels=grouping.labels[rows],
+                noise=-1,
                 clusterer=method,
                 n_resamples=resamples,
                 rng=geometry.seed,

@@ -13,6 +13,7 @@ from clustervet.analysis import rows
 from clustervet.analysis.candidates import rivals
 from clustervet.analysis.geometry import Geometry
 from clustervet.analysis.grouping import Grouping
+from clustervet.analysis.naming import as_plain_text
 from clustervet.explain.evidence import Candidate, Evidence, Run
 from clustervet.explain.findings import findings_on
 from clustervet.explain.verdict import Verdict, verdict_on
@@ -44,7 +45,7 @@ class RunResult(Run, Result):
     @cached_property
     def labels(self) -> PerRow:
         """Each input row's cluster. A row left out gets −1, or None among text labels."""
-        labels = rows.input_labels(self.data, self.clusters)
+        labels = rows.input_labels(self.data, as_plain_text(self.clusters))
         if (outliers := self._geometry.set_aside) is not None:
             labels[outliers] = self.predict(self.data.table[outliers])
         return labels
@@ -100,7 +101,7 @@ class Analysis(Evidence, RunResult):
         """The partitions for nearby and credible k or, of given labels, each one, best first."""
         if self.choice is None:
             return self._scored
-        return rivals(self._geometry, self._grouping, self.shown, self.choice, self.truth)
+        return rivals(self._geometry, self._grouping, self.shown, self.choice)
 
     @cached_property
     def gap(self) -> Gap | None:
@@ -136,8 +137,8 @@ class Analysis(Evidence, RunResult):
     def to_dict(self) -> dict[str, Json]:
         names = (
             "k method metric seed is_segmentation truth_name labels_name choice "
-            "silhouette agreement indices hopkins separation stability comparison scalings "
-            "profiles findings estimated left_out"
+            "silhouette agreement indices hopkins separation stability hierarchy comparison "
+            "scalings height profiles findings estimated left_out"
         )
         numbers = None if self.outliers is None else np.flatnonzero(self.outliers) + 1
         return self._summary(self.verdict, *names.split()) | {"outliers": plain(numbers)}

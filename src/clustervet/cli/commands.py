@@ -42,8 +42,11 @@ def analyze(
     k: Annotated[int | None, count("K", name=("-k", "--k"))] = None,
     k_max: Annotated[int | None, count("K")] = None,
     method: Annotated[
-        Literal["auto", "kmeans", "pam", "ward", "gmm", "hdbscan"], option("NAME")
+        Literal["auto", "kmeans", "pam", "gmm", "hdbscan", "ward", "complete", "average", "single"],
+        option("NAME"),
     ] = "auto",
+    height: Annotated[float | None, count("H", 0)] = None,
+    names: Annotated[list[str] | None, several("NAME")] = None,
     metric: Annotated[str, option("NAME")] = "auto",
     options: Options = _DEFAULTS,
 ) -> _Job:
@@ -68,11 +71,15 @@ def analyze(
         The most groups to look for.
     method
         How to cluster.
+    height
+        Cut the tree of ward, complete, average or single at this height, in place of -k.
+    names
+        A name for each cluster, in the order of their numbers.
     metric
         euclidean, manhattan, cosine, gower, precomputed, or any of SciPy's.
     """
     own = {"truth": truth, "k": k, "k_max": k_max, "method": method, "metric": metric}
-    return "analyze", files, options, own
+    return "analyze", files, options, own | {"height": height, "names": _split(names)}
 
 
 @app.command(sort_key=1)
@@ -82,6 +89,7 @@ def score(
     truth: Annotated[str | None, option("COL")] = None,
     metric: Annotated[str, option("NAME")] = "auto",
     noise: Annotated[str, option("LABEL")] = "auto",
+    names: Annotated[list[str] | None, several("NAME")] = None,
     options: Options = _DEFAULTS,
 ) -> _Job:
     """Judge and rank clusterings made elsewhere.
@@ -103,16 +111,19 @@ def score(
         euclidean, manhattan, cosine, gower, precomputed, or any of SciPy's.
     noise
         The label of rows in no cluster, or "none". auto takes -1 beside a label 0.
+    names
+        A name for each cluster, in the order of their labels.
     """
     label = (
         None if noise == "none" else int(noise) if noise.removeprefix("-").isdecimal() else noise
     )
-    return (
-        "score",
-        files,
-        options,
-        {"labels": labels, "truth": truth, "metric": metric, "noise": label},
-    )
+    own = {"labels": labels, "truth": truth, "metric": metric, "noise": label}
+    return "score", files, options, own | {"names": _split(names)}
+
+
+def _split(names: list[str] | None) -> list[str] | None:
+    """One word may list them all, with commas."""
+    return names[0].split(",") if names and len(names) == 1 else names
 
 
 @app.command(sort_key=2)

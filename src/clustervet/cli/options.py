@@ -80,6 +80,8 @@ class Options(TableOptions):
     """Leave these columns out."""
     describe: Annotated[list[str] | None, several("COL", _COLUMNS)] = None
     """Only describe the clusters with these columns; free text, by its words."""
+    weights: Annotated[str | None, option("COL", _COLUMNS)] = None
+    """Survey weights, which make shares and profiles those of the population."""
     categorical: Annotated[list[str] | None, several("COL", _COLUMNS)] = None
     """Treat these columns of codes as categories with no order."""
     categories: Annotated[Literal["auto", "use", "describe"], option("HOW", _COLUMNS)] = "auto"
@@ -118,7 +120,7 @@ class Options(TableOptions):
     """Measure every pair of rows, however large the table."""
 
     def analysing(self) -> dict[str, Any]:
-        names = "columns ignore describe categorical categories scale log missing censored"
+        names = "columns ignore describe weights categorical categories scale log missing censored"
         return self._pick(*names.split(), "match_case", "exact") | {
             "missing_codes": self.missing_codes or "auto",
             "rng": self.seed,

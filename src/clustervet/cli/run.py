@@ -67,7 +67,9 @@ def _analyse(
     for key in _COLUMN_LISTS:
         if keywords.get(key):
             keywords[key] = [part for typed in keywords[key] for part in _split(typed, table)]
-    table = _with_index_levels(table, [keywords.get("truth"), *keywords.get("labels", [])])
+    table = _with_index_levels(
+        table, [keywords.get("truth"), keywords["weights"], *keywords.get("labels", [])]
+    )
     if loaded and loaded.matrix is not None:
         table = loaded.with_matrix(table)
     elif annotations:

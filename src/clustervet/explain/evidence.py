@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from math import comb
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from clustervet.clustering.hierarchy import Hierarchy
 from clustervet.explain.profiles import Profiles, profiles
 from clustervet.features.prepared import Prepared
 from clustervet.finding import Finding
@@ -22,11 +23,18 @@ from clustervet.measures.stability import Stability
 from clustervet.selection.choice import Choice
 from clustervet.selection.gap import Gap
 from clustervet.selection.sample import Route
-from clustervet.types import Array, Floats, Ints, PerRow
+from clustervet.types import Array, Ints, PerRow
 from clustervet.valleys.separation import MAX_CLUSTERS, Separation
 from clustervet.valleys.thresholds import FEWEST_TO_TELL
 
 AnySilhouette: TypeAlias = Silhouette | SilhouetteEstimate
+
+
+class Classes(NamedTuple):
+    """The known class of each prepared row."""
+
+    name: str
+    values: PerRow
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,13 +49,15 @@ class Candidate:
     shown: bool
     credible: bool
     data: Prepared
+    classes: Classes | None = None
 
     @cached_property
     def profiles(self) -> Profiles | None:
         if self.silhouette is None or self.k > MAX_CLUSTERS:
             return None
         sizes = self.silhouette.by_cluster["size"]
-        return profiles(self.data, self.clusters, sizes.index.to_numpy(), sizes.to_numpy(np.int64))
+        labels, rows = sizes.index.to_numpy(), sizes.to_numpy(np.int64)
+        return profiles(self.data, self.clusters, labels, rows, self.classes)
 
     def scored_rows(self) -> Ints:
         """The rows of `data.X` that the silhouette's per-row arrays describe."""
@@ -103,7 +113,7 @@ class Evidence(Run):
     lie far from the rest, and the measures are `distorted` if such rows weigh on them.
     `match_with_groups` is the clusters' adjusted Rand with `choice`'s partition for the same k.
     `route` is how the search made the clusters, if it did.
-    `linkage` is Ward's tree as SciPy's linkage matrix, and the rows that are its leaves.
+    `hierarchy` is a linkage's tree over the rows of `data.X`, and `height` where it was to be cut.
     """
 
     method: str
@@ -125,7 +135,8 @@ class Evidence(Run):
     comparison: Comparison | None
     scalings: dict[str, float]
     left_out: dict[str, str]
-    linkage: tuple[Floats, Ints] | None
+    hierarchy: Hierarchy | None
+    height: float | None
 
     @property
     def k(self) -> int:

@@ -75,7 +75,9 @@ class Model:
         # Rounded down, so that 100% is all.
         share = f"{np.floor(self.reproduced * 1000 + 1e-9) / 10:g}%"
         rows = counted(self.census.clusters.rows, "row")
-        notes = [f"The model gives back the labels of {share} of the {rows} that it was made from."]
+        notes = [
+            f"Of the {rows} that it was made from, the model puts {share} in the same cluster."
+        ]
         if self.method == "pam" and self.coordinates.metric != "precomputed":
             medoids = counted(self.rule.k, "row")
             notes.append(f"It holds PAM's medoids: the columns used of {medoids} of the table.")

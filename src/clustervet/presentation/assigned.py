@@ -12,18 +12,19 @@ _FEWEST_TO_TELL = 20
 def describe_drift(drift: Drift) -> Description:
     rows = drift.rows_assigned
     if drift.drifted:
-        headline = "The table has drifted from the one that the model was made from."
+        headline = "The new rows have drifted: they differ from those that the model was made from."
     elif rows < _FEWEST_TO_TELL:
-        headline = "There are too few rows to tell whether the table has drifted."
+        headline = "There are too few rows to tell whether they have drifted."
     else:
-        headline = "The table shows no drift from the one that the model was made from."
+        headline = "The new rows show no drift from those that the model was made from."
     unusual = f"{round(drift.unusual * drift.rows):,} ({percent(drift.unusual)})"
     sentences = [
-        f"Assigned {counted(rows, 'row')}. Unusual, being unlike any that the model saw: {unusual}."
+        f"Assigned {counted(rows, 'row')}. Marked as unusual, since they are unlike any row that "
+        f"the model was made from: {unusual}."
     ]
     if left_out := drift.rows - rows:
         sentences.append(
-            f"Left {counted(left_out, 'row')} unusual and with no cluster: most cells are missing."
+            f"Gave no cluster to {counted(left_out, 'row')} in which most values are missing."
         )
     if drift.drifted:
         sentences.append("Check the units and the source. If they are right, analyse again.")
@@ -36,7 +37,7 @@ def describe_drift(drift: Drift) -> Description:
         cells.names("", ["moved" if moved else "" for moved in shares["moved"]]),
     ]
     levels = [f"{name}: {listed(map(repr, new))}" for name, new in drift.new_levels.items()]
-    lists = {"What moved": drift.reasons, "Levels that the model never saw": levels}
+    lists = {"What moved": drift.reasons, "Values that the model never saw": levels}
     return Description(
         Opening("", headline, sentences, "fair" if drift.drifted else "good"),
         [

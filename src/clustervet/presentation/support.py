@@ -43,13 +43,14 @@ def ranking(evidence: Evidence) -> Section:
     ]
     caption = (
         f"Best first. The score is {cells.title(comparison.by)}, with −1 for each row called "
-        "noise, so that setting hard rows aside does not win. A split that only peels off a few "
-        "rows scores −1."
+        "noise, so that setting hard rows aside does not win. One that only splits off a few "
+        "stray rows scores −1."
     )
     if comparison.by == SUPPORT:
         caption = (
             "Best first. The groups are what is left once clusters that the rows do not tell apart "
-            "are merged. The score counts 1 for each border that holds, and −1 for each merge."
+            "are merged. The score counts 1 for each border where the rows thin out, and −1 for "
+            "each merge."
         )
     merges = [
         f"In {name}, merge {'; '.join(listed(map(as_text, each), 30) for each in sets)}."
@@ -65,16 +66,15 @@ def quality(evidence: Evidence) -> Section:
     blocks: list[Block] = []
     if evidence.separation is not None:
         caption = (
-            "A valley is a stretch between two clusters with fewer rows than on either side, "
-            "beyond what chance explains. Depth 1 is an empty gap. Overlapping groups touch, but "
-            "their borders together are thinner than one cloud's inside. A pair with neither is "
-            "one group cut in two."
+            "A valley is a stretch between two clusters with fewer rows than on either side, by "
+            "more than chance explains. Depth 1 is an empty gap. Overlapping groups touch, but the "
+            "rows still thin out between them. A pair with neither is one group cut in two."
         )
         blocks.append(Picture("separation", evidence.separation.plot, caption))
     if evidence.stability is not None:
         caption = (
-            "How much of each cluster comes back when the rows are resampled and clustered "
-            f"again. Under {DISSOLVED_JACCARD}, it dissolves."
+            "How much of each cluster is found again when other samples of the rows are clustered. "
+            f"Under {DISSOLVED_JACCARD}, most of it is not."
         )
         blocks.append(Picture("stability", evidence.stability.plot, caption))
     if (silhouette := evidence.silhouette) is not None:
@@ -101,20 +101,15 @@ def how_many(
             "For each k, how surely the rows thin out between the two least separated groups. "
             "The answer is the largest k above the dotted line, or 1 if there is none."
             if evidence.choice.route == "valleys"
-            else "For each level, how surely its borders together are thinner than one cloud's "
-            "inside. The answer is the level above the dotted line that fits the rows best."
-        ) + " A ring marks another k that is credible."
+            else "For each k, how surely the rows thin out at the groups' borders, taken together. "
+            "The answer is the k above the dotted line that fits the rows best."
+        ) + " A circled point is another number of groups that the data supports."
         blocks.append(Picture("choice", evidence.choice.plot, caption))
     blocks += scene.shuffled()
-    if evidence.linkage is not None:
-        linkage, leaves = evidence.linkage
-        drawing = cells.plot("dendrogram", linkage, labels=evidence.clusters[leaves])
-        caption = "Ward's merges. A long stem means that a branch is far from all others."
-        blocks.append(Picture("dendrogram", drawing, caption))
     if len(candidates) > 1 and evidence.method != "given":
         drawing = cells.plot("splits", [each.clusters for each in candidates], k=evidence.k)
         caption = "Each band is a set of rows. " + (
-            "Each level divides groups of the one before."
+            "Each step divides groups of the one before."
             if evidence.route is not None and all(each.credible for each in candidates)
             else "Real groups hold together as k grows; arbitrary cuts trade rows from one k to "
             "the next."

@@ -62,7 +62,7 @@ def common_values(data: Prepared, units: Units, groups: Ints) -> Doubt | None:
     )
     finding = Finding(
         "one_column",
-        f"A split that only restates {whether} was not counted.",
+        f"The rows can be split by {whether}, but that alone was not counted as groups.",
         "If that difference matters to you, divide the table by it and analyse each part.",
     )
     return Doubt(Units(units.rows, redrawn(points, unknown, rng)), finding)

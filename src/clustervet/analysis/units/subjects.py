@@ -58,8 +58,8 @@ def repeated_subjects(data: Prepared, units: Units, groups: Ints) -> Doubt | Non
     count = subjects.max() + 1
     finding = Finding(
         "repeated_subjects",
-        f"Rows with the same value of {where} repeat one another, so the search was among its "
-        f"{count:,} values and not the rows.",
+        f"Rows with the same value of {where} are much alike, so groups were sought among its "
+        f"{count:,} values and not among single rows.",
         f"To cluster these, average the rows of each. If {where} names the very groups that you "
         "are looking for, give it as the known classes, or take it out of the table.",
     )
