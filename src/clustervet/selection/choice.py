@@ -48,9 +48,9 @@ Kind: TypeAlias = Literal["distinct", "overlapping", "none", "too_few"]
 
 _REASONS: dict[Kind, str] = {
     "distinct": "the rows thin out between every two",
-    "overlapping": "the rows gather more than those of one cloud would",
-    "none": "no valley shows",
-    "too_few": "no valley shows",
+    "overlapping": "the rows bunch together more than those of a single group would",
+    "none": "the rows do not thin out between any sets of them",
+    "too_few": "the rows do not thin out between any sets of them",
 }
 
 
@@ -137,7 +137,7 @@ class Choice(Result):
     def caveats(self) -> list[str]:
         thin = ["The evidence is thin."] if self.thin and not self.too_few else []
         ks = sorted(self.alternatives, key=lambda k: (k == 1, k))
-        others = [f"k = {k}" if k > 1 else "no groups at all" for k in ks]
+        others = [f"{k} groups" if k > 1 else "no groups at all" for k in ks]
         return thin + ([f"Also credible: {listed(others)}."] if others else [])
 
     @property
