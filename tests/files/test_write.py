@@ -61,7 +61,7 @@ def test_formulas_are_guarded_in_names_cells_and_labels(text, tmp_path):
 
 
 def test_xlsx_keeps_text_as_text_and_every_digit(loaded, tmp_path):
-    write_table(tmp_path / "out.xlsx", loaded, ADDED, {"profiles": pd.DataFrame({"c": ["=2"]})})
+    write_table(tmp_path / "out.xlsx", loaded, ADDED)
     book = openpyxl.load_workbook(tmp_path / "out.xlsx")
     assert [list(row) for row in book["rows"].values] == [
         [None, *SAVED[0][1:], "cluster", "silhouette"],
@@ -70,7 +70,6 @@ def test_xlsx_keeps_text_as_text_and_every_digit(loaded, tmp_path):
         ["c", "75001", None, "?", 3, *SAVED[3][5:], None, None],
         [*SAVED[4][:3], -2000, 4, "-x", "@home", 0, 1],
     ]
-    assert list(book["profiles"].values) == [("c",), ("=2",)]
     assert not [c for sheet in book for row in sheet for c in row if c.data_type == "f"]
 
 

@@ -11,6 +11,7 @@ from clustervet.files.spelling import fold
 _IN_EVERY_VERSION = ("cluster", "silhouette", "silhouette_a", "silhouette_b", "neighbor")
 OUTPUT_COLUMNS = (*_IN_EVERY_VERSION, "confidence")
 OUTLIER_COLUMN = "outlier"
+ROWS_SHEET = "rows"
 ASSIGNED_COLUMNS = ("cluster", "confidence", "unusual")
 
 

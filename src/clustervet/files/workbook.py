@@ -24,6 +24,7 @@ from clustervet.files.grid import load_grid
 from clustervet.files.layout import Grid
 from clustervet.files.limits import check_extent, check_unpacked
 from clustervet.files.loaded import Loaded, NoRows
+from clustervet.files.output_columns import ROWS_SHEET, earlier_output
 from clustervet.files.source import Source
 from clustervet.wording import counted, listed, option
 
@@ -159,7 +160,10 @@ def _named(names: list[str], sheet: str | int) -> str:
 def _first_table(
     book: CalamineWorkbook, grid: Callable[[str], Grid], header: bool | None, decimal: str | None
 ) -> tuple[str, Loaded]:
-    """The first sheet with a sizeable table of numbers; failing that, the largest table."""
+    """The rows of our own output, or the first sizeable table of numbers, or the largest table."""
+    cells = grid(ROWS_SHEET) if ROWS_SHEET in book.sheet_names[1:] else []
+    if cells and earlier_output(cells[0]):
+        return ROWS_SHEET, load_grid(cells, header=header, decimal=decimal)
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     sheets.sort(key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible)
     tables = []

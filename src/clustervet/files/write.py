@@ -4,7 +4,7 @@ import csv
 import gzip
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,7 @@ from clustervet.files.cells import as_number, cell_text, is_code
 from clustervet.files.column_types import is_whole, text_array
 from clustervet.files.loaded import Loaded, as_cells
 from clustervet.files.output_columns import free_names
-from clustervet.files.write_xlsx import check_fits_sheet, write_xlsx
+from clustervet.files.write_xlsx import Front, check_fits_sheet, write_xlsx
 from clustervet.types import Array
 
 _FORMATS = (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".xlsx", ".parquet")
@@ -51,9 +51,11 @@ def write_table(
     path: str | os.PathLike[str],
     loaded: Loaded,
     added: pd.DataFrame,
-    sheets: Mapping[str, pd.DataFrame] | None = None,
+    sheets: object = None,
+    *,
+    front: Front | None = None,
 ) -> list[str]:
-    """Write each row of `loaded` with its row of `added`, and return notes. xlsx gets `sheets`."""
+    """Write each row of `loaded` with its row of `added`, and return notes. xlsx gets `front`."""
     ending = output_format(path)
     check_fits(path, loaded, added.shape[1])
     names = free_names(added.columns, loaded.names)
@@ -65,9 +67,7 @@ def write_table(
         if ending == ".parquet":
             _write_parquet(temporary, loaded, added)
         elif ending == ".xlsx":
-            write_xlsx(
-                temporary, [*loaded.header, *names], _sheet_rows(loaded, added), sheets or {}
-            )
+            write_xlsx(temporary, [*loaded.header, *names], _sheet_rows(loaded, added), front)
         elif guarded := _write_text(temporary, ending, loaded, added):
             cells = "1 cell" if guarded == 1 else f"{guarded:,} cells"
             notes.append(

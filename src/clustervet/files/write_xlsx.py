@@ -2,18 +2,22 @@
 
 import datetime
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
 from clustervet.errors import InputError
 from clustervet.files.cells import cell_text
+from clustervet.files.output_columns import ROWS_SHEET
 
-_MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 1_048_576, 16_384, 32_767
+# Adds, to an XlsxWriter workbook, the sheets that come before the rows.
+Front: TypeAlias = Callable[[Any], None]
+
+_MOST_ROWS, _MOST_COLUMNS, LONGEST_TEXT = 1_048_576, 16_384, 32_767
 _TIME_FORMATS = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
     pd.Timestamp: "yyyy-mm-dd hh:mm:ss",
@@ -43,7 +47,7 @@ def write_xlsx(
     path: Path,
     header: Sequence[Any],
     rows: Iterable[Sequence[Any]],
-    sheets: Mapping[str, pd.DataFrame],
+    front: Front | None,
 ) -> None:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
@@ -54,10 +58,9 @@ def write_xlsx(
     }
     formats["header"] = book.add_format({"bold": True})
     try:
-        _fill(book.add_worksheet("rows"), header, rows, formats)
-        for name, frame in sheets.items():
-            cells = frame.head(_MOST_ROWS - 1).to_numpy(dtype=object, na_value="")
-            _fill(book.add_worksheet(name), list(frame.columns), cells.tolist(), formats)
+        if front is not None:
+            front(book)
+        _fill(book.add_worksheet(ROWS_SHEET), header, rows, formats)
         book.close()
     except FileCreateError as error:
         raise error.args[0] from None
@@ -70,6 +73,7 @@ def _fill(
     sheet: Any, header: Sequence[Any], rows: Iterable[Sequence[Any]], formats: dict[Any, Any]
 ) -> None:
     sheet.freeze_panes(1, 0)
+    sheet.repeat_rows(0)
     sheet.set_row(0, None, formats["header"])
     for column, name in enumerate(header):
         sheet.set_column(column, column, min(max(len(str(name)) + 2, 12), 40))
@@ -82,7 +86,8 @@ def _fill(
             elif type(cell) in formats and _is_sheet_time(cell):
                 sheet.write_datetime(row, column, cell, formats[type(cell)])
             elif text := cell if isinstance(cell, str) else cell_text(cell):
-                _write_text(sheet, row, column, text)
+                write_text(sheet, row, column, text)
+    sheet.autofilter(0, 0, row, len(header) - 1)
 
 
 def _is_sheet_number(cell: object) -> bool:
@@ -100,14 +105,14 @@ def _is_sheet_time(cell: object) -> bool:
     return not getattr(cell, "tzinfo", None) and not finer and getattr(cell, "year", 1901) > 1900
 
 
-def _write_text(sheet: Any, row: int, column: int, text: str) -> None:
-    if len(text) > _LONGEST_TEXT:
+def write_text(sheet: Any, row: int, column: int, text: str, *cell_format: Any) -> None:
+    if len(text) > LONGEST_TEXT:
         raise InputError(
-            f"Row {row + 1} has a text longer than the {_LONGEST_TEXT:,} characters that a "
+            f"Row {row + 1} has a text longer than the {LONGEST_TEXT:,} characters that a "
             "sheet's cell holds. Write .csv or .parquet."
         )
     if text.startswith("<r>") and text.endswith("</r>"):
         # XlsxWriter would pass this on as its own markup for formatted text.
-        sheet.write_rich_string(row, column, text[0], text[1], text[2:])
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], *cell_format)
     else:
-        sheet.write_string(row, column, text)
+        sheet.write_string(row, column, text, *cell_format)
