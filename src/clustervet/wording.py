@@ -2,22 +2,42 @@
 
 import math
 import shlex
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from itertools import takewhile
+from typing import TypeAlias
 
-_at_command: ContextVar[bool] = ContextVar("at_command", default=False)
+# Spells a setting from its keyword and value. The value is None where only the name is wanted.
+Speller: TypeAlias = Callable[[str, object], str]
+
+
+def as_keyword(keyword: str, value: object) -> str:
+    return f"{keyword}={'' if value is None else repr(value)}"
+
+
+def as_flag(keyword: str, value: object) -> str:
+    flag = "-k" if keyword == "k" else f"--{'no-' if value is False else ''}{keyword}"
+    values = [] if isinstance(value, bool | None) else value if isinstance(value, list) else [value]
+    return shlex.join([flag.replace("_", "-"), *map(str, values)])
+
+
+_speller: ContextVar[Speller] = ContextVar("speller", default=as_keyword)
 
 
 @contextmanager
-def speaking_in_options() -> Iterator[None]:
-    """Sentences made in this block name the command's options, and not Python's keywords."""
-    token = _at_command.set(True)
+def speaking(speller: Speller) -> Iterator[None]:
+    """Sentences made in this block spell settings so."""
+    token = _speller.set(speller)
     try:
         yield
     finally:
-        _at_command.reset(token)
+        _speller.reset(token)
+
+
+def speaking_in_options() -> AbstractContextManager[None]:
+    """Sentences made in this block name the command's options, and not Python's keywords."""
+    return speaking(as_flag)
 
 
 def option(keyword: str, value: object = None) -> str:
@@ -29,11 +49,7 @@ def option(keyword: str, value: object = None) -> str:
     ...     option("ignore", ["max HR", "age"]), option("k"), option("match_case", True)
     ("--ignore 'max HR' age", '-k', '--match-case')
     """
-    if not _at_command.get():
-        return f"{keyword}={'' if value is None else repr(value)}"
-    flag = "-k" if keyword == "k" else f"--{'no-' if value is False else ''}{keyword}"
-    values = [] if isinstance(value, bool | None) else value if isinstance(value, list) else [value]
-    return shlex.join([flag.replace("_", "-"), *map(str, values)])
+    return _speller.get()(keyword, value)
 
 
 def counted(count: int, noun: str) -> str:

@@ -53,3 +53,9 @@ def test_few_rows_cannot_tell():
         "Here are 3 clusters, as asked. There are too few rows to tell whether they are natural "
         "groups."
     )
+
+
+def test_a_height_is_a_way_to_ask():
+    assert cv.analyze(FOUR, method="single", height=4).verdict.headline.startswith(
+        "Here are 4 clusters, from cutting the tree at height 4. They are natural groups"
+    )

@@ -72,7 +72,7 @@ def _number(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _to_see_the_groups(evidence: Evidence) -> tuple[str, dict[str, object]]:
-    defaults = {"k": None, "k_max": None, "method": "auto"}
+    defaults = {"k": None, "height": None, "k_max": None, "method": "auto"}
     settings: dict[str, object] = {n: v for n, v in defaults.items() if n in evidence.options}
     return f"Leave out {listed(map(option, settings))} to see the groups.", settings
 

@@ -1,7 +1,5 @@
 """The first words of a verdict. They answer what was asked: for groups, for k, or of labels."""
 
-from numbers import Integral
-
 from clustervet.explain.evidence import Evidence
 from clustervet.selection.choice import Choice
 from clustervet.wording import counted
@@ -25,12 +23,19 @@ def headline_on(evidence: Evidence) -> str:
 
 
 def is_asked(evidence: Evidence) -> bool:
-    """Whether the user set the number of clusters, or a range for it."""
-    return "k" in evidence.options and evidence.k > 1
+    """Whether the user set the number of clusters, a range for it, or where to cut a tree."""
+    return ("k" in evidence.options or evidence.height is not None) and evidence.k > 1
 
 
-def is_from_range(evidence: Evidence) -> bool:
-    return is_asked(evidence) and not isinstance(evidence.options["k"], Integral)
+def why_so_many(evidence: Evidence) -> str:
+    """Where the number of clusters comes from, in a few words."""
+    if evidence.height is not None:
+        return f"from cutting the tree at height {evidence.height:g}"
+    if evidence.k_asked:
+        return "as asked"
+    if "k" in evidence.options:
+        return "the number recommended of those tried"
+    return "convenient parts, not groups" if evidence.is_segmentation else "found in the data"
 
 
 def part_noun(evidence: Evidence) -> str:
@@ -41,9 +46,8 @@ def part_noun(evidence: Evidence) -> str:
 
 
 def _as_asked(evidence: Evidence) -> str:
-    why = "the number recommended among those asked for" if is_from_range(evidence) else "as asked"
     verb = "is" if evidence.k == 1 else "are"
-    return f"Here {verb} {counted(evidence.k, part_noun(evidence))}, {why}."
+    return f"Here {verb} {counted(evidence.k, part_noun(evidence))}, {why_so_many(evidence)}."
 
 
 def _how_natural(evidence: Evidence, choice: Choice) -> str:

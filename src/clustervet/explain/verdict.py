@@ -115,7 +115,7 @@ def _shown(evidence: Evidence, choice: Choice) -> Iterator[str]:
     if evidence.is_segmentation:
         yield f"What follows is a segmentation: the rows, cut into {evidence.k} convenient parts."
     elif evidence.k != choice.k:
-        yield f"The result shown has {shown}{', as asked' if 'k' in evidence.options else ''}."
+        yield f"The result shown has {shown}{', as asked' if evidence.k_asked else ''}."
 
 
 def _quality(evidence: Evidence, parts: str) -> tuple[str, Tone]:
@@ -171,11 +171,12 @@ def _agreement(evidence: Evidence, agreement: Agreement, parts: str) -> str:
     elif match and p < _MAYBE_RELATED:
         sentence = f"The {parts} match {classes} {match} ({figures})."
     elif p < _MAYBE_RELATED:
+        noun = part_noun(evidence)
         low, high = (as_text(name) for name in (contrast.low_cluster, contrast.high_cluster))
         sentence = (
             f"The {parts} {'are' if p < _RELATED else 'may be'} related to {classes}: the share "
-            f"of {as_text(contrast.name)!r} runs from {percent(contrast.low)} in cluster {low} to "
-            f"{percent(contrast.high)} in cluster {high} ({_p(p)}). They are not the same "
+            f"of {as_text(contrast.name)!r} runs from {percent(contrast.low)} in {noun} {low} to "
+            f"{percent(contrast.high)} in {noun} {high} ({_p(p)}). They are not the same "
             f"grouping ({figures})."
         )
     else:

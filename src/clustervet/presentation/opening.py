@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from clustervet.explain.evidence import Evidence, GapEvidence
-from clustervet.explain.headline import is_from_range, part_noun
+from clustervet.explain.headline import part_noun, why_so_many
 from clustervet.explain.verdict import Verdict
 from clustervet.finding import Finding
 from clustervet.marks import CLEAR_SILHOUETTE, STABLE_JACCARD, WEAK_SILHOUETTE
@@ -72,10 +72,8 @@ def _tiles(run: Evidence | GapEvidence) -> Iterator[Reading]:
 def _count(evidence: Evidence) -> Reading:
     if evidence.method == "given":
         origin = f"given in {short_name(evidence.labels_name or 'the labels', 40)}"
-    elif "k" in evidence.options:
-        origin = "recommended among those asked for" if is_from_range(evidence) else "as asked"
     else:
-        origin = "convenient parts, not groups" if evidence.is_segmentation else "found in the data"
+        origin = why_so_many(evidence)
     return Reading(f"{part_noun(evidence).capitalize()}s", f"{evidence.k:,}", origin)
 
 
