@@ -13,10 +13,10 @@ from scipy.cluster import hierarchy
 from sklearn.decomposition import PCA
 
 from clustervet import InputError, plots
-from clustervet.plots.canvas import Sheet
+from clustervet.plots.axes import Sheet
 from clustervet.plots.colors import NO_CLUSTER, PALETTE
 from clustervet.plots.export import render
-from clustervet.wording import short_names
+from clustervet.plots.names import distinctly_short
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -88,8 +88,8 @@ def test_noise_is_grey_and_shifts_no_colour():
     plots.sizes([1, 2, 3], [-1, 0, 1], ax=bars)
     counts = {color: len(points) for color, points in points_by_color(scatter).items()}
     assert counts == {NO_CLUSTER: 1, PALETTE[0]: 2, PALETTE[1]: 3}
-    assert [to_hex(band.get_facecolor()[0]) for band in bands.collections] == list(PALETTE[:2])
-    assert [to_hex(bar.get_facecolor()) for bar in bars.patches] == [NO_CLUSTER, *PALETTE[:2]]
+    assert list(map(to_hex, bands.collections[0].get_facecolor())) == list(PALETTE[:2])
+    assert list(map(to_hex, bars.collections[0].get_facecolor())) == [NO_CLUSTER, *PALETTE[:2]]
 
 
 def test_silhouette_sorts_rows_and_gives_sizes_and_means(ax):
@@ -107,14 +107,16 @@ def test_silhouette_of_a_sample_shows_the_true_figures(ax):
 
 def test_gap_has_error_bars_and_marks_k(ax):
     plots.gap([0, 0.3, 0.6, 0.2], [0, 0.01, 0.04, 0.02], k=3, ax=ax)
-    bars = np.array(ax.collections[0].get_segments())
+    bars = np.array(ax.collections[2].get_segments())
     np.testing.assert_allclose(bars[2], [[3, 0.56], [3, 0.64]])
     assert texts(ax) == ["k = 3"]
 
 
 def test_curves_start_at_one_and_survive_a_wss_of_zero():
     _, ax = render(partial(plots.log_wss, [8.0, 2.0, 0.0], [2.1, 1.5, 1.0]), "png")
-    np.testing.assert_allclose(ax.lines[0].get_xydata()[:2], [[1, np.log(8)], [2, np.log(2)]])
+    np.testing.assert_allclose(
+        ax.collections[0].get_segments()[0][:2], [[1, np.log(8)], [2, np.log(2)]]
+    )
 
 
 def test_contingency_shows_counts_entropy_and_purity(ax):
@@ -142,8 +144,8 @@ def test_separation_shows_each_pair_once(ax):
     assert texts(ax) == ["0.90", "none"]
     legend = ax.get_legend()
     meaning = {
-        to_hex(patch.get_facecolor()): text.get_text()
-        for patch, text in zip(legend.get_patches(), legend.get_texts(), strict=True)
+        to_hex(key.get_markerfacecolor()): text.get_text()
+        for key, text in zip(legend.get_lines(), legend.get_texts(), strict=True)
     }
     cells = ax.collections[0].get_array()[np.tril_indices(2)]
     assert [meaning[to_hex(tuple(c))] for c in cells] == ["a valley", "no valley", "not tested"]
@@ -153,8 +155,9 @@ def test_splits_carry_every_row_in_its_cluster_colour(ax):
     plots.splits([[0] * 6, [0, 0, 0, 0, 1, 1], [0, 0, 0, 2, 1, 1]], k=2, ax=ax)
     ribbons = ax.collections[0]
     flows = [
-        (path.vertices[0, 0], to_hex(color), round(path.vertices[7, 1] - path.vertices[0, 1]))
+        (xy[0, 0], to_hex(color), round(np.ptp(xy[(xy[:, 0] == xy[0, 0]), 1])))
         for path, color in zip(ribbons.get_paths(), ribbons.get_facecolor(), strict=True)
+        for xy in [path.vertices]
     ]
     blue, orange = PALETTE[:2]
     assert sorted(flows) == [
@@ -182,7 +185,7 @@ def test_dendrogram_colours_branches_and_cuts_between_merges(ax):
 def test_measures_have_their_own_scales(ax):
     ranges = [(-1, 1), (0, 1), (0, np.inf), (0, 1)]
     plots.measures(list("abcd"), [-0.5, 0.8, np.inf, np.nan], ranges=ranges, ax=ax)
-    spans = [sorted([bar.get_x(), bar.get_x() + bar.get_width()]) for bar in ax.patches[4:]]
+    spans = [bar.get_extents().intervalx for bar in ax.collections[1].get_paths()]
     np.testing.assert_allclose(spans, [[0.25, 0.5], [0, 0.8], [0, 1], [0, 0]])
 
 
@@ -195,7 +198,41 @@ def test_names_stay_text_in_svg():
 
 def test_names_that_differ_only_in_the_middle_stay_distinct():
     names = [f"{'a' * 30} {i} {'z' * 30}" for i in range(3)]
-    assert len(set(short_names(names, 12))) == 3
+    assert len(set(distinctly_short(names, 12))) == 3
+
+
+@pytest.mark.parametrize("limit", [8, 12, 24, 48])
+def test_long_names_never_become_one(limit):
+    rng = np.random.default_rng(limit)
+    words = ["How", "satisfied", "are", "you", "with", "the", "price", "delivery", "of", "it"]
+    for _ in range(200):
+        stem = rng.choice(words, 20)
+        names = [" ".join(np.where(rng.random(20) < 0.07, rng.choice(words), stem)) for _ in words]
+        names += ["age", "age"]
+        short = distinctly_short(names, limit)
+        assert max(map(len, short)) <= limit
+        assert len(set(short)) == len(set(names)) == len(set(zip(names, short, strict=True)))
+
+
+def test_alike_names_show_the_word_that_parts_them():
+    topics = {"How satisfied are you": ("price", "staff"), "How likely are you to": ("buy", "sell")}
+    pairs = [(start, word) for start, words in topics.items() for word in words]
+    names = [f"{start}, all things considered, as to {word} at our shops?" for start, word in pairs]
+    for short, (_, word) in zip(distinctly_short(names, 24), pairs, strict=True):
+        assert word in short
+
+
+def test_loadings_match_scikit_learn(ax, heart):
+    table = heart[["age", "cholesterol", "max HR"]].apply(lambda c: c / c.std())
+    plots.clusters(table, ax=ax)
+    tips = {text.get_text(): text.xy for text in ax.texts}
+    weights = PCA(2).fit(table).components_.T
+    ratios = np.array([tips[name] for name in table]) / weights
+    np.testing.assert_allclose(ratios, np.broadcast_to(ratios[0], (3, 2)))
+    assert abs(ratios[0, 0]) == pytest.approx(abs(ratios[0, 1]))
+    # A line points to where its column is high.
+    along = ax.collections[0].get_offsets() @ np.array(tips["age"])
+    assert np.corrcoef(along, table["age"])[0, 1] > 0.7
 
 
 # Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.

@@ -1,52 +1,59 @@
 """One bar per cluster, clustering or measure."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 from numpy.typing import ArrayLike
 
 from clustervet.marks import DISSOLVED_JACCARD, STABLE_JACCARD
-from clustervet.plots import canvas
-from clustervet.plots.colors import FAINT, MUTED, NEUTRAL, cluster_colors
-from clustervet.types import (
-    LabelsLike,
+from clustervet.plots.chart import (
+    LINE,
+    Areas,
+    Axis,
+    Chart,
+    Guide,
+    Label,
+    Lines,
+    Mark,
+    boxes,
+    round_numbers,
 )
-from clustervet.wording import count_text, figure_text, short_names
+from clustervet.plots.colors import FAINT, INK, MUTED, NEUTRAL, cluster_colors
+from clustervet.plots.easel import drawn
+from clustervet.plots.names import distinctly_short
+from clustervet.plots.picking import largest, left_out, picked
+from clustervet.types import LabelsLike
+from clustervet.wording import count_text, figure_text
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 def stability(jaccard: ArrayLike, clusters: LabelsLike, *, ax: Axes | None = None) -> Axes:
     """How much of each cluster comes back when the rows are resampled."""
     jaccard = np.asarray(jaccard, dtype=float)
-    shown = canvas.largest(-jaccard)
-    ax = _cluster_bars(ax, jaccard, clusters, shown, [figure_text(v) for v in jaccard[shown]])
-    for guide in (DISSOLVED_JACCARD, STABLE_JACCARD):
-        ax.axvline(guide, color="black", lw=0.8, ls=(0, (4, 3)))
-    ax.set_xlim(0, 1)
-    ticks = np.linspace(0, 1, 5)
-    ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
-    canvas.caption(
-        ax,
-        "Stability",
-        x=f"bootstrap Jaccard (stable from {STABLE_JACCARD})",
-        y="cluster",
-        note=canvas.left_out(len(shown), len(jaccard), "clusters, the least stable"),
-    )
-    return ax
+    shown = largest(-jaccard)
+    x = Axis(f"bootstrap Jaccard (stable from {STABLE_JACCARD})", (0, 1), ticks=5)
+    texts = [figure_text(value) for value in jaccard[shown]]
+    chart = _cluster_bars("Stability", x, jaccard, clusters, shown, texts)
+    guides = [Guide("x", guide, INK) for guide in (DISSOLVED_JACCARD, STABLE_JACCARD)]
+    note = left_out(len(shown), len(jaccard), "clusters, the least stable")
+    return drawn(replace(chart, marks=[*chart.marks, *guides], note=note), ax)
 
 
 def sizes(sizes: ArrayLike, clusters: LabelsLike, *, ax: Axes | None = None) -> Axes:
     """The number of rows in each cluster."""
     sizes = np.asarray(sizes)
-    shown = canvas.largest(sizes)
-    ax = _cluster_bars(ax, sizes, clusters, shown, [count_text(v) for v in sizes[shown]])
-    ax.xaxis.set_major_locator(MaxNLocator(4, integer=True))
-    ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    note = canvas.left_out(len(shown), len(sizes), "clusters, the largest")
-    canvas.caption(ax, "Cluster sizes", x="rows", y="cluster", note=note)
-    return ax
+    shown = largest(sizes)
+    x = Axis("rows", (0, 1.05 * sizes.max(initial=1)), ticks=4, whole=True)
+    texts = [count_text(size) for size in sizes[shown]]
+    chart = _cluster_bars("Cluster sizes", x, sizes, clusters, shown, texts)
+    note = left_out(len(shown), len(sizes), "clusters, the largest")
+    return drawn(replace(chart, note=note), ax)
 
 
 def ranking(
@@ -55,9 +62,8 @@ def ranking(
     """Several clusterings on one measure, in the order given."""
     values = np.asarray(values, dtype=float)
     texts = [figure_text(value, 3) for value in values]
-    ax = _bars(ax, values, short_names(names), texts, NEUTRAL)
-    canvas.caption(ax, "Clusterings compared", x=measure)
-    return ax
+    y = Axis(names=distinctly_short(names))
+    return drawn(_bars("Clusterings compared", Axis(measure), y, values, texts, NEUTRAL), ax)
 
 
 def measures(
@@ -78,48 +84,55 @@ def measures(
     ranges = [(-np.inf, np.inf)] * count if ranges is None else ranges
     directions = [None] * count if higher_is_better is None else higher_is_better
     references = np.array([None] * count if marks is None else marks, dtype=float)
-    ax = canvas.prepared(ax, 6.0, 0.5 + 0.5 * count)
-    ax.barh(range(count), 1, height=0.36, color=FAINT)
+    rows, bars, ticks = np.arange(count), [], []
+    labels: list[Mark] = []
     for row, (value, span, mark) in enumerate(zip(values, ranges, references, strict=True)):
         low, high = _scale(span, np.array([value, mark]))
         zero, end, tick = np.clip((np.array([0, value, mark]) - low) / (high - low), 0, 1)
-        ax.barh(row, np.nan_to_num(end - zero), left=zero, height=0.36, color=NEUTRAL)
-        ax.plot([tick, tick], [row - 0.27, row + 0.27], color="black", lw=1.5)
+        bars += boxes(zero, zero if np.isnan(end) else end, row - 0.18, row + 0.18)
+        ticks += [] if np.isnan(tick) else [[(tick, row - 0.27), (tick, row + 0.27)]]
         direction = {True: "higher is better", False: "lower is better", None: ""}[directions[row]]
-        for x, side, text in (
-            (0, "left", f"{'← ' if np.isinf(span[0]) else ''}{low:g}".replace("-", "−")),
-            (0.5, "center", direction),
-            (1, "right", f"{high:g}{' →' if np.isinf(span[1]) else ''}"),
-        ):
-            canvas.write(ax, text, (x, row + 0.27), ha=side, va="top", size=7, color=MUTED)
-    ax.set(xlim=(0, 1), ylim=(count - 0.35, -0.4), xticks=[], frame_on=False)
-    canvas.name_ticks(ax, "y", range(count), short_names(names, 28))
-    canvas.figures_beside(ax, range(count), {"": [figure_text(v, 3) for v in values]})
-    canvas.caption(ax, title or "Measures")
-    return ax
+        start = f"{'← ' if np.isinf(span[0]) else ''}{low:g}".replace("-", "−")
+        finish = f"{high:g}{' →' if np.isinf(span[1]) else ''}"
+        labels += [
+            Label(start, 0, row + 0.44, align="left", color=MUTED),
+            Label(direction, 0.5, row + 0.44, color=MUTED),
+            Label(finish, 1, row + 0.44, align="right", color=MUTED),
+        ]
+    tracks = Areas(boxes(0, 1, rows - 0.18, rows + 0.18), FAINT)
+    chart = Chart(
+        title or "Measures",
+        [tracks, Areas(bars), Lines(ticks, INK), *labels],
+        Axis(limits=(0, 1), ticks=0),
+        Axis(limits=(count - 0.35, -0.4), names=distinctly_short(names, 28)),
+        beside={"": [figure_text(value, 3) for value in values]},
+        width=6,
+        height=0.5 + 0.5 * count,
+        rigid=True,
+    )
+    return drawn(chart, ax)
 
 
 def _scale(span: tuple[float, float], seen: Any) -> tuple[float, float]:
     """The range, with infinite ends brought in to round numbers beyond the values `seen`."""
     seen = np.append(seen[np.isfinite(seen)], 0)
-    ticks = MaxNLocator(2).tick_values(1.1 * seen.min(), 1.1 * seen.max() or 1)
-    low, high = np.where(np.isfinite(span), span, (ticks[0], ticks[-1]))
+    reach = np.array([1.1 * seen.min(), 1.1 * seen.max() or 1])
+    step = round_numbers(0, reach[1] - reach[0], 3)[1]
+    rounded = step * np.floor(reach[0] / step), step * np.ceil(reach[1] / step)
+    low, high = np.where(np.isfinite(span), span, rounded)
     return low, high if high > low else low + 1
 
 
 def _cluster_bars(
-    ax: Axes | None, values: Any, clusters: Any, shown: Any, texts: list[str]
-) -> Axes:
-    names = short_names(canvas.picked(clusters, shown))
-    return _bars(ax, values[shown], names, texts, cluster_colors(clusters, shown))
+    title: str, x: Axis, values: Any, clusters: Any, shown: Any, texts: list[str]
+) -> Chart:
+    y = Axis("cluster", names=distinctly_short(picked(clusters, shown)))
+    return _bars(title, x, y, values[shown], texts, cluster_colors(clusters, shown))
 
 
-def _bars(ax: Axes | None, values: Any, names: list[str], texts: list[str], color: Any) -> Axes:
-    rows = range(len(values))
-    ax = canvas.prepared(ax, height=1.0 + max(min(0.45 * len(rows), 2.4), canvas.LINE * len(rows)))
-    ax.barh(rows, np.where(np.isfinite(values), values, 0), height=0.7, color=color)
-    ax.set_ylim(len(rows) - 0.4, -0.6)
-    ax.locator_params(axis="x", nbins=6)
-    canvas.name_ticks(ax, "y", rows, names)
-    canvas.figures_beside(ax, rows, {"": texts})
-    return ax
+def _bars(title: str, x: Axis, y: Axis, values: Any, texts: list[str], colors: Any) -> Chart:
+    count, rows = len(values), np.arange(len(values))
+    bars = boxes(0, np.where(np.isfinite(values), values, 0), rows - 0.35, rows + 0.35)
+    height = 1.0 + max(min(0.45 * count, 2.4), LINE * count)
+    y = replace(y, limits=(count - 0.4, -0.6))
+    return Chart(title, [Areas(bars, colors)], x, y, beside={"": texts}, height=height)

@@ -6,8 +6,8 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
+from clustervet.plots.axes import Sheet
 from clustervet.plots.colors import MUTED
 from clustervet.types import Ints
 
@@ -19,10 +19,6 @@ SMALLEST_FONT = 5.5
 MOST_CLUSTERS = 60
 # Without these, a name with two dollar signs is read as a formula.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
-
-
-class Sheet(Figure):
-    """A figure that pyplot does not know of, and that takes the size its plot asks for."""
 
 
 def prepared(ax: Axes | None, width: float = WIDTH, height: float = HEIGHT) -> Axes:

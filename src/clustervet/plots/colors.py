@@ -3,14 +3,22 @@
 from typing import Any
 
 import numpy as np
-from matplotlib.colors import to_rgb
 
+from clustervet.types import Floats
 from clustervet.validation import noise_position
 
+# The page swaps these five for others in its dark theme.
+INK = "#1c2430"
+PAPER = "#ffffff"
 NEUTRAL = "#3d4f63"
 MUTED = "#6b7280"
 FAINT = "#e3e6ea"
+
 NO_CLUSTER = "#a6a6a6"
+# Purple and brown are no early cluster's colour, and differ under every colour blindness.
+BELOW, ABOVE = "#6a51c4", "#c47410"
+# At up to this strength, text can be read on any colour, in both themes.
+TINT = 0.55
 
 # Six of Okabe and Ito's colours. Each later one is the farthest from all before it, and from the
 # grey of noise, in the worst of normal, protan, deutan and tritan vision.
@@ -39,7 +47,23 @@ def cluster_colors(clusters: Any, shown: Any) -> list[str]:
     return [color_of(code) for code in codes]
 
 
-def ink_on(background: Any) -> str:
-    """Black or white, whichever reads better on the background."""
-    luminance = np.dot(np.power(to_rgb(background), 2.2), (0.2126, 0.7152, 0.0722))
+def below_above(values: Floats, full: float) -> tuple[Any, Floats]:
+    """The colours and strengths of `Cells`, for values around 0. NaN is left blank."""
+    return np.where(values < 0, BELOW, ABOVE), np.minimum(np.abs(np.nan_to_num(values)) / full, 1)
+
+
+def as_rgba(colors: Any, strengths: Floats) -> Floats:
+    """Four numbers from 0 to 1 for each strength."""
+    names, which = np.unique(colors, return_inverse=True)
+    rgb = np.array([_rgb(name) for name in names])[np.broadcast_to(which, strengths.shape)]
+    return np.concatenate([rgb, strengths[..., None]], axis=-1)
+
+
+def ink_on(background: str) -> str:
+    """Black or white, whichever reads better on the background, and in both themes."""
+    luminance = np.dot(_rgb(background) ** 2.2, (0.2126, 0.7152, 0.0722))
     return "black" if luminance > 0.19 else "white"
+
+
+def _rgb(color: str) -> Floats:
+    return np.array(list(bytes.fromhex(color[1:]))) / 255

@@ -1,16 +1,21 @@
 """Figures over the number of clusters."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from clustervet.plots import canvas
-from clustervet.plots.colors import FAINT, MUTED, NEUTRAL
+from clustervet.plots.chart import Areas, Axis, Chart, Dash, Guide, Key, Label, Lines, Mark, Points
+from clustervet.plots.colors import MUTED, NEUTRAL
+from clustervet.plots.easel import drawn
+from clustervet.types import Floats
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 def curve(
@@ -26,46 +31,23 @@ def curve(
     ax: Axes | None = None,
 ) -> Axes:
     """Any score over k, with the chosen `k` and its `alternatives` marked."""
-    ks, values = np.asarray(ks), np.asarray(values, dtype=float)
-    ax = canvas.prepared(ax, height=3.2)
-    _line(ax, ks, values, color=NEUTRAL)
+    points = np.column_stack([ks, values]).astype(float)
+    more: list[Mark] = []
     if errors is not None:
-        ax.errorbar(ks, values, np.asarray(errors), fmt="none", ecolor=NEUTRAL, lw=1, capsize=2.5)
+        reach = np.outer(np.broadcast_to(errors, len(points)), [0, 1])
+        more.append(Lines(list(np.stack([points - reach, points + reach], axis=1)), width=1))
     if threshold is not None:
-        ax.axhline(threshold, color=MUTED, lw=1, ls=":")
-    credible = np.isin(ks, list(alternatives))
+        more.append(Guide("y", threshold, dash="dotted"))
+    credible = np.isin(points[:, 0], list(alternatives))
     if credible.any():
-        ax.plot(ks[credible], values[credible], "o", ms=10, mfc="none", mec=MUTED, mew=0.8)
-    if k is not None:
-        ax.axvline(k, color=NEUTRAL, lw=1, ls=(0, (4, 3)))
-        ax.plot(ks[ks == k], values[ks == k], "o", ms=12, mfc="none", mec=NEUTRAL, mew=1.5)
-        late = k > np.mean(ks)
-        canvas.write(
-            ax,
-            f"k = {k}",
-            (k, 1),
-            (-6 if late else 6, 0),
-            xycoords=ax.get_xaxis_transform(),
-            ha="right" if late else "left",
-            va="top",
-            size=canvas.FONT,
-            weight="bold",
-        )
-    ax.margins(y=0.14)
-    ax.xaxis.set_major_locator(MaxNLocator(12, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
-    ax.locator_params(axis="y", nbins=6)
-    ax.grid(axis="y", color=FAINT, lw=0.6)
-    ax.set_axisbelow(True)
-    canvas.caption(ax, title or "How many clusters?", x="number of clusters, k", y=name)
-    return ax
+        more.append(Points(points[credible], MUTED, 100, hollow=True))
+    return drawn(_curve(title or "How many clusters?", points, name, k, more), ax)
 
 
 def elbow(wss: ArrayLike, *, k: int | None = None, ax: Axes | None = None) -> Axes:
     """The within-cluster sum of squares from k = 1, where it is the total."""
-    name = "within-cluster sum of squares"
-    ax = curve(_ks(wss), wss, name=name, k=k, title="Elbow curve", ax=ax)
-    ax.set_ylim(bottom=0)
-    return ax
+    chart = _curve("Elbow curve", _from_one(wss), "within-cluster sum of squares", k, [])
+    return drawn(replace(chart, y=replace(chart.y, limits=(0, chart.limits("y")[1]))), ax)
 
 
 def gap(
@@ -79,7 +61,7 @@ def gap(
     """The gap curve with error bars of ± `sd`. `k=None` says that it gives no clear k."""
     title = f"Gap statistic, {reference} reference" if reference else "Gap statistic"
     title += ": no clear k" if k is None else ""
-    return curve(_ks(gap), gap, name="gap ± sd", errors=sd, k=k, title=title, ax=ax)
+    return curve(_from_one(gap)[:, 0], gap, name="gap ± sd", errors=sd, k=k, title=title, ax=ax)
 
 
 def log_wss(
@@ -87,22 +69,38 @@ def log_wss(
 ) -> Axes:
     """Observed ln WSS against that of reference data with no groups. Between them is the gap."""
     with np.errstate(divide="ignore"):
-        observed = np.log(np.asarray(wss, dtype=float))
-    expected, ks = np.asarray(expected_log_wss, dtype=float), _ks(wss)
-    ax = curve(ks, observed, name="ln WSS", k=k, title="Observed and expected ln WSS", ax=ax)
-    handles = [
-        _line(ax, ks, expected, color=MUTED, ls="--", mfc="white"),
-        Line2D([], [], color=NEUTRAL, marker="o", ms=4.5),
+        observed = _from_one(np.log(np.asarray(wss, dtype=float)))
+    expected = _from_one(expected_log_wss)
+    both = np.isfinite(observed + expected).all(axis=1)
+    between = Areas([np.vstack([observed[both], expected[both][::-1]])], opacity=0.1)
+    more = [*_line(expected, MUTED, "dashed"), between]
+    chart = _curve("Observed and expected ln WSS", observed, "ln WSS", k, more)
+    legend = [
+        Key("expected with no groups", MUTED, "o", hollow=True),
+        Key("observed", NEUTRAL, "o"),
     ]
-    ax.fill_between(ks, observed, expected, color=NEUTRAL, alpha=0.1, lw=0)
-    corner = "lower left" if k is not None and k > len(ks) / 3 else "upper right"
-    canvas.add_legend(ax, handles, ["expected with no groups", "observed"], loc=corner)
-    return ax
+    corner = "lower left" if k is not None and k > len(observed) / 3 else "upper right"
+    return drawn(replace(chart, legend=legend, corner=corner), ax)
 
 
-def _ks(values: Any) -> Any:
-    return np.arange(1, len(values) + 1)
+def _curve(title: str, points: Floats, name: str, k: int | None, more: list[Mark]) -> Chart:
+    marks = [*_line(points, NEUTRAL, "solid"), *more]
+    if k is not None:
+        late = k > points[:, 0].mean()
+        offset = (-6 if late else 6, 0)
+        marks += [
+            Guide("x", k, NEUTRAL),
+            Points(points[points[:, 0] == k], area=144, hollow=True),
+            Label(f"k = {k}", k, None, offset=offset, align="right" if late else "left", bold=True),
+        ]
+    x = Axis("number of clusters, k", ticks=12, whole=True)
+    return Chart(title, marks, x, Axis(name, grid=True, margin=0.14), height=3.2)
 
 
-def _line(ax: Axes, ks: Any, values: Any, **style: Any) -> Line2D:
-    return ax.plot(ks, values, marker="o", ms=4.5 if len(ks) < 25 else 2.5, lw=1.5, **style)[0]
+def _from_one(values: Any) -> Floats:
+    return np.column_stack([np.arange(1.0, len(values) + 1), values])
+
+
+def _line(points: Floats, color: str, dash: Dash) -> list[Mark]:
+    dots = Points(points, color, 28 if len(points) < 25 else 10, hollow=dash != "solid")
+    return [Lines([points], color, dash=dash), dots]

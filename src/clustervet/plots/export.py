@@ -9,7 +9,7 @@ from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.layout_engine import TightLayoutEngine
 
-from clustervet.plots.canvas import Sheet
+from clustervet.plots.axes import Sheet
 
 FORMATS = ("png", "svg")
 # matplotlib's settings are global: threads that overlap would restore one another's.

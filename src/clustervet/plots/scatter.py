@@ -1,28 +1,43 @@
 """Rows as points."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
-from matplotlib.transforms import ScaledTranslation
 from numpy.typing import ArrayLike
 
-from clustervet.plots import canvas
-from clustervet.plots.colors import MUTED, NEUTRAL, color_of, ink_on
-from clustervet.plots.rows import Plane, as_drawable, coded, plane_of, rows_to_draw
-from clustervet.types import (
-    Floats,
-    Ints,
-    LabelsLike,
-    MatrixLike,
+from clustervet.plots.chart import (
+    SMALL_FONT,
+    Axis,
+    Chart,
+    Key,
+    Label,
+    Lines,
+    Mark,
+    Points,
+    limits_of,
 )
+from clustervet.plots.colors import INK, MUTED, NEUTRAL, PAPER, color_of, ink_on
+from clustervet.plots.easel import drawn
+from clustervet.plots.names import distinctly_short
+from clustervet.plots.picking import joined, largest, left_out
+from clustervet.plots.rows import Plane, as_drawable, coded, plane_of, rows_to_draw
+from clustervet.types import Floats, Ints, LabelsLike, MatrixLike
 from clustervet.validation import Labels, as_matrix, check_aligned, column_names
-from clustervet.wording import counted, short_name, short_names
+from clustervet.wording import counted, short_name
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 # Shape backs up colour, in grey print too. The number is the area that looks as large as a disc.
 _MARKERS = (("o", 1.0), ("^", 1.15), ("s", 0.8), ("D", 0.65), ("v", 1.15), ("P", 1.2), ("X", 1.2))
 _MOST_IN_LEGEND = 12
+_MOST_LOADINGS = 5
+# Points inside the axes, at the least: on a phone, and in a picture of many clusters.
+_SMALL_ROOM, _LARGE_ROOM = (225, 190), (440, 350)
 
 
 def clusters(
@@ -35,7 +50,8 @@ def clusters(
 ) -> Axes:
     """The rows coloured by cluster, on two columns or the first two principal components.
 
-    A large table is sampled, keeping rows of every cluster. Noise is grey.
+    A large table is sampled, keeping rows of every cluster. Noise is grey. On components, lines
+    show the loadings of the named columns that weigh most.
     """
     check_aligned(X=X, labels=labels)
     table = as_drawable(X)
@@ -43,42 +59,41 @@ def clusters(
     groups = None if labels is None else coded(labels)
     rows = rows_to_draw(table.shape[0], [] if groups is None else [groups])
     if groups is None:
-        ax = canvas.prepared(ax, height=4.2)
-        _dots(ax, plane.place(table, rows), len(rows), NEUTRAL)
-        _frame(ax, plane, "The rows", _sample_note(len(rows), table.shape[0]))
-        return ax
-    ax = placed_clusters(plane, plane.place(table, rows), rows, groups, ax=ax)
+        chart = _framed("The rows", [_dots(plane.place(table, rows), len(rows), NEUTRAL)], plane)
+        note = left_out(len(rows), table.shape[0], "rows, sampled")
+        return drawn(_with_loadings(replace(chart, note=note), plane), ax)
+    chart = placed_clusters(plane, plane.place(table, rows), rows, groups)
     if centers is not None and table.shape[1] > 1 and groups.k <= _MOST_IN_LEGEND:
         centers = as_matrix(centers, name="centers")
-        x, y = plane.place(centers, np.arange(len(centers))).T
-        ax.scatter(x, y, s=70, marker="X", color="black", edgecolors="white", zorder=3)
-    return ax
+        crosses = Points(plane.place(centers, np.arange(len(centers))), INK, 70, "X")
+        chart = replace(chart, marks=[*chart.marks, crosses])
+    return drawn(chart, ax)
 
 
-def placed_clusters(
-    plane: Plane, points: Floats, rows: Ints, groups: Labels, *, ax: Axes | None = None
-) -> Axes:
-    """`clusters`, for rows that are already chosen and placed."""
-    crowded = groups.k > _MOST_IN_LEGEND
-    ax = canvas.prepared(ax, *((7.2, 6.0) if crowded else (canvas.WIDTH, 4.2)))
+def placed_clusters(plane: Plane, points: Floats, rows: Ints, groups: Labels) -> Chart:
+    """The chart of `clusters`, for rows that are already chosen and placed."""
     codes = groups.codes[rows]
     sizes = np.bincount(groups.codes + 1, minlength=groups.k + 1)[1:]
-    named = canvas.largest(sizes)
+    named = largest(sizes)
     others = ~np.isin(codes, named)
-    if others.any():
-        _dots(ax, points[others], len(rows), color_of(-1))
+    marks: list[Mark] = [_dots(points[others], len(rows), color_of(-1))] if others.any() else []
     for code in named[np.argsort(-sizes[named], kind="stable")]:
-        _dots(ax, points[codes == code], len(rows), color_of(code), code)
-    note = canvas.joined(
-        _sample_note(len(rows), len(groups.codes)),
-        canvas.left_out(len(named), groups.k, "clusters in colour"),
+        marks.append(_dots(points[codes == code], len(rows), color_of(code), code))
+    note = joined(
+        left_out(len(rows), len(groups.codes), "rows, sampled"),
+        left_out(len(named), groups.k, "clusters in colour"),
     )
-    _frame(ax, plane, counted(groups.k, "cluster"), note)
-    if crowded:
-        _name_in_place(ax, points, codes, named, short_names(groups.values[named], 12))
-    else:
-        _name_in_legend(ax, groups, with_noise=bool(others.any()))
-    return ax
+    chart = replace(_framed(counted(groups.k, "cluster"), marks, plane), note=note)
+    if groups.k > _MOST_IN_LEGEND:
+        names = distinctly_short(groups.values[named], 12)
+        members = {(int(c), name): points[codes == c] for c, name in zip(named, names, strict=True)}
+        return _named_in_place(replace(chart, width=7.2, height=6, rigid=True), members)
+    legend = [
+        Key(name, color_of(code), _MARKERS[code % len(_MARKERS)][0])
+        for code, name in enumerate(distinctly_short(groups.values, 30))
+    ]
+    legend += [Key("no cluster", color_of(-1), "o")] if others.any() else []
+    return _with_loadings(replace(chart, legend=legend), plane)
 
 
 def shuffled(
@@ -94,97 +109,82 @@ def shuffled(
     """
     table, copy = as_drawable(X), as_drawable(X_shuffled)
     plane = plane_of(table, column_names(X) if columns is None else columns)
-    ax = canvas.prepared(ax, height=3.2)
-    ax.set(xticks=[], yticks=[], frame_on=False)
-    left = canvas.framed(ax.inset_axes((0, 0, 0.48, 1)))
-    right = canvas.framed(ax.inset_axes((0.52, 0, 0.48, 1), sharex=left, sharey=left))
-    right.tick_params(labelleft=False)
-    note = canvas.left_out(len(rows_to_draw(table.shape[0])), table.shape[0], "rows")
-    for panel, data, title in ((left, table, "The data"), (right, copy, "Columns shuffled")):
+    dots = []
+    for data, color in ((table, NEUTRAL), (copy, MUTED)):
         rows = rows_to_draw(data.shape[0])
-        _dots(panel, plane.place(data, rows), 4 * len(rows), NEUTRAL if panel is left else MUTED)
-        panel.locator_params(nbins=4, steps=[1, 2, 5, 10])
-        x, y = (short_name(plane.names[0], 26), plane.names[1])
-        if panel is right:
-            x, y = x if plane.directions is None else "the data's PC1", ""
-        canvas.caption(panel, title, x=x, y=y, note=note)
-    return ax
+        dots.append(_dots(plane.place(data, rows), 4 * len(rows), color))
+    x = Axis(short_name(plane.names[0], 26), limits_of(dots, "x"), ticks=4)
+    y = Axis(plane.names[1], limits_of(dots, "y"), ticks=4)
+    note = left_out(len(dots[0].places), table.shape[0], "rows")
+    across = x if plane.directions is None else replace(x, label="the data's PC1")
+    twin = Chart("Columns shuffled", dots[1:], across, replace(y, label=""), note=note, height=3.2)
+    return drawn(Chart("The data", dots[:1], x, y, note=note, height=3.2, twin=twin), ax)
 
 
-def _sample_note(drawn: int, total: int) -> str:
-    return canvas.left_out(drawn, total, "rows, sampled")
-
-
-def _dots(ax: Axes, points: Floats, crowd: int, color: str, code: int = 0) -> None:
+def _dots(points: Floats, crowd: int, color: str, code: int = 0) -> Points:
     marker, weight = _MARKERS[code % len(_MARKERS)]
     area = weight * np.clip(420 / np.sqrt(crowd), 5, 42)
-    opacity = 0.85 if crowd < 1500 else 0.65
-    x, y = points.T
-    ax.scatter(x, y, s=area, marker=marker, color=color, alpha=opacity, linewidths=0)
+    return Points(points, color, area, marker, 0.85 if crowd < 1500 else 0.65)
 
 
-def _frame(ax: Axes, plane: Plane, title: str, note: str) -> None:
-    ax.locator_params(nbins=7, steps=[1, 2, 5, 10])
-    canvas.caption(ax, title, x=plane.names[0], y=plane.names[1], note=note)
+def _framed(title: str, marks: Sequence[Mark], plane: Plane) -> Chart:
+    x = Axis(plane.names[0], limits_of(marks, "x"), ticks=7)
+    return Chart(title, marks, x, Axis(plane.names[1], limits_of(marks, "y"), ticks=7), height=4.2)
 
 
-def _name_in_legend(ax: Axes, groups: Labels, *, with_noise: bool) -> None:
-    names = short_names(groups.values, 30) + ["no cluster"] * with_noise
-    handles = [
-        Line2D([], [], ls="", marker=_MARKERS[max(code, 0) % len(_MARKERS)][0], c=color_of(code))
-        for code in [*range(groups.k), -1][: len(names)]
+def _with_loadings(chart: Chart, plane: Plane) -> Chart:
+    """A line from the mean for each column, all to one scale, and as long as fits."""
+    names, weights = plane.loadings(_MOST_LOADINGS)
+    lows, highs = np.transpose([chart.limits("x"), chart.limits("y")])
+    if not names or (lows >= 0).any() or (highs <= 0).any():
+        return chart
+    tips = 0.8 * weights / np.max(weights / np.where(weights < 0, lows, highs))
+    offsets = _clear_offsets(chart, _SMALL_ROOM, tips, names, outward=True)
+    marks: list[Mark] = [Lines([[(0, 0), tip] for tip in tips], INK, 0.8), Points(tips, INK, 12)]
+    marks += [
+        Label(name, x, y, offset=tuple(offset), fill=PAPER)
+        for name, (x, y), offset in zip(names, tips, offsets, strict=True)
     ]
-    entry_width = 0.6 * canvas.FONT * max(map(len, names[: max(groups.k, 1)])) + 25
-    across = max(1, int(ax.bbox.width * 72 / ax.figure.dpi / entry_width))
-    below = ax.transAxes + ScaledTranslation(0, -0.48, ax.figure.dpi_scale_trans)
-    canvas.add_legend(
-        ax,
-        handles,
-        names,
-        loc="upper center",
-        bbox_to_anchor=(0.5, 0),
-        bbox_transform=below,
-        ncols=across,
-        columnspacing=1,
-        handletextpad=0.3,
-        handlelength=1,
-        borderpad=0,
-    )
+    return replace(chart, marks=[*chart.marks, *marks])
 
 
-def _name_in_place(ax: Axes, points: Floats, codes: Ints, named: Ints, names: list[str]) -> None:
+def _named_in_place(chart: Chart, members: dict[tuple[int, str], Floats]) -> Chart:
     """Put each name above the middle of its cluster, or as near as the other names allow."""
-    size = 7.0
-    scale = np.array([canvas.points_per_unit(ax, "x"), canvas.points_per_unit(ax, "y")])
-    extent = np.array([0.65 * size * max(map(len, names)) + 5, 1.7 * size])
-    steps = np.mgrid[-6:7, -20:21].reshape(2, -1).T * extent / 2 + (0, 1.3 * size)
-    steps = steps[np.argsort(np.hypot(*(steps - (0, size)).T), kind="stable")]
-    corner = np.array([ax.get_xlim()[0], ax.get_ylim()[0]])
-    room = (np.array([ax.get_xlim()[1], ax.get_ylim()[1]]) - corner) * scale
-    taken = np.empty((0, 2))
-    for code, name in zip(named, names, strict=True):
-        members = points[codes == code]
-        if not len(members):
-            continue
-        middle = members[np.hypot(*((members - np.median(members, axis=0)) * scale).T).argmin()]
-        places = (middle - corner) * scale + steps
-        clashes = (np.abs(places[:, None] - taken) < extent).all(axis=2).sum(axis=1)
-        outside = ((places < extent / 2) | (places > room - extent / 2)).any(axis=1)
-        best = (clashes + 2 * outside).argmin()
-        taken = np.vstack([taken, places[best]])
-        color = color_of(code)
-        canvas.write(
-            ax,
-            name,
-            middle,
-            # In data units, the names move apart when the layout enlarges the Axes.
-            middle + steps[best] / scale,
-            textcoords="data",
-            size=size,
-            ha="center",
-            va="center",
-            color=ink_on(color),
-            bbox={"boxstyle": "round,pad=0.2", "fc": color, "ec": "white", "lw": 0.5},
-            arrowprops={"arrowstyle": "-", "lw": 0.5, "color": MUTED, "shrinkA": 0, "shrinkB": 0},
-            in_layout=False,
-        )
+    members = {key: points for key, points in members.items() if len(points)}
+    scale = _LARGE_ROOM / np.ptp([chart.limits("x"), chart.limits("y")], axis=1)
+    middles = np.array(
+        [p[np.hypot(*((p - np.median(p, axis=0)) * scale).T).argmin()] for p in members.values()]
+    )
+    offsets = _clear_offsets(chart, _LARGE_ROOM, middles, [name for _, name in members])
+    # In data units, the names only move apart when the picture is larger.
+    places = middles + offsets / scale
+    labels = [
+        Label(name, x, y, color=ink_on(color_of(code)), fill=color_of(code))
+        for (code, name), (x, y) in zip(members, places, strict=True)
+    ]
+    leaders = Lines(list(np.stack([middles, places], axis=1)), MUTED, 0.5)
+    return replace(chart, marks=[*chart.marks, leaders, *labels])
+
+
+def _clear_offsets(
+    chart: Chart, room: tuple[int, int], anchors: Floats, names: list[str], outward: bool = False
+) -> Floats:
+    """For each name, the least move in points that keeps it inside and off the others."""
+    limits = np.array([chart.limits("x"), chart.limits("y")])
+    starts = (anchors - limits[:, 0]) / np.ptp(limits, axis=1) * room
+    halves = np.array([[0.33 * SMALL_FONT * len(name) + 3, 0.8 * SMALL_FONT] for name in names])
+    grid = np.mgrid[-8:9, -20:21].reshape(2, -1).T
+    # Outward names also keep off the ends of the lines.
+    taken = [(start, np.ones(2)) for start in starts] if outward else []
+    offsets = []
+    for anchor, start, half in zip(anchors, starts, halves, strict=True):
+        wish = np.array([0, (-1 if outward and anchor[1] < 0 else 1) * (half[1] + 3)])
+        steps = wish + grid * half / (2, 1 if not outward else 2)
+        places = start + steps
+        clashes = sum((np.abs(places - at) < half + size).all(axis=1) for at, size in taken)
+        outside = ((places < half) | (places > room - half)).any(axis=1)
+        distances = np.hypot(*((steps - wish) * (1, 2 if outward else 1)).T)
+        best = np.lexsort([distances, clashes + 2 * outside])[0]
+        taken.append((places[best], half))
+        offsets.append(steps[best])
+    return np.array(offsets)

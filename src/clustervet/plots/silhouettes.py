@@ -1,17 +1,23 @@
 """The silhouette plot."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
-from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from clustervet.plots import canvas
-from clustervet.plots.colors import MUTED, cluster_colors
-from clustervet.types import (
-    Floats,
-    LabelsLike,
-)
+from clustervet.plots.chart import LINE, WIDTH, Areas, Axis, Chart, Guide
+from clustervet.plots.colors import INK, cluster_colors
+from clustervet.plots.easel import drawn
+from clustervet.plots.names import distinctly_short
+from clustervet.plots.picking import joined, largest, left_out
+from clustervet.types import Floats, LabelsLike
 from clustervet.validation import as_labels
-from clustervet.wording import count_text, figure_text, short_names
+from clustervet.wording import count_text, figure_text
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 # Inches shared among the clusters by size, and left between two of them.
 _ALL_BANDS, _BETWEEN = 2.9, 0.05
@@ -44,41 +50,32 @@ def silhouette(
     means = np.asarray(means)
     mean = float(values.mean()) if mean is None else mean
 
-    kept, total = canvas.largest(sizes), int(sizes.sum())
+    kept, total = largest(sizes), int(sizes.sum())
     shown, sizes, means = present[kept], sizes[kept], means[kept]
     bands = np.maximum(max(_ALL_BANDS, 0.1 * len(sizes)) * sizes / sizes.sum(), 0.02)
-    slots = np.maximum(bands + _BETWEEN, canvas.LINE)
+    slots = np.maximum(bands + _BETWEEN, LINE)
     middles = np.cumsum(slots) - slots / 2
-    names = short_names(groups.values[shown])
-    width = canvas.WIDTH + 0.07 * max(0, max(map(len, names)) - 12)
-    ax = canvas.prepared(ax, width, slots.sum() + 1.2)
-
-    colors = cluster_colors(groups.values[present], kept)
-    for code, middle, band, color in zip(shown, middles, bands, colors, strict=True):
+    names = distinctly_short(groups.values[shown])
+    outlines = []
+    for code, middle, band in zip(shown, middles, bands, strict=True):
         steps = _outline(values[codes == code], max(20, int(_STEPS_PER_INCH * band)))
         edges = middle + band * np.linspace(-0.5, 0.5, len(steps) + 1)
-        ax.fill_betweenx(edges, 0, np.append(steps, steps[-1]), step="post", color=color, lw=0)
-    ax.axvline(0, color=MUTED, lw=0.8)
-    ax.axvline(mean, color="black", lw=1, ls=(0, (4, 3)))
-    ax.set(xlim=(max(min(values.min() - 0.03, -0.1), -1), 1), ylim=(slots.sum(), 0))
-    ax.spines["left"].set_visible(False)
-    ax.locator_params(axis="x", nbins=7)
-    canvas.name_ticks(ax, "y", middles, names)
-    canvas.figures_beside(
-        ax,
-        middles,
-        {
-            "rows": [count_text(size) for size in sizes],
-            "mean": [figure_text(value) for value in means],
-        },
+        outlines.append(np.column_stack([[0, *steps.repeat(2), 0], edges.repeat(2)]))
+    areas = Areas(outlines, cluster_colors(groups.values[present], kept))
+    chart = Chart(
+        f"Silhouette, mean {figure_text(mean)}",
+        [areas, Guide("x", 0, dash="solid"), Guide("x", mean, INK)],
+        Axis("silhouette of each row (dashed: mean)", (max(min(values.min() - 0.03, -0.1), -1), 1)),
+        Axis("cluster", (slots.sum(), 0), names=names, at=middles),
+        beside={"rows": list(map(count_text, sizes)), "mean": list(map(figure_text, means))},
+        note=joined(
+            f"{len(values):,} scored rows stand for {total:,}" if len(values) < total else "",
+            left_out(len(shown), len(present), "clusters, the largest"),
+        ),
+        width=WIDTH + 0.07 * max(0, max(map(len, names)) - 12),
+        height=slots.sum() + 1.2,
     )
-    note = canvas.joined(
-        f"{len(values):,} scored rows stand for {total:,}" if len(values) < total else "",
-        canvas.left_out(len(shown), len(present), "clusters, the largest"),
-    )
-    title = f"Silhouette, mean {figure_text(mean)}"
-    canvas.caption(ax, title, x="silhouette of each row (dashed: mean)", y="cluster", note=note)
-    return ax
+    return drawn(chart, ax)
 
 
 def _outline(values: Floats, most: int) -> Floats:

@@ -77,9 +77,10 @@ class Scene:
         return plane, plane.place(self._table[0], self.rows)
 
     def draw_scatter(self, partition: Candidate, ax: "Axes | None") -> "Axes":
+        from clustervet.plots.easel import drawn
         from clustervet.plots.scatter import placed_clusters
 
-        return placed_clusters(*self._placed, self.rows, coded(partition), ax=ax)
+        return drawn(placed_clusters(*self._placed, self.rows, coded(partition)), ax)
 
     def scatter(self, partition: Candidate) -> list[Picture]:
         if self.run.data.distributed:

@@ -17,8 +17,8 @@ from rich.console import Console, Group, RenderableType
 from rich.segment import Segment, Segments
 from rich.text import Text
 
+from clustervet.plots.names import distinctly_short
 from clustervet.render import blocks
-from clustervet.render.names import distinctly_short
 from clustervet.wording import short_name
 
 if TYPE_CHECKING:
