@@ -167,6 +167,7 @@ def test_linkages_are_named_methods(rng, linkage):
         (lambda: cv.hierarchy(np.arange(20_001), linkage="complete"), "at most 20,000 rows"),
         (lambda: cv.hierarchy(np.arange(20_001), metric="manhattan"), "20,000 rows under this"),
         (lambda: cv.hierarchy(np.arange(100_001)), "at most 100,000 rows"),
+        (lambda: cv.hierarchy([1e200] * 3, metric="precomputed"), "too large"),
         (lambda: cv.hierarchy([1, 2]).cut(), "by k or by height"),
         (lambda: cv.hierarchy([1, 2]).cut(2, height=1), "by k or by height"),
         (lambda: cv.hierarchy([1, 2]).cut(3), "only 2 rows"),
@@ -178,3 +179,10 @@ def test_linkages_are_named_methods(rng, linkage):
 def test_refusals(call, message):
     with pytest.raises(cv.InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("linkage", ["ward", "complete", "average"])
+def test_ties_among_stored_distances_go_as_in_scipy(rng, linkage):
+    distances = pdist(rng.integers(3, size=(700, 6)), "cityblock")
+    ours = cv.hierarchy(distances, linkage=linkage, metric="precomputed")
+    np.testing.assert_allclose(ours.matrix, scipy_hierarchy.linkage(distances, linkage))

@@ -1,4 +1,8 @@
-"""Ward's merges without a table of distances, and merges as SciPy's linkage matrix."""
+"""Merges by the nearest-neighbour chain, from centres or from stored distances.
+
+The chain steps from a cluster to its nearest until two are each other's, and merges those. Ties go
+as in SciPy: to the cluster before in the chain, or else to the first.
+"""
 
 import numpy as np
 
@@ -8,6 +12,16 @@ from clustervet.types import Floats, Ints
 
 # Clusters in one tile of `centres`, which is tiles × columns × TILE. Two of the widest vectors.
 TILE = 16
+WARD, COMPLETE, AVERAGE, SINGLE = range(4)
+
+
+@inlined
+def _turns_back(chain: Ints, length: int, best: int) -> bool:
+    """Rounding can send the chain back by more than one step, which must end it too."""
+    back = False
+    for at in range(length - 1):
+        back |= chain[at] == best
+    return back
 
 
 @inlined
@@ -47,7 +61,7 @@ def _nearest(centres: Floats, shares: Floats, own: int, rival: int, costs: Float
 
 
 @kernel
-def follow_chain(
+def merge_centres(
     centres: Floats,
     sizes: Floats,
     shares: Floats,
@@ -58,7 +72,7 @@ def follow_chain(
     gains: Floats,
     costs: Floats,
 ) -> int:
-    """Make `len(ends)` merges by the nearest-neighbour chain, and return the chain's new length.
+    """Make `len(ends)` of Ward's merges, and return the chain's new length.
 
     `shares` are 1 / `sizes`, and NaN where there is no cluster. `links` holds the cost of each
     step of the chain. `gains` gets what each merge adds to the sum of squares.
@@ -72,11 +86,7 @@ def follow_chain(
             own, rival = chain[length - 1], chain[length - 2] if length > 1 else -1
             costs[-1] = links[length - 1]
             best = _nearest(centres, shares, own, rival, costs)
-            # Rounding can make a link look dearer than a step back to earlier in the chain.
-            looped = False
-            for at in range(length - 1):
-                looped |= chain[at] == best
-            if looped:
+            if _turns_back(chain, length, best):
                 break
             chain[length], links[length] = best, costs[-1]
             length += 1
@@ -89,6 +99,82 @@ def follow_chain(
             here = centres[kept // TILE, column, kept % TILE]
             apart = centres[gone // TILE, column, gone % TILE] - here
             centres[kept // TILE, column, kept % TILE] = here + apart * sizes[gone] / sizes[kept]
+    return length
+
+
+@inlined
+def _to_merged(linkage: int, first: float, second: float, own: float, merge: Floats) -> float:
+    """Lance and Williams' distance from a cluster of `own` rows to the union of two others.
+
+    `merge` holds the distance between those two, and their sizes.
+    """
+    apart, left, right = merge[0], merge[1], merge[2]
+    if linkage == COMPLETE:
+        return first if first > second else second
+    if linkage == SINGLE:
+        return first if first < second else second
+    if linkage == AVERAGE:
+        return (left * first + right * second) / (left + right)
+    share = 1 / (left + right + own)
+    squares = (own + left) * share * first * first + (own + right) * share * second * second
+    squares -= own * share * apart * apart
+    return float(np.sqrt(squares)) if squares > 0 else 0.0
+
+
+@kernel
+def merge_stored(
+    linkage: int,
+    distances: Floats,
+    sizes: Floats,
+    seen: Ints,
+    chain: Ints,
+    length: int,
+    ends: Ints,
+    merges: Floats,
+    start: int,
+    stop: int,
+) -> int:
+    """Make the merges from `start` to `stop`, and return the chain's new length.
+
+    `distances` is square but for padding, and infinite where there is no other cluster. Writing
+    down a column would miss the cache at every step, so a row catches up with the merges that it
+    has not `seen` only when it is read.
+    """
+    width = distances.shape[1]
+    for merge in range(start, stop):
+        if length == 0:
+            chain[0], length = 0, 1
+            while sizes[chain[0]] == 0:
+                chain[0] += 1
+        while True:
+            for at in range(length - 2 if length > 1 else 0, length):
+                row, size = distances[chain[at]], sizes[chain[at]]
+                for past in range(seen[chain[at]], merge):
+                    gone, kept = ends[past, 0], ends[past, 1]
+                    row[kept] = _to_merged(linkage, row[gone], row[kept], size, merges[past])
+                    row[gone] = np.inf
+                seen[chain[at]] = merge
+            own = chain[length - 1]
+            best = rival = chain[length - 2] if length > 1 else own
+            least = distances[own, rival]
+            for first in range(0, width, lanes(merges)):
+                if bits(load(distances, own * width + first) < splat(merges, least)):
+                    for other in range(first, first + lanes(merges)):
+                        if distances[own, other] < least:
+                            best, least = other, distances[own, other]
+            if _turns_back(chain, length, best):
+                break
+            chain[length] = best
+            length += 1
+        length -= 2
+        gone, kept = (own, rival) if own < rival else (rival, own)
+        ends[merge, 0], ends[merge, 1], made = gone, kept, merges[merge]
+        made[0], made[1], made[2] = distances[own, rival], sizes[gone], sizes[kept]
+        row, lost = distances[kept], distances[gone]
+        for other in range(len(sizes)):
+            row[other] = _to_merged(linkage, lost[other], row[other], sizes[other], made)
+        row[gone] = row[kept] = np.inf
+        sizes[gone], sizes[kept], seen[kept] = 0, made[1] + made[2], merge + 1
     return length
 
 

@@ -2,26 +2,35 @@
 
 import numpy as np
 
-from clustervet.clustering.linkage_kernels import TILE, follow_chain, number_merges
+from clustervet.clustering import linkage_kernels as kernels
+from clustervet.clustering.linkage_kernels import TILE
 from clustervet.compute.parallel import checkpoint, each
 from clustervet.compute.progress import track
 from clustervet.compute.simd import aligned_zeros
-from clustervet.distances.points import Points, ScipyPoints
+from clustervet.distances.points import Points
 from clustervet.distances.space import Space
 from clustervet.distances.spanning import spanning_tree
 from clustervet.errors import InputError
 from clustervet.types import Floats, Ints
 
-LINKAGES = ("ward", "complete", "average", "single")
-# SciPy holds every distance twice, which for this many rows is 3.2 GB.
+_CODES = {
+    "ward": kernels.WARD,
+    "complete": kernels.COMPLETE,
+    "average": kernels.AVERAGE,
+    "single": kernels.SINGLE,
+}
+LINKAGES = tuple(_CODES)
+# The distances between this many rows take 3.2 GB.
 MAX_ROWS = 20_000
 # Under the Euclidean distance these need no table of distances, so only time limits them.
 _MAX_ROWS_IF_LEAN = {"ward": 100_000, "single": 100_000}
 # With more columns, measuring a pair again costs more than storing its distance.
 _LEAN_COLUMNS = 64
 _BAND_ROWS = 256
-# Multiply-adds between two chances to answer Ctrl-C.
-_SLICE = 2**28
+# Ward's criterion must be able to square it.
+_LARGEST_DISTANCE = 1e145
+# Between two chances to answer Ctrl-C: multiply-adds on centres, or merges of stored rows.
+_SLICE, _MERGES_AT_ONCE = 2**28, 500
 
 
 def row_limit(linkage: str, metric: str, columns: int = 1) -> int:
@@ -54,41 +63,53 @@ def linkage_matrix(space: Space, linkage: str) -> Floats:
         return np.empty((0, 4))
     squared = space.metric == "sqeuclidean"
     if not _is_lean(linkage, *_shape(space)):
-        from scipy.cluster import hierarchy
-
-        distances = _condensed(space)
+        distances = _all_distances(space)
         # Ward's criterion squares the distances itself.
         if linkage == "ward" and squared:
             np.sqrt(distances, out=distances)
-        return np.asarray(hierarchy.linkage(distances, linkage))
+        return _numbered(*_stored_merges(distances, linkage))
     if linkage == "ward":
         return _numbered(*_ward_merges(space.data))
     first, second, lengths = spanning_tree(space.data)
     return _numbered(np.column_stack([first, second]), lengths**2 if squared else lengths)
 
 
-def _condensed(space: Space) -> Floats:
-    """Each pair's distance, in SciPy's order."""
-    if isinstance(space, ScipyPoints):
-        return space.condensed().clip(0)
+def _all_distances(space: Space) -> Floats:
+    """Symmetric to the last bit, and infinite on the diagonal and in the padding of each row."""
     n = space.n
-    distances = np.empty(n * (n - 1) // 2)
+    distances = np.empty((n, n + -n % TILE))
 
     def fill(top: int) -> None:
-        band = space.take(slice(top, top + _BAND_ROWS)).distances(space.take(slice(top, n)))
-        for row, values in enumerate(band, top):
-            start = row * (2 * n - row - 1) // 2
-            np.maximum(values[row - top + 1 :], 0, out=distances[start : start + n - row - 1])
+        rows = slice(top, min(top + _BAND_ROWS, n))
+        band = space.take(rows).distances(space.take(slice(top, n)))
+        if np.maximum(band, 0, out=band).max() > _LARGEST_DISTANCE:
+            raise InputError("The distances are too large to merge. Divide them by a constant.")
+        upper = np.triu(band[:, : len(band)], 1)
+        band[:, : len(band)] = upper + upper.T
+        distances[rows, top:n], distances[top:, rows] = band, band.T
 
     each(fill, range(0, n, _BAND_ROWS), label="Distances" if n > 5000 else None)
+    distances[:, n:] = distances[range(n), range(n)] = np.inf
     return distances
+
+
+def _stored_merges(distances: Floats, linkage: str) -> tuple[Ints, Floats]:
+    """A row from each side of each merge, and its height. The `distances` are used up."""
+    n, length = len(distances), 0
+    ends, merges = np.empty((n - 1, 2), np.int64), np.empty((n - 1, 3))
+    state = _CODES[linkage], distances, np.ones(n), np.zeros(n, np.int64), np.zeros(n, np.int64)
+    for start in range(0, n - 1, _MERGES_AT_ONCE):
+        checkpoint()
+        stop = min(start + _MERGES_AT_ONCE, n - 1)
+        length = kernels.merge_stored(*state, length, ends, merges, start, stop)
+    return ends, merges[:, 0]
 
 
 def _numbered(ends: Ints, heights: Floats) -> Floats:
     order = heights.argsort(kind="stable")
     matrix = np.empty((len(ends), 4))
     matrix[:, 2] = heights[order]
-    number_merges(ends[order], np.arange(2 * len(ends) + 1), matrix)
+    kernels.number_merges(ends[order], np.arange(2 * len(ends) + 1), matrix)
     return matrix
 
 
@@ -108,7 +129,7 @@ def _ward_merges(X: Floats) -> tuple[Ints, Floats]:
         tiles = aligned_zeros((len(padded), columns, TILE), np.float64)
         tiles[:] = padded.transpose(0, 2, 1)
         shares = np.pad(1 / sizes, (0, padding), constant_values=np.nan)
-        length = follow_chain(
+        length = kernels.merge_centres(
             tiles, sizes, shares, chain, links, length, ends[made], gains[made], np.empty(TILE + 1)
         )
         ends[made] = rows[ends[made]]

@@ -90,21 +90,6 @@ def _nearest_rows(rows: Space, targets: Space) -> Ints:
     return np.concatenate([part.distances(targets).argmin(axis=1) for part in parts])
 
 
-def ward_linkage(X: Any) -> Floats:
-    """Ward's tree over all rows, as SciPy's linkage matrix."""
-    return hierarchy(X).matrix
-
-
-def cut_linkage(linkage: Floats, k: int) -> Ints:
-    """The labels left by undoing the last k − 1 merges, except merges of equal rows."""
-    from scipy.cluster.hierarchy import fcluster
-
-    # Cut by the order of the merges: tied heights would give fewer than k clusters.
-    ranked = linkage.copy()
-    ranked[:, 2] = np.arange(1, len(linkage) + 1) * (linkage[:, 2] > 0)
-    return np.asarray(fcluster(ranked, len(linkage) + 1.5 - k, "distance") - 1, np.int64)
-
-
 class Mixture(Clusterer):
     def fit(self, data: Floats, k: Any, rng: np.random.Generator) -> Fitted:
         from sklearn.exceptions import ConvergenceWarning
