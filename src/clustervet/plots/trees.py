@@ -1,29 +1,39 @@
 """How clusters divide."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PathCollection, PolyCollection
-from matplotlib.path import Path
 from numpy.typing import ArrayLike
 
-from clustervet.plots import canvas
-from clustervet.plots.colors import MUTED, NEUTRAL, color_of
-from clustervet.plots.rows import coded, rows_to_draw
-from clustervet.types import (
-    Floats,
-    Ints,
-    LabelsLike,
+from clustervet.plots.chart import (
+    MOST_CLUSTERS,
+    WIDTH,
+    Areas,
+    Axis,
+    Chart,
+    Guide,
+    Lines,
+    Mark,
+    boxes,
 )
+from clustervet.plots.colors import NEUTRAL, color_of
+from clustervet.plots.easel import drawn
+from clustervet.plots.picking import joined, left_out
+from clustervet.plots.rows import coded, rows_to_draw
+from clustervet.types import Floats, Ints, LabelsLike
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _MOST_LEVELS, _MOST_LEAVES = 12, 80
 _NODE_WIDTH = 0.09
 # The share of the height that is left between the clusters of the finest level.
 _SPACING = 0.22
-_RIBBON = [Path.MOVETO, *[Path.CURVE4] * 3, Path.LINETO, *[Path.CURVE4] * 3, Path.CLOSEPOLY]
+_ALONG = np.linspace(0, 1, 17)
 
 
 def splits(
@@ -41,7 +51,6 @@ def splits(
     rows = rows_to_draw(n, [levels[marked]])
     hues = levels[marked].codes[rows]
     finest = max(level.k for level in levels)
-    ax = canvas.prepared(ax, height=3.2 if finest <= 20 else 6)
 
     places, hue_order = _stacked([levels[i].codes[rows] for i in kept], hues)
     between = _SPACING * len(rows) / max(finest - 1, 1)
@@ -51,11 +60,7 @@ def splits(
         # Where each cluster would start if the rows above it were not counted.
         tops.append(between * (np.arange(len(sizes)) - (len(sizes) - 1) / 2))
         starts = tops[-1] + np.cumsum(sizes) - sizes
-        left, right = x - _NODE_WIDTH / 2, x + _NODE_WIDTH / 2
-        nodes += [
-            [(left, y), (right, y), (right, y + size), (left, y + size)]
-            for y, size in zip(starts, sizes, strict=True)
-        ]
+        nodes += boxes(x - _NODE_WIDTH / 2, x + _NODE_WIDTH / 2, starts, starts + sizes)
     paths, colors = [], []
     for x, (source, target) in enumerate(pairwise(places)):
         flows, sizes = _flows(source, target, hue_order, hues)
@@ -63,20 +68,21 @@ def splits(
         arrives = tops[x + 1][flows[1]] + _starts(sizes, flows[1], flows[2], flows[0])
         paths += [_ribbon(x, *ends) for ends in zip(leaves, arrives, sizes, strict=True)]
         colors += [color_of(hue) for hue in flows[3]]
-    ax.add_collection(PathCollection(paths, facecolors=colors, alpha=0.75, lw=0), autolim=False)
-    ax.add_collection(PolyCollection(nodes, facecolors=NEUTRAL, lw=0), autolim=False)
 
     reach = _SPACING * len(rows) / 2
-    ax.set(xlim=(-0.15, len(kept) - 0.85), ylim=(len(rows) + reach, -reach))
-    ax.set(yticks=[], frame_on=False)
-    canvas.name_ticks(ax, "x", range(len(kept)), [str(levels[i].k) for i in kept])
-    ax.get_xticklabels()[list(kept).index(marked)].set_fontweight("bold")
-    note = canvas.joined(
-        f"coloured by the clusters at k = {levels[marked].k}",
-        canvas.left_out(len(rows), n, "rows, sampled"),
+    names = [str(levels[i].k) for i in kept]
+    chart = Chart(
+        "How clusters split",
+        [Areas(paths, colors, 0.75), Areas(nodes)],
+        Axis("number of clusters, k", (-0.15, len(kept) - 0.85), names=names),
+        Axis(limits=(len(rows) + reach, -reach), ticks=0),
+        note=joined(
+            f"coloured by the clusters at k = {levels[marked].k}",
+            left_out(len(rows), n, "rows, sampled"),
+        ),
+        height=3.2 if finest <= 20 else 6,
     )
-    canvas.caption(ax, "How clusters split", x="number of clusters, k", note=note)
-    return ax
+    return drawn(chart, ax)
 
 
 def _stacked(levels: list[Ints], hues: Ints) -> tuple[list[Ints], Ints]:
@@ -111,11 +117,10 @@ def _starts(sizes: Ints, *keys: Ints) -> Floats:
     return starts
 
 
-def _ribbon(x: int, leaves: float, arrives: float, size: float) -> Path:
-    xs = [x, x + 0.5, x + 0.5, x + 1]
-    ys = np.array([leaves, leaves, arrives, arrives])
-    outline = np.column_stack([[*xs, *xs[::-1], x], [*ys, *(ys[::-1] + size), leaves]])
-    return Path(outline, _RIBBON)
+def _ribbon(x: int, leaves: float, arrives: float, size: float) -> Floats:
+    ys = leaves + (arrives - leaves) * _ALONG**2 * (3 - 2 * _ALONG)
+    upper = np.column_stack([x + _ALONG, ys])
+    return np.vstack([upper, upper[::-1] + np.array([0, size])])
 
 
 def dendrogram(
@@ -131,7 +136,7 @@ def dendrogram(
     owners = groups.codes.tolist()
     for left, right in linkage[:, :2].astype(int).tolist():
         owners.append(owners[left] if owners[left] == owners[right] else -1)
-    leaves = max(_MOST_LEAVES, min(2 * groups.k, 2 * canvas.MOST_CLUSTERS))
+    leaves = max(_MOST_LEAVES, min(2 * groups.k, 2 * MOST_CLUSTERS))
     tree = hierarchy.dendrogram(
         linkage,
         leaves,
@@ -139,21 +144,23 @@ def dendrogram(
         no_plot=True,
         link_color_func=lambda node: NEUTRAL if owners[node] < 0 else color_of(owners[node]),
     )
-    ax = canvas.prepared(ax, canvas.WIDTH if groups.k <= 12 else 8)
     links = np.stack([tree["icoord"], tree["dcoord"]], axis=-1)
-    ax.add_collection(LineCollection(list(links), colors=tree["color_list"], lw=1.2))
+    marks: list[Mark] = [Lines(list(links), tree["color_list"], 1.2)]
     tips = [owners[leaf] for leaf in tree["leaves"]]
     xs = 5 + 10 * np.arange(len(tips))
     top = linkage[:, 2].max() or 1.0
-    ax.set(xlim=(-5, xs[-1] + 10), ylim=(-0.04 * top, 1.03 * top), xticks=[])
-    ax.spines["bottom"].set_visible(False)
-    ax.locator_params(axis="y", nbins=6)
     if groups.k:
-        ax.bar(xs, -0.03 * top, 10, -0.01 * top, color=[color_of(tip) for tip in tips], lw=0)
+        strip = boxes(xs - 5, xs + 5, -0.04 * top, -0.01 * top)
+        marks.append(Areas(strip, [color_of(tip) for tip in tips]))
     mixed = np.array(owners[n:]) < 0
     if 1 < groups.k < n and mixed.sum() == groups.k - 1:
-        cut = linkage[[n - groups.k - 1, n - groups.k], 2].mean()
-        ax.axhline(cut, color=MUTED, lw=1, ls=(0, (4, 3)))
-    note = f"the last {len(tips) - 1} merges of {n:,} rows" if len(tips) < n else ""
-    canvas.caption(ax, "Dendrogram", y="height of merge", note=note)
-    return ax
+        marks.append(Guide("y", linkage[[n - groups.k - 1, n - groups.k], 2].mean()))
+    chart = Chart(
+        "Dendrogram",
+        marks,
+        Axis(limits=(-5, xs[-1] + 10), ticks=0),
+        Axis("height of merge", (-0.04 * top, 1.03 * top)),
+        note=f"the last {len(tips) - 1} merges of {n:,} rows" if len(tips) < n else "",
+        width=WIDTH if groups.k <= 12 else 8,
+    )
+    return drawn(chart, ax)
