@@ -23,7 +23,7 @@ def test_the_groups_themselves_are_called_natural():
 
 def test_parts_of_one_cloud_are_segments_everywhere():
     result = cv.analyze(CLOUD, k=4)
-    assert result.verdict.headline.startswith("Here are 4 segments, as asked. They ")
+    assert result.verdict.headline.startswith("Here are 4 segments, as asked. Treat ")
     assert "convenient parts, not natural groups" in result.verdict.headline
     assert result.verdict.quality.startswith("The segments")
     assert result.describe(Occasion()).opening.tiles[0].title == "Segments"

@@ -59,9 +59,9 @@ def _how_natural(evidence: Evidence, choice: Choice) -> str:
         follows = evidence.route is not None or not joined or choice.found == 1
     else:
         follows = evidence.method == "choose_k" or (match >= SAME_GROUPS and not joined)
-    are = "appear to be" if choice.thin else "are"
+    are = "are probably" if choice.thin else "are"
     if choice.found == 1 and k not in choice.alternatives:
-        return f"They {are} convenient parts, not natural groups:"
+        return "Treat them as convenient parts, not natural groups:"
     if k == choice.found and match is None:
         return "For comparison,"
     if k == choice.found and follows:
@@ -69,10 +69,10 @@ def _how_natural(evidence: Evidence, choice: Choice) -> str:
     if k == choice.found:
         like = match is not None and match >= _LIKE_GROUPS
         return f"They {'only partly' if like else 'do not'} follow the natural groups:"
-    if (follows and k in choice.alternatives) or (k > choice.found and evidence.all_apart):
+    if (follows and k in choice.alternatives) or (k > choice.found and evidence.all_supported):
         return "They may be natural groups, but more likely"
     if k > choice.found:
-        return "They are not all natural groups:"
+        return f"They {are} not all natural groups:"
     return "They put some natural groups together:"
 
 

@@ -144,7 +144,7 @@ def _quality(evidence: Evidence, parts: str) -> tuple[str, Tone]:
             ), "fair" if touch else "good"
         if touch:
             return f"The {parts} lie close, with rows that could be in either ({measured}).", "fair"
-        close = "lie close for their size" if tone == "fair" else "not compact"
+        close = "close together" if tone == "fair" else "not compact"
         words = f"are distinct, but {close}"
         tone = "good" if tone == "fair" else "fair"
     elif touch and tone == "good":
