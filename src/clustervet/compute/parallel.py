@@ -31,6 +31,17 @@ _threads: ContextVar[int | None] = ContextVar("threads", default=None)
 _client: ContextVar[Any] = ContextVar("client", default=None)
 # Set inside a task: nested work then stays on that task's thread.
 _abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
+_cancelled: ContextVar[threading.Event | None] = ContextVar("cancelled", default=None)
+
+
+@contextmanager
+def cancellable(cancelled: threading.Event) -> Iterator[None]:
+    """Once the event is set, work in this block raises `CancelledError` at its next step."""
+    token = _cancelled.set(cancelled)
+    try:
+        yield
+    finally:
+        _cancelled.reset(token)
 
 
 @contextmanager
@@ -105,10 +116,10 @@ def distribute(
 
 
 def checkpoint() -> None:
-    """Call between the steps of a long task: it ends the task once Ctrl-C has abandoned it."""
-    abandoned = _abandoned.get()
-    if abandoned is not None and abandoned.is_set():
-        raise CancelledError
+    """Call between the steps of a long task: it ends the task once abandoned or cancelled."""
+    for stop in (_abandoned.get(), _cancelled.get()):
+        if stop is not None and stop.is_set():
+            raise CancelledError
 
 
 def run_alone(task: Callable[..., Outcome], *arguments: Any) -> Outcome:
@@ -162,10 +173,12 @@ def _in_order(submit: Callable[[Item], Any], items: Sequence[Item], workers: int
     pending: deque[Any] = deque()
     try:
         for item in items:
+            checkpoint()
             pending.append(submit(item))
             if len(pending) > 4 * workers:
                 yield pending.popleft().result()
         while pending:
+            checkpoint()
             yield pending.popleft().result()
     finally:
         for future in pending:
