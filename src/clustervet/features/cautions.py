@@ -31,7 +31,8 @@ def class_among_features(
             name, last = str(column.name), "last " if column.name == names[-1] else ""
             yield Finding(
                 "class_as_feature",
-                f"The {last}column {name!r} looks like a class, and is being used as a feature.",
+                f"The {last}column {name!r} looks like a class or an outcome, yet helped to "
+                "form the clusters.",
                 f"If it is one, name it with {option('truth', name)}, or leave it out with "
                 f"{option('ignore', name)}.",
                 {"truth": name},
@@ -59,7 +60,7 @@ def many_filled(
 ) -> Iterator[Finding]:
     if thin := [name for name, count in filled.items() if 4 * count > rows]:
         shares = listed(f"{name!r} ({filled[name] / rows:.0%})" for name in thin)
-        message = f"Many cells are filled in, and can only echo their rows' others: {shares}."
+        message = f"Many values had to be estimated, so add nothing of their own: {shares}."
         if len(thin) < min(columns - 1, _MOST_NAMED):
             names = [*map(str, ignored), *thin]
             remedy = f"Leave such columns out with {option('ignore', names)}."
@@ -98,8 +99,8 @@ def on_features(
         where = listed(f"{code:g} in {str(name)!r}" for name, code in kept.items())
         yield Finding(
             "missing_code",
-            f"What may be a code for a missing cell is used as a number, and decides the "
-            f"distances: {where}.",
+            f"What may be a code for a missing value was used as a number, and outweighs the "
+            f"other values: {where}.",
             f"If it is one, say so with {option('missing_codes', codes)}.",
             {"missing_codes": codes},
         )
@@ -137,7 +138,7 @@ def _ruling_column(columns: list[Column], variances: list[float]) -> Iterator[Fi
     if share > max(0.6, min(0.9, 2 / len(columns))):
         yield Finding(
             "dominant_column",
-            f"The column {str(columns[place].name)!r} decides the distances: it holds "
+            f"The column {str(columns[place].name)!r} outweighs all the others: it holds "
             f"{min(share, 0.99):.0%} of the variance{' or more' if share > 0.99 else ''}.",
             f"{option('scale', 'standard')} gives every column an equal say.",
             {"scale": "standard"},
@@ -169,7 +170,7 @@ def _extreme_rows(
         ways = [f", or {_CURES[key]} with {option(key, value)}" for key, value in cure.items()]
         yield Finding(
             "extreme_rows",
-            f"A few extreme rows decide the distances in {names}: the furthest lies "
+            f"A few extreme rows outweigh the rest in {names}: the furthest lies "
             f"{wild[0].whole.reach:.0f} standard deviations from the mean.",
             f"Check them for errors, and correct or remove them{''.join(ways)}.",
             cure or None,

@@ -53,7 +53,10 @@ def on_spellings(name: Hashable, spellings: Mapping[str, str]) -> Iterator[str]:
     if len(set(spellings.values())) < len(spellings):
         changed = (f"{text!r} as {usual!r}" for text, usual in spellings.items() if text != usual)
         apart = option("match_case", True)
-        yield f"In {str(name)!r}, read {listed(changed, 3)}; {apart} keeps cases apart."
+        yield (
+            f"In {str(name)!r}, read {listed(changed, 3)}. To keep capitals and small letters "
+            f"apart, use {apart}."
+        )
 
 
 def on_readings(
@@ -124,25 +127,30 @@ def on_features(
     columns = [each.column for each in measured]
     unmeasured = auto and all(column.kind == "category" or column.is_flag for column in columns)
     if any(column.kind == "category" for column in columns):
-        yield "Named categories are one-hot coded, so that a mismatch counts √2."
+        yield "Any two values of a category count as equally different (one-hot coding)."
     if flags := [column.name for column in columns if column.is_flag and column.levels]:
-        yield f"Columns of two levels are read as 0 and 1: {listed(flags)}."
+        yield f"Columns with two values are read as 0 and 1: {listed(flags)}."
     if ordered := [c.name for c in columns if c.kind == "ordinal" and not c.is_flag]:
-        drop = option("categorical")
-        yield f"Codes and ratings keep their order: {listed(ordered)}. {drop} drops it."
+        yield (
+            f"These codes or ratings are read as running from low to high: {listed(ordered)}. "
+            f"If one has no such order, name it in {option('categorical')}."
+        )
     if logged := [column for column in columns if column.log_offset is not None]:
         names = (f"{c.name} + {c.log_offset:g}" if c.log_offset else c.name for c in logged)
-        yield f"Logs are taken of {listed(names)}."
+        yield f"Put on a log scale, so that the largest values do not dominate: {listed(names)}."
     pairs = zip(columns, raw, strict=True)
     if signed := [c.name for c, found in pairs if c.log_offset is not None and found.low < 0]:
-        yield f"A stray negative amount has no log, and reads as the smallest in {listed(signed)}."
+        yield f"Negative amounts have no log, so count as the smallest amount in {listed(signed)}."
     if not unmeasured and any(column.kind != "category" for column in columns):
         yield f"{_SCALINGS[scale]}{why}."
     if far := [each.column.name for each in measured if each.body.count < each.whole.count]:
-        yield f"A few far cells have no say in the scale of {listed(far)}, and stay as they are."
+        yield (
+            f"A few extreme values of {listed(far)} were ignored in working out the scale, but "
+            "are still in the data."
+        )
     rare = [each.column.name for each in measured if has_rare_level(each.column, each.body)]
     if rare and auto and not unmeasured and scale == "standard":
-        yield f"To keep a rare level from becoming a cluster, less weight goes to {listed(rare)}."
+        yield f"So that a rare value does not become a cluster, less weight goes to {listed(rare)}."
 
 
 def on_gaps(filled: Mapping[str, int], left_out: int, missing: str) -> Iterator[str]:
@@ -152,11 +160,11 @@ def on_gaps(filled: Mapping[str, int], left_out: int, missing: str) -> Iterator[
         if missing == "keep":
             yield f"Gower's distance skips {cells} pair by pair: {where}."
         elif missing == "median":
-            yield f"Filled {cells} with the column's median or commonest level: {where}."
+            yield f"Filled {cells} with the column's median or commonest value: {where}."
         else:
-            yield f"Filled {cells} from the rest of the row: {where}."
+            yield f"Filled {cells} with estimates from the row's other values: {where}."
     if left_out:
-        cause = "a missing cell" if missing == "drop" else "most features missing"
+        cause = "a missing cell" if missing == "drop" else "most values missing"
         yield f"Left out {counted(left_out, 'row')} with {cause}, unlabelled in the output."
 
 

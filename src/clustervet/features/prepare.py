@@ -265,16 +265,19 @@ def _resolve_scale(
     if one_scale:
         return (
             "none",
-            f", since the columns share one scale; {option('scale', 'standard')} standardises them",
+            ", since the columns share one scale. To standardise them, use "
+            + option("scale", "standard"),
         )
     if unknown:
         return (
             "none",
-            f", since the space that the labels came from is unknown; {option('scale')} sets it",
+            ", since it is not known how they were scaled to make the labels. To say how, use "
+            + option("scale"),
         )
     return (
         "standard",
-        f", since the columns differ in units; {option('scale', 'none')} leaves them alone",
+        ", since the columns differ in units. To leave them as they are, use "
+        + option("scale", "none"),
     )
 
 

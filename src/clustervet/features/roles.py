@@ -19,7 +19,7 @@ from clustervet.features.values import PLAIN, Reading
 from clustervet.wording import counted, listed, option
 
 CATEGORIES = ("auto", "use", "describe")
-BY_WORDS = "only its words describe the clusters"
+BY_WORDS = "free text, whose words only describe the clusters"
 # This many questions on one scale are a questionnaire, and this many related categories a pattern.
 _SEVERAL = 3
 _WHOLE = re.compile(r"\s*[-+]?[0-9]+(\.0*)?\s*")
@@ -80,14 +80,15 @@ def assign_roles(
             repeats = restated(free, rows.sample(free), panel=panel)
     if repeats:
         notes.append(
-            f"Columns that restate others only describe the clusters: {listed(repeats)}. "
-            f"{option('columns')} uses exactly those that it names."
+            "These columns repeat what others say, so were set aside rather than counted twice: "
+            f"{listed(repeats)}. To cluster on them too, list every column that you want in "
+            f"{option('columns')}."
         )
     aside = dict(repeats)
     left = [column for column in fit if column.name not in skipped and column.name not in repeats]
     how = "use" if chosen and categories == "auto" else categories
     idle, note = _idle_categories(rows, left, surveys, how, given=judged is not None)
-    aside |= {column.name: "a category: only describes the clusters" for column in idle}
+    aside |= {column.name: "a category, used only to describe the clusters" for column in idle}
     used = [column for column in left if column.name not in aside]
     described = [column for column in fit if column.name in aside]
     return Roles(used, described, skipped | aside, notes + note)
@@ -105,7 +106,7 @@ def describing(
         text = surveys[name].storage == "text" and kind.objection is not None
         if kind.usable and (kind.objection is None or (name in asked and not text)):
             described.append(_column(name, kind, surveys[name], readings.get(name, PLAIN)))
-            skipped[name] = "only describes the clusters"
+            skipped[name] = "used only to describe the clusters"
         else:
             worded = name in asked and text and kind.name not in ("constant", "date")
             skipped[name] = BY_WORDS if worded else str(kind.objection)
@@ -139,16 +140,17 @@ def _idle_categories(
         idle = [column for column in codes if column not in related]
     notes = []
     if idle:
-        notes.append(f"Categories only describe the clusters: {listed(c.name for c in idle)}.")
+        aside = listed(column.name for column in idle)
+        notes.append(f"These categories describe the clusters, but did not form them: {aside}.")
     if idle and how == "auto":
         notes[-1] += (
-            f" Beside {counted(numbers, 'measurement')} they would split the rows by "
-            f"category alone; {option('categories', 'use')} makes them take part."
+            f" Beside {counted(numbers, 'measurement')}, categories tend to split the rows all by "
+            f"themselves. To cluster on them too, use {option('categories', 'use')}."
         )
     if len(idle) < len(codes):
         active = listed(column.name for column in codes if not idle or column not in idle)
-        leave = f" {option('categories', 'describe')} leaves them out." if numbers else ""
-        notes.append(f"Categories take part in the clustering: {active}.{leave}")
+        leave = f" To leave them out, use {option('categories', 'describe')}." if numbers else ""
+        notes.append(f"These categories helped to form the clusters: {active}.{leave}")
     return idle, notes
 
 
