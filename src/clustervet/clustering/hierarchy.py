@@ -134,7 +134,10 @@ class Hierarchy(Result):
         rows = range(self.n) if self.names is None else self.names.to_series()
         check_aligned(X=rows, truth=truth)
         labels = None if k is None and height is None else self.cut(k, height=height)
-        return plots.dendrogram(self.matrix, labels=labels, ax=ax)
+        names = range(self.n) if self.names is None else self.names
+        return plots.dendrogram(
+            self.matrix, labels=labels, names=names, classes=truth, height=height, ax=ax
+        )
 
     def __repr__(self) -> str:
         return f"Hierarchy(n={self.n}, linkage={self.linkage!r}, metric={self.metric!r})"

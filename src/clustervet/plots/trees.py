@@ -7,20 +7,14 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from clustervet.plots.chart import (
-    MOST_CLUSTERS,
-    WIDTH,
     Areas,
     Axis,
     Chart,
-    Guide,
-    Lines,
-    Mark,
     boxes,
 )
-from clustervet.plots.colors import NEUTRAL, color_of
+from clustervet.plots.colors import color_of
 from clustervet.plots.easel import drawn
 from clustervet.plots.picking import joined, left_out
 from clustervet.plots.rows import coded, rows_to_draw
@@ -29,7 +23,7 @@ from clustervet.types import Floats, Ints, LabelsLike
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_LEVELS, _MOST_LEAVES = 12, 80
+_MOST_LEVELS = 12
 _NODE_WIDTH = 0.09
 # The share of the height that is left between the clusters of the finest level.
 _SPACING = 0.22
@@ -121,46 +115,3 @@ def _ribbon(x: int, leaves: float, arrives: float, size: float) -> Floats:
     ys = leaves + (arrives - leaves) * _ALONG**2 * (3 - 2 * _ALONG)
     upper = np.column_stack([x + _ALONG, ys])
     return np.vstack([upper, upper[::-1] + np.array([0, size])])
-
-
-def dendrogram(
-    linkage: ArrayLike, *, labels: LabelsLike | None = None, ax: Axes | None = None
-) -> Axes:
-    """The top of a tree, from a SciPy linkage matrix, coloured by the `labels` of its leaves."""
-    from scipy.cluster import hierarchy
-
-    linkage = np.asarray(linkage, dtype=float)
-    n = len(linkage) + 1
-    groups = coded(np.full(n, np.nan) if labels is None else labels)
-    # A branch belongs to a cluster when both of its halves do.
-    owners = groups.codes.tolist()
-    for left, right in linkage[:, :2].astype(int).tolist():
-        owners.append(owners[left] if owners[left] == owners[right] else -1)
-    leaves = max(_MOST_LEAVES, min(2 * groups.k, 2 * MOST_CLUSTERS))
-    tree = hierarchy.dendrogram(
-        linkage,
-        leaves,
-        "lastp",
-        no_plot=True,
-        link_color_func=lambda node: NEUTRAL if owners[node] < 0 else color_of(owners[node]),
-    )
-    links = np.stack([tree["icoord"], tree["dcoord"]], axis=-1)
-    marks: list[Mark] = [Lines(list(links), tree["color_list"], 1.2)]
-    tips = [owners[leaf] for leaf in tree["leaves"]]
-    xs = 5 + 10 * np.arange(len(tips))
-    top = linkage[:, 2].max() or 1.0
-    if groups.k:
-        strip = boxes(xs - 5, xs + 5, -0.04 * top, -0.01 * top)
-        marks.append(Areas(strip, [color_of(tip) for tip in tips]))
-    mixed = np.array(owners[n:]) < 0
-    if 1 < groups.k < n and mixed.sum() == groups.k - 1:
-        marks.append(Guide("y", linkage[[n - groups.k - 1, n - groups.k], 2].mean()))
-    chart = Chart(
-        "Dendrogram",
-        marks,
-        Axis(limits=(-5, xs[-1] + 10), ticks=0),
-        Axis("height of merge", (-0.04 * top, 1.03 * top)),
-        note=f"the last {len(tips) - 1} merges of {n:,} rows" if len(tips) < n else "",
-        width=WIDTH if groups.k <= 12 else 8,
-    )
-    return drawn(chart, ax)
