@@ -146,10 +146,12 @@ def _unstable(evidence: Evidence) -> Iterator[Finding]:
     jaccard = evidence.stability.by_cluster["jaccard"]
     if len(shaky := jaccard[jaccard < STABLE_JACCARD]):
         low = "as low as " if len(shaky) > 1 else ""
+        # Rounding must not lift it to the mark that it misses.
+        least = min(shaky.min(), STABLE_JACCARD - 0.01)
         yield Finding(
             "unstable_cluster",
             f"{_clusters(evidence, shaky.index.tolist())} unstable: in other samples, the "
-            f"same rows are often grouped differently (stability {low}{shaky.min():.2f}, where "
+            f"same rows are often grouped differently (stability {low}{least:.2f}, where "
             f"{STABLE_JACCARD} is good).",
             f"Do not base decisions on {'their' if len(shaky) > 1 else 'its'} exact members.",
         )

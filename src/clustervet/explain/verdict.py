@@ -105,8 +105,8 @@ def _touching(separation: Separation) -> Iterator[str]:
     if len(pairs) > _MOST_PAIRS_NAMED:
         yield f"Of the {comb(k, 2):,} pairs of clusters, {len(pairs):,} overlap."
     else:
-        named = listed(f"{as_text(first)} with {as_text(second)}" for first, second in pairs)
-        yield f"The clusters that overlap are {named}."
+        named = "; ".join(listed(map(as_text, pair)) for pair in pairs)
+        yield f"These clusters overlap: {named}."
 
 
 def _shown(evidence: Evidence, choice: Choice) -> Iterator[str]:
