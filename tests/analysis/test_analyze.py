@@ -374,7 +374,7 @@ def test_a_pickled_analysis_predicts(heart, options):
         ({"k": 2.5}, "whole number"),
         ({"method": "kmean"}, "Did you mean 'kmeans'"),
         ({"method": "hdbscan", "k": 3}, "Leave out k="),
-        ({"method": "ward", "metric": "gower"}, "pam"),
+        ({"method": "kmeans", "metric": "gower"}, "pam"),
         ({"metric": "manhatan"}, "manhattan"),
         ({"metric": "precomputed"}, "no distance matrix"),
         ({"scale": "standardize"}, "Did you mean 'standard'"),

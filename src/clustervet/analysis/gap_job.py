@@ -19,6 +19,7 @@ from clustervet.explain.verdict import Verdict, verdict_on_gaps
 from clustervet.features.embedding.embed import embed
 from clustervet.features.prepare import prepare
 from clustervet.finding import Finding
+from clustervet.measures.estimate import SilhouetteEstimate
 from clustervet.presentation.occasion import Occasion
 from clustervet.render.blocks import Description
 from clustervet.selection.gap import gap_statistics
@@ -99,7 +100,7 @@ def analyze_gap(
         shown=candidate(geometry, clusters, silhouette, None, shown=True),
         options=options,
         seed=geometry.seed,
-        estimated=("silhouette",) if silhouette and geometry.estimates else (),
+        estimated=("silhouette",) if isinstance(silhouette, SilhouetteEstimate) else (),
         gap=gaps,
         deciding=deciding,
         _geometry=geometry,

@@ -48,11 +48,16 @@ class Grouping:
     names: list[str] | None = None
 
     @cached_property
+    def k(self) -> int:
+        """Of clusters that were made here, and so are numbered from 0."""
+        return int(self.clusters.max()) + 1
+
+    @cached_property
     def labels(self) -> PerRow:
         """The `clusters` as users see them."""
         if self.names is None:
             return self.clusters
-        return named(self.clusters, np.arange(int(self.clusters.max()) + 1), self.names)
+        return named(self.clusters, np.arange(self.k), self.names)
 
     def model(self, geometry: Geometry) -> Model:
         if self.method == "pam" and geometry.name != "precomputed":
@@ -67,7 +72,6 @@ class Grouping:
 
 
 def clusterer_for(method: Method, geometry: Geometry, k: int | None) -> Clusterer:
-    """Settled, and held against the table's size, before any long work."""
     # The search, and any method for a distance matrix, work in the metric's coordinates.
     in_coordinates = geometry.name in (*KMEANS_METRICS, "precomputed")
     if is_auto(method):

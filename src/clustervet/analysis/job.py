@@ -1,6 +1,6 @@
 """`analyze`: from a table to a judged clustering."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clustervet.analysis import grouping as groupings
 from clustervet.analysis import outliers
 from clustervet.analysis.geometry import Geometry
 from clustervet.analysis.given import Given, clean_classes, given_labels, labelled_rows, labels_of
 from clustervet.analysis.judging import judge, judge_given
 from clustervet.analysis.naming import as_names, check_names, named
 from clustervet.analysis.options import as_seed, given_options
+from clustervet.analysis.plans import Plan, as_ks, planned
 from clustervet.analysis.result import Analysis
 from clustervet.analysis.search import search
-from clustervet.clustering.linkages import LINKAGES
+from clustervet.analysis.sweep import sweep
 from clustervet.compute.blocks import Blocks
 from clustervet.distances.space import NEED_ALL_ROWS, NEED_TRUE_ZERO, metric_name
 from clustervet.errors import InputError
@@ -29,20 +29,19 @@ from clustervet.features.readings import MissingCodes
 from clustervet.measures.scattered import scattered_zero
 from clustervet.types import ColumnNames, LabelsLike, Method, Metric, PerRow, Seed, TableLike
 from clustervet.validation import (
-    as_count,
     as_labels,
     is_anndata,
     is_dask,
     noise_position,
     row_index,
 )
-from clustervet.wording import counted, listed, option
+from clustervet.wording import counted, option
 
 
 def analyze(
     table: TableLike,
     *,
-    k: int | None = None,
+    k: int | Iterable[int] | None = None,
     labels: "LabelsLike | ColumnNames | Mapping[str, LabelsLike | Hashable]" = None,
     truth: "LabelsLike | Hashable" = None,
     columns: ColumnNames = None,
@@ -58,7 +57,7 @@ def analyze(
     missing_codes: MissingCodes = "auto",
     censored: str = "auto",
     match_case: bool = False,
-    method: Method = "auto",
+    method: Method | Sequence[Method] = "auto",
     metric: Metric = "auto",
     height: float | None = None,
     k_max: int | None = None,
@@ -71,7 +70,8 @@ def analyze(
     table: a pandas, Polars or Dask DataFrame, an array, a sparse matrix or an AnnData. It is never
         modified. A column of lists is the features, and a symmetric table is a distance matrix.
     k: the number of clusters. By default `choose_k` decides; where it finds no groups, the
-        result is a segmentation.
+        result is a segmentation. Several, such as `range(3, 8)`, or a list of methods, are all
+        tried: `comparison.table` has each combination, and the one recommended is judged.
     labels: a clustering made elsewhere, as a column or one label per row; or several, as a list
         of columns or a dict, to rank. Automatic scaling then leaves the numbers as given.
     truth: the known classes, as a column or one per row. They never take part in the clustering.
@@ -109,9 +109,9 @@ def analyze(
     >>> result.k, result.findings, result.verdict.headline
     (3, [], 'There are 3 distinct groups.')
     """
-    names = as_names(names)
+    names, k = as_names(names), as_ks(k)
     options = given_options(analyze, locals())
-    k, seed = None if k is None else as_count(k, "k"), as_seed(rng)
+    seed = as_seed(rng)
     indexed = row_index(table) is not None or is_anndata(table)
     source, columns = embed(
         table, columns, ignore, metric_name(metric), as_given="labels" in options
@@ -159,16 +159,9 @@ def analyze(
         metric, notes = "correlation", [*notes, note]
         geometry.data.notes.append(note)
         geometry = replace(geometry, metric=metric)
-    if names is not None and k is not None:
+    if names is not None and isinstance(k, int):
         check_names(names, k)
-    if height is not None and groupings.is_auto(method):
-        method = "ward"
-    clusterer = groupings.clusterer_for(method, geometry, k)
-    if height is not None and clusterer.name not in LINKAGES:
-        raise InputError(
-            f"{option('height')} cuts a tree, and {clusterer.name} makes none. Use one of "
-            f"{listed(LINKAGES)} as the method."
-        )
+    asked = planned(geometry, method, k, height)
     found = None if geometry.data.distributed else search(geometry, k_max)
     if found is not None and outliers.distort(geometry.points, found.choice.outliers):
         far = outliers.among_input_rows(geometry.data, found.choice.outliers)
@@ -178,12 +171,13 @@ def analyze(
         )
         geometry = replace(geometry_of(Blocks([~far], False), note), set_aside=far)
         found = search(geometry, k_max)
-    if height is None:
-        grouping = groupings.cluster(geometry, clusterer, groupings.is_auto(method), k, found)
-    else:
-        grouping = groupings.cut_by_height(geometry, clusterer, height)
-    grouping = replace(grouping, names=names)
-    return judge(geometry, grouping, found, _of_rows(classes, geometry), options)
+    known = _of_rows(classes, geometry)
+    if isinstance(asked, Plan):
+        grouping = replace(asked.run(geometry, found), names=names)
+        return judge(geometry, grouping, found, known, options)
+    assert found is not None
+    swept = sweep(geometry, asked, found, known)
+    return judge(geometry, replace(swept.best, names=names), found, known, options, swept)
 
 
 def _with_names(

@@ -14,6 +14,7 @@ from clustervet.analysis.measuring import DENSITY_ROWS, measure_all
 from clustervet.analysis.resolutions import are_resolutions, by_support
 from clustervet.analysis.result import Analysis
 from clustervet.analysis.search import Search
+from clustervet.analysis.sweep import Sweep
 from clustervet.errors import InputError
 from clustervet.explain.evidence import AnySilhouette, Candidate, Classes
 from clustervet.measures.agreement import agreement
@@ -30,11 +31,25 @@ def judge(
     found: Search | None,
     classes: Classes | None,
     options: Mapping[str, object],
+    swept: Sweep | None = None,
 ) -> Analysis:
     labels, choice = grouping.labels, None if found is None else found.choice
     silhouette, pairs = _score(geometry, labels) if grouping.clusters.max() > 0 else (None, None)
     shown = candidate(geometry, labels, silhouette, classes, shown=True, choice=choice)
-    return _analysis(geometry, grouping, [shown], pairs, classes, options, found=found)
+    if swept is None:
+        return _analysis(geometry, grouping, [shown], pairs, classes, options, found=found)
+    scored = [replace(shown, name=str(swept.comparison.best))]
+    result = _analysis(
+        geometry,
+        grouping,
+        scored,
+        pairs,
+        classes,
+        options,
+        found=found,
+        comparison=swept.comparison,
+    )
+    return replace(result, _tried={name: each.clusters for name, each in swept.rivals.items()})
 
 
 def judge_given(

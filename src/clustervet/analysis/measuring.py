@@ -7,6 +7,7 @@ from clustervet.analysis.grouping import Grouping
 from clustervet.analysis.repeating import stability_of
 from clustervet.explain.evidence import Candidate
 from clustervet.measures.catalogue import INTERNAL
+from clustervet.measures.estimate import SilhouetteEstimate
 from clustervet.measures.hopkins import Hopkins, hopkins
 from clustervet.measures.indices import indices
 from clustervet.measures.silhouette import PairSummary
@@ -39,7 +40,7 @@ def measure_all(
     pairs: PairSummary | None,
 ) -> Measured:
     found, rows = Measured(), geometry.data.rows_used
-    if geometry.estimates and shown.silhouette is not None:
+    if isinstance(shown.silhouette, SilhouetteEstimate):
         found.estimated.append("silhouette")
     if choice is not None and rows_to_examine(geometry.points) < rows:
         found.estimated.append("choice")

@@ -36,7 +36,7 @@ def by_support(
         each, groups, merges[name] = scored[str(name)], 1, []
         if each.silhouette is not None and each.k <= MAX_CLUSTERS:
             found = separation(points, each.clusters, noise=geometry.noise, rng=geometry.seed)
-            groups, merges[name] = _count_groups(found), found.groups
+            groups, merges[name] = count_groups(found), found.groups
         figures[name] = {**row, "groups": groups}
         if not comparison.agreements:
             figures[name]["score"] = row["coverage"] * (groups - 1) - (row["k"] - groups)
@@ -47,6 +47,6 @@ def by_support(
     return replace(comparison, by=SUPPORT, figures=ranked, merges=merges)
 
 
-def _count_groups(found: Separation) -> int:
+def count_groups(found: Separation) -> int:
     """A cluster too small to test is no group."""
     return max(int(found.tested.any(axis=1).sum()) - sum(len(s) - 1 for s in found.groups), 1)

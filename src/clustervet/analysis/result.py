@@ -2,22 +2,26 @@
 
 import os
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from clustervet import presentation
 from clustervet.analysis import rows
-from clustervet.analysis.candidates import rivals
+from clustervet.analysis.candidates import QUICK_ROWS, beside, figures_by_k, on_a_sample, rivals
 from clustervet.analysis.geometry import Geometry
 from clustervet.analysis.grouping import Grouping
 from clustervet.analysis.naming import as_plain_text
-from clustervet.explain.evidence import Candidate, Evidence, Run
+from clustervet.errors import InputError
+from clustervet.explain.evidence import Candidate, Evidence, OtherKs, Run
 from clustervet.explain.findings import findings_on
 from clustervet.explain.verdict import Verdict, verdict_on
+from clustervet.files.loaded import Loaded, load_frame
 from clustervet.files.output_columns import OUTLIER_COLUMN, with_added
+from clustervet.files.write import output_format, write_table
 from clustervet.finding import Finding
 from clustervet.model.model import Model
 from clustervet.presentation.occasion import Occasion
@@ -25,7 +29,7 @@ from clustervet.presentation.scene import Scene
 from clustervet.render.blocks import Description
 from clustervet.results import Result, plain
 from clustervet.selection.gap import Gap, gap_statistic
-from clustervet.types import Axes, Json, PerRow, RowFrame, TableLike
+from clustervet.types import Axes, Ints, Json, PerRow, RowFrame, TableLike
 
 _GAP_ROWS = 5_000
 _GAP_CELLS = 100_000
@@ -69,6 +73,29 @@ class RunResult(Run, Result):
         """Write the report as one page. Only with `show_rows` does it hold names and cells."""
         presentation.write_report(self, path, command=command, show_rows=show_rows)
 
+    def to_excel(self, path: str | os.PathLike[str]) -> None:
+        """Write a workbook: the profiles first, and last every row with its cluster."""
+        if output_format(path) != ".xlsx":
+            raise InputError(f"End the workbook's name, {os.fspath(path)!r}, with .xlsx.")
+        if self.data.distributed:
+            raise InputError("A workbook needs the rows in memory. Write to_frame() as Parquet.")
+        self.write_rows(path)
+
+    def write_rows(
+        self, path: str | os.PathLike[str], loaded: Loaded | None = None, source: str | None = None
+    ) -> list[str]:
+        """Write the table, as it was `loaded` from `source`, with its clusters. Gives any notes."""
+
+        def front(book: Any) -> None:
+            from clustervet.render.workbook import add_sheets
+
+            add_sheets(book, self.describe(Occasion(source=source)))
+
+        # A triangle of distances is given the row that it lacks, and pairs become rows.
+        if loaded is None or self.data.rows != len(loaded.table):
+            loaded = load_frame(self.data.given.copy())
+        return write_table(path, loaded, self.to_frame(), front=front)
+
     def _summary(self, verdict: Verdict, *names: str) -> dict[str, Json]:
         return {"data": self.data.to_dict(), "verdict": verdict.to_dict()} | self._attributes(
             *names
@@ -87,6 +114,7 @@ class Analysis(Evidence, RunResult):
     """
 
     _scored: list[Candidate]
+    _tried: dict[str, Ints] = field(default_factory=dict)
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -101,7 +129,18 @@ class Analysis(Evidence, RunResult):
         """The partitions for nearby and credible k or, of given labels, each one, best first."""
         if self.choice is None:
             return self._scored
+        if self.swept:
+            return beside(self._geometry, self._grouping, self.shown, self.choice, self._tried)
         return rivals(self._geometry, self._grouping, self.shown, self.choice)
+
+    @cached_property
+    def other_ks(self) -> OtherKs | None:
+        if self.choice is None or self.swept:
+            return None
+        if self.data.rows_used <= QUICK_ROWS:
+            return OtherKs(figures_by_k(self.candidates), self.data.rows_used)
+        sampled = on_a_sample(self._geometry, self._grouping, self.shown, self.choice)
+        return OtherKs(figures_by_k(sampled), QUICK_ROWS)
 
     @cached_property
     def gap(self) -> Gap | None:

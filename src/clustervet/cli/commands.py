@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import App, CycloptsError, Group, Parameter
 
+from clustervet.cli.lists import MethodName, numbers_of_clusters, with_repeated_options
 from clustervet.cli.options import Options, TableOptions, count, option, several
 from clustervet.errors import InputError
 
@@ -39,12 +40,9 @@ app = App(
 def analyze(
     *files: _Files,
     truth: Annotated[str | None, option("COL")] = None,
-    k: Annotated[int | None, count("K", name=("-k", "--k"))] = None,
+    k: Annotated[list[str] | None, option("K...", name=("-k", "--k"), json_list=False)] = None,
     k_max: Annotated[int | None, count("K")] = None,
-    method: Annotated[
-        Literal["auto", "kmeans", "pam", "gmm", "hdbscan", "ward", "complete", "average", "single"],
-        option("NAME"),
-    ] = "auto",
+    method: Annotated[list[MethodName] | None, option("NAME...", json_list=False)] = None,
     height: Annotated[float | None, count("H", 0)] = None,
     names: Annotated[list[str] | None, several("NAME")] = None,
     metric: Annotated[str, option("NAME")] = "auto",
@@ -55,7 +53,9 @@ def analyze(
     Examples:
       clustervet analyze customers.xlsx --report customers.html
       clustervet analyze examples/heart.csv --truth disease -k 2
-      clustervet analyze customers.csv -k 5 --save segments.cvm
+      clustervet analyze customers.csv -k 3-7 --method kmeans ward gmm
+      clustervet analyze customers.csv -k 3 --names Loyal New Lapsed --save segments.cvm
+      clustervet analyze countries.csv --method average --height 4 --report tree.html
       clustervet analyze counts.csv --transpose --annotations samples.csv
       clustervet analyze survey.csv --method pam --metric gower -o groups.xlsx
 
@@ -66,11 +66,11 @@ def analyze(
     truth
         The column of known classes, or "last". It is kept out of the clustering.
     k
-        The number of clusters; by default it is chosen.
+        The number of clusters; by default it is chosen. Several, as in 3-7 or 3 5 8, are compared.
     k_max
         The most groups to look for.
     method
-        How to cluster.
+        How to cluster; by default auto. Several are compared.
     height
         Cut the tree of ward, complete, average or single at this height, in place of -k.
     names
@@ -78,8 +78,17 @@ def analyze(
     metric
         euclidean, manhattan, cosine, gower, precomputed, or any of SciPy's.
     """
-    own = {"truth": truth, "k": k, "k_max": k_max, "method": method, "metric": metric}
-    return "analyze", files, options, own | {"height": height, "names": _split(names)}
+    methods = list(dict.fromkeys(method or ["auto"]))
+    own = {
+        "truth": truth,
+        "k": numbers_of_clusters(k),
+        "k_max": k_max,
+        "method": methods if len(methods) > 1 else methods[0],
+        "height": height,
+        "names": _split(names),
+        "metric": metric,
+    }
+    return "analyze", files, options, own
 
 
 @app.command(sort_key=1)
@@ -211,8 +220,9 @@ def _without_folders(arguments: list[str], files: Sequence[str], options: Option
 
 
 def dispatch(arguments: list[str]) -> None:
+    words = [*with_repeated_options(arguments)] if arguments[:1] == ["analyze"] else arguments
     try:
-        command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
+        command, bound, _ = app.parse_args(words, print_error=False, exit_on_error=False)
     except CycloptsError as error:
         error.verbose = False
         named = [word for word in arguments[:1] if word in ("analyze", "score", "gap", "assign")]

@@ -11,10 +11,9 @@ from clustervet.cli.inputs import expanded_files, limited_threads, load_files
 from clustervet.cli.interrupts import ended_by_ctrl_c
 from clustervet.cli.options import Options
 from clustervet.cli.waiting import compilation_note, progress_bars
-from clustervet.files.loaded import Loaded, load_frame
+from clustervet.files.loaded import Loaded
 from clustervet.files.output_columns import OUTLIER_COLUMN, OUTPUT_COLUMNS
 from clustervet.files.spelling import fold
-from clustervet.files.write import write_table
 from clustervet.presentation.occasion import Occasion
 from clustervet.render.terminal import show, tell
 from clustervet.validation import is_dask
@@ -107,12 +106,7 @@ def _save(
         if loaded is None:
             dask_cluster.write_parquet(result.to_frame(with_table=True), options.output)
         else:
-            profiles = result.shown.profiles
-            sheets = {"profiles": profiles.to_frame()} if profiles else {}
-            if result.data.rows != len(loaded.table):
-                # A triangle of distances was given the row that it lacked, or pairs became rows.
-                loaded = load_frame(result.data.given.copy())
-            notes += write_table(options.output, loaded, result.to_frame(), sheets)
+            notes += result.write_rows(options.output, loaded, source)
         if "silhouette" in result.estimated:
             notes.append("Only the sampled rows have a silhouette. --exact gives every row one.")
         notes.append(f"Wrote {counted(result.data.rows, 'row')} to {options.output}")

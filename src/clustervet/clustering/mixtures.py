@@ -39,6 +39,16 @@ class Mixture(NamedTuple):
         return self.likelihood - caution * self.parameters * log(len(self.labels)) / 2
 
 
+def bic(bells: Gaussians, X: Floats) -> float:
+    """−2 ln L + p ln n for Gaussian bells that each have their own covariance. Lower is better."""
+    n, d = X.shape
+    densities = bells.from_costs(X, lambda costs: np.logaddexp.reduce(-costs, axis=1))
+    # A rule's offsets are only known up to a constant: the bells' weights must add up to 1.
+    densities -= np.logaddexp.reduce(bells.offsets - np.linalg.slogdet(bells.whitenings)[1])
+    parameters = bells.k * (1 + d + d * (d + 1) / 2) - 1
+    return float(n * d * log(2 * pi) - 2 * densities.sum() + parameters * log(n))
+
+
 class _Step(NamedTuple):
     """Log densities, bells × rows, less a `constant` for all; and how much each row `pulls`."""
 

@@ -37,6 +37,13 @@ class Classes(NamedTuple):
     values: PerRow
 
 
+class OtherKs(NamedTuple):
+    """By k, the `silhouette`, `smallest` share and any `adjusted_rand`, on so many `rows`."""
+
+    table: pd.DataFrame
+    rows: int
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Candidate:
     """One partition. It is `credible` if its k is `choose_k`'s answer or an alternative."""
@@ -147,6 +154,11 @@ class Evidence(Run):
     def swept(self) -> bool:
         """Whether several k or methods were tried. `comparison.reason` then says why this won."""
         return self.comparison is not None and self.method != "given"
+
+    @cached_property
+    def other_ks(self) -> OtherKs | None:
+        """A quick look at other numbers of clusters, which only an `Analysis` can take."""
+        return None
 
     @property
     def k_asked(self) -> bool:

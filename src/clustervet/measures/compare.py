@@ -4,7 +4,7 @@ import math
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -40,6 +40,8 @@ _RANKINGS = ("silhouette", "adjusted_rand", "ami")
 _DIGITS = 9
 # What `analyze` ranks the resolutions of one clustering by.
 SUPPORT = "support"
+# And what it ranks several k and methods by. These have no one score.
+RECOMMENDATION = "recommendation"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,17 +52,18 @@ class Comparison(Result):
     `merges` are, for resolutions, the sets of each one's clusters that are really one group.
     `notes` say how `X` was read, if not as features.
     Where `analyze` tried several k or methods, `reason` says why it recommends the first, and
-    `not_run` why any is missing.
+    `not_run` why any is missing. `labelings` then holds the clusters of each.
     """
 
     by: str
-    figures: dict[Hashable, dict[str, float]]
+    figures: dict[Hashable, dict[str, Any]]
     silhouettes: dict[Hashable, Silhouette | SilhouetteEstimate]
     agreements: dict[Hashable, Agreement]
     merges: dict[Hashable, list[list[Hashable]]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     reason: str = ""
     not_run: dict[str, str] = field(default_factory=dict)
+    labelings: dict[Hashable, LabelsLike] = field(default_factory=dict)
 
     @property
     def best(self) -> Hashable:
@@ -72,23 +75,28 @@ class Comparison(Result):
         """A row per clustering, best first. Equal scores share a rank."""
         index = pd.Index(list(self.figures), name="name", tupleize_cols=False)
         table = pd.DataFrame(list(self.figures.values()), index)
-        scores = table["score"].round(_DIGITS)
-        ranks = scores.rank(method="min", ascending=False, na_option="bottom")
-        if self.by == SUPPORT:
-            ranks[:] = range(1, len(ranks) + 1)
-        table.insert(0, "rank", ranks.astype(int))
+        ranks = np.arange(1, len(table) + 1)
+        if self.by not in (SUPPORT, RECOMMENDATION):
+            scores = table["score"].round(_DIGITS)
+            ranks = scores.rank(method="min", ascending=False, na_option="bottom").to_numpy(int)
+        table.insert(0, "rank", ranks)
         return table
 
     def to_frame(self) -> pd.DataFrame:
         return self.table.copy()
 
     def to_dict(self) -> dict[str, Json]:
-        return self._attributes("by", "best", "table", "merges", "notes")
+        return self._attributes("by", "best", "table", "merges", "notes", "reason", "not_run")
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """One bar per clustering, best first."""
         from clustervet import plots
 
+        if self.by == RECOMMENDATION:
+            measure = "mean silhouette, with the recommended clustering first"
+            return plots.ranking(
+                list(self.figures), self.table["silhouette"], measure=measure, ax=ax
+            )
         measure = (
             "borders that hold, less those that do not"
             if self.by == SUPPORT
@@ -99,9 +107,11 @@ class Comparison(Result):
         return plots.ranking(list(self.figures), self.table["score"], measure=measure, ax=ax)
 
     def __repr__(self) -> str:
-        shown = self.table[["rank", "score", "k", "coverage"]]
+        swept = ["silhouette", "stability", "smallest", "supported_borders"]
+        shown = self.table[["rank", *(swept if self.reason else ["score", "k", "coverage"])]]
         table = shown.to_string(float_format="{:.3f}".format, max_rows=12, index_names=False)
-        return "\n".join([f"Comparison(best={self.best!r}, by={self.by!r})", table, *self.notes])
+        heading = f"Comparison(best={self.best!r}, by={self.by!r})"
+        return "\n".join(filter(None, [heading, table, self.reason, *self.notes]))
 
 
 def compare(
@@ -183,7 +193,7 @@ def rank(
         mean = widths[name].mean if name in widths else math.nan
         row = {"k": known["k"], "coverage": known["coverage"], "silhouette": mean, **known}
         if agreements:
-            row |= {measure: getattr(agreements[name], measure) for measure in _EXTERNAL}
+            row |= external_figures(agreements[name])
         score = row["coverage"] * row[by] - (1 - row["coverage"])
         # One far row against the rest has a silhouette near 1, and says nothing about groups.
         if name in widths and only_peels(widths[name].by_cluster["size"]):
@@ -194,6 +204,10 @@ def rank(
     order = np.argsort([-round(row["score"], _DIGITS) for row in figures.values()], kind="stable")
     ranked = {names[at]: figures[names[at]] for at in order}
     return Comparison(by, ranked, dict(widths.items()), dict(agreements.items()))
+
+
+def external_figures(found: Agreement) -> dict[str, float]:
+    return {measure: getattr(found, measure) for measure in _EXTERNAL}
 
 
 def _ranking_measure(by: str | None, has_truth: bool) -> str:

@@ -1,13 +1,11 @@
 """The sections that back the verdict."""
 
-from math import nan
-
 from clustervet.explain.evidence import Candidate, Evidence
 from clustervet.features.values import as_text
 from clustervet.marks import DISSOLVED_JACCARD
 from clustervet.measures.compare import SUPPORT
 from clustervet.measures.estimate import SilhouetteEstimate
-from clustervet.presentation import cells, gap_curves
+from clustervet.presentation import cells, gap_curves, segments
 from clustervet.presentation.clusters import interval
 from clustervet.presentation.scene import Scene
 from clustervet.render.blocks import (
@@ -31,6 +29,8 @@ def ranking(evidence: Evidence) -> Section:
     title = "Which clustering is best?"
     if (comparison := evidence.comparison) is None:
         return Section(title, [])
+    if evidence.swept:
+        return segments.recommendation(comparison)
     table = comparison.table
     columns = [
         cells.scores("", table["rank"], 0),
@@ -58,7 +58,7 @@ def ranking(evidence: Evidence) -> Section:
         if (sets := comparison.merges.get(name))
     ]
     picture = Picture("comparison", comparison.plot, "The scores, best first.")
-    blocks: list[Block] = [Table(columns, caption, marked_row=0), picture]
+    blocks: list[Block] = [Table(columns, caption, marked_row=0, name="Comparison"), picture]
     return Section(title, [*blocks, *([Bullets(merges)] if merges else [])], main=True)
 
 
@@ -89,7 +89,8 @@ def quality(evidence: Evidence) -> Section:
             *(cells.reading(name, value) for name, value in evidence.indices.items()),
         ]
         blocks.append(Readings(readings))
-    return Section(f"How good is {short_name(evidence.shown.name, 48)}?", blocks)
+    title = f"How good is {short_name(evidence.shown.name, 48)}?"
+    return Section(title, blocks, gist="borders, stability and the usual measures")
 
 
 def how_many(
@@ -106,7 +107,7 @@ def how_many(
         ) + " A circled point is another number of groups that the data supports."
         blocks.append(Picture("choice", evidence.choice.plot, caption))
     blocks += scene.shuffled()
-    if len(candidates) > 1 and evidence.method != "given":
+    if len({each.k for each in candidates}) > 1 and evidence.method != "given":
         drawing = cells.plot("splits", [each.clusters for each in candidates], k=evidence.k)
         caption = "Each band is a set of rows. " + (
             "Each step divides groups of the one before."
@@ -114,7 +115,7 @@ def how_many(
             else "Real groups hold together as k grows; arbitrary cuts trade rows from one k to "
             "the next."
         )
-        blocks += [Picture("splits", drawing, caption), _by_k(evidence, candidates)]
+        blocks.append(Picture("splits", drawing, caption))
     if gap is not None:
         text = (
             "The classic tests ask how tight k-means clusters are, not whether anything "
@@ -124,21 +125,4 @@ def how_many(
         blocks += [Text(text, "A second opinion"), *gap_curves.curves(gap), gap_curves.elbow(gap)]
     if evidence.hopkins is not None:
         blocks.append(Readings([cells.reading("hopkins", evidence.hopkins.statistic)]))
-    return Section("Are there groups, and how many?", blocks)
-
-
-def _by_k(evidence: Evidence, candidates: list[Candidate]) -> Table:
-    scored = [candidate.silhouette for candidate in candidates]
-    smallest = [s.by_cluster["size"].min() if s else nan for s in scored]
-    columns = [
-        cells.names("k", [candidate.k for candidate in candidates]),
-        cells.scores("silhouette", [s.mean if s else nan for s in scored]),
-        cells.scores("rows in smallest", smallest, 0),
-    ]
-    if evidence.agreement is not None:
-        matches = [c.agreement.adjusted_rand if c.agreement else nan for c in candidates]
-        columns.append(cells.scores("adjusted Rand", matches))
-    caption = (
-        "The silhouette favours few, round clusters, so its highest value need not be the answer."
-    )
-    return Table(columns, caption, marked_row=candidates.index(evidence.shown))
+    return Section("Are there groups, and how many?", blocks, gist="the evidence for each k")
