@@ -11,6 +11,7 @@ from clustervet.features.survey import Survey
 from clustervet.features.values import YES_OR_NO, is_yes_or_no, mixes_units
 from clustervet.files.spelling import fold
 
+FREE_TEXT = "free text"
 HANDFUL = 7
 MOST_LEVELS = 50
 _CALENDAR = {"month": 12, "day": 31}
@@ -199,7 +200,7 @@ def _text_objection(name: Hashable, found: Survey, distinct: int) -> str | None:
     many = distinct > MOST_LEVELS or (distinct > 5 and 2 * distinct > found.present)
     length = sum(len(text.split()) for text in texts) / max(len(texts), 1)
     if (names.is_remark_name(name) and length >= 2) or (length >= 5 and (many or distinct > 12)):
-        return "free text"
+        return FREE_TEXT
     if distinct > HANDFUL and names.is_identifier_name(name):
         return "identifier"
     if many and _share(_WRITTEN_NUMBER, texts) >= 0.9 and found.strays:

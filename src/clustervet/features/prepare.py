@@ -15,9 +15,8 @@ from clustervet.features import calibration, cautions, logs, preparation_notes, 
 from clustervet.features.angles import with_angles
 from clustervet.features.columns import as_table, find_columns
 from clustervet.features.embedding.embed import Embedding
-from clustervet.features.embedding.markers import Markers
 from clustervet.features.far_cells import Measured, without_far_cells
-from clustervet.features.kinds import kinds_of
+from clustervet.features.kinds import FREE_TEXT, kinds_of
 from clustervet.features.moments import Moments
 from clustervet.features.orientation import genes_in_rows
 from clustervet.features.prepared import Prepared
@@ -29,7 +28,7 @@ from clustervet.features.survey import Survey, as_read, survey
 from clustervet.features.weights import check_weights, weight_column
 from clustervet.files.output_columns import earlier_output
 from clustervet.types import ColumnNames, RowFrame, TableLike
-from clustervet.validation import check_choice, is_dask
+from clustervet.validation import check_choice
 from clustervet.wording import counted, option
 
 MISSING = ("fill", "median", "drop", "error")
@@ -210,19 +209,26 @@ def prepare(
         cautions=found,
         fills_by_row=by_row,
         embedding=embedding,
-        markers=_markers(table, embedding, aside.skipped),
+        markers=(embedding.markers,) if embedding and embedding.markers else (),
+        texts={
+            name: why == BY_WORDS for name, why in unused.items() if why in (BY_WORDS, FREE_TEXT)
+        },
+        entangled=_entangled(described, asked, roles.repeats, as_given),
+        signed=frozenset(name for name, found in surveys.items() if found.moments.low < 0),
         weights=next(iter(weighed), None),
     )
 
 
-def _markers(
-    table: RowFrame, embedding: Embedding | None, reasons: Mapping[Hashable, str]
-) -> tuple[Markers, ...]:
-    texts = [name for name, reason in reasons.items() if reason == BY_WORDS]
-    if texts and is_dask(table):
-        raise InputError(f"The words of {str(texts[0])!r} cannot be counted on Dask. Leave it out.")
-    words = [Markers.of_texts(table[name]) for name in texts]
-    return tuple(filter(None, [embedding.markers if embedding else None, *words]))
+def _entangled(
+    described: list[Column], asked: list[Hashable], repeats: Mapping[Hashable, str], as_given: bool
+) -> dict[Hashable, str]:
+    """Given labels may have been made from any column that the user has not said they were not."""
+    unknown = [column.name for column in described if as_given and column.name not in asked]
+    restating = {
+        name: why.replace("computed", "is computed", 1) if why.startswith("computed") else why
+        for name, why in repeats.items()
+    }
+    return dict.fromkeys(unknown, "may have helped to make the labels") | restating
 
 
 def _set_aside(

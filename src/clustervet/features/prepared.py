@@ -1,7 +1,7 @@
 """A table made ready for clustering, with the record of what was done to it."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -63,6 +63,12 @@ class Prepared:
     embedding: Embedding | None = None
     markers: tuple[Markers, ...] = ()
     weights: Hashable | None = None
+    # The columns of free text, and whether each was asked for.
+    texts: Mapping[Hashable, bool] = field(default_factory=dict)
+    # The describing columns that may have had a part in the clusters after all, and why.
+    entangled: Mapping[Hashable, str] = field(default_factory=dict)
+    # The columns that have numbers below 0.
+    signed: frozenset[Hashable] = frozenset()
 
     @property
     def given(self) -> RowFrame:

@@ -57,9 +57,7 @@ def restated(columns: list[Column], sample: Floats, *, panel: bool) -> dict[Hash
     if len(numeric) > _MOST_FACTORS:
         numeric = [place for place in numeric if distinct[place] > 2]
     totals = [is_result_name(column.name) for column in columns]
-    for result, sources in (
-        _formulas(sample, numeric, totals) if len(numeric) <= _MOST_TERMS else ()
-    ):
+    for result, sources in formulas(sample, numeric, totals):
         reasons[result] = f"computed from {listed(names[place] for place in sources)}"
     return {columns[place].name: reason for place, reason in reasons.items()}
 
@@ -81,13 +79,13 @@ def _pairs(
         coded = coarse == fine and bool(columns[second].steps)
         few = columns[second].kind != "measurement" or coded
         if few and coarse <= fine <= min(MOST_LEVELS, len(sample) / 3):
-            tells = _is_nested(x, y)
+            tells = is_nested(x, y)
         elif columns[first].levels or fine <= HANDFUL:
             tells = False
         elif columns[second].kind == "category":
-            tells = _is_banded(x, y)
+            tells = is_banded(x, y)
         else:
-            tells = ordered[first, second] and _is_monotone(x, y)
+            tells = ordered[first, second] and is_monotone(x, y)
         # A flag that is seldom set may be at the end of any column by chance.
         if tells and _unusual(y[~np.isnan(x + y)]) >= _FEWEST_ROWS / 4:
             yield first, second
@@ -97,7 +95,7 @@ def _unusual(values: Floats) -> int:
     return len(values) - int(np.unique(values, return_counts=True)[1].max())
 
 
-def _is_nested(x: Floats, y: Floats) -> bool:
+def is_nested(x: Floats, y: Floats) -> bool:
     table = crosstab(x, y)
     # A value that occurs once is bound to go with one level.
     table = table[table.sum(axis=1) > 1]
@@ -112,13 +110,13 @@ def _steps(x: Floats, y: Floats) -> Floats:
     return np.diff(y[both][np.lexsort((y[both], x[both]))])
 
 
-def _is_banded(x: Floats, y: Floats) -> bool:
+def is_banded(x: Floats, y: Floats) -> bool:
     """Is each level of `y` one stretch of `x`? On a circle, such as north, one level is two."""
     steps, levels = _steps(x, y), len(np.unique(y[~np.isnan(x + y)]))
     return len(steps) >= max(_FEWEST_ROWS, 3 * levels) and 1 < int((steps != 0).sum()) <= levels
 
 
-def _is_monotone(x: Floats, y: Floats) -> bool:
+def is_monotone(x: Floats, y: Floats) -> bool:
     """True of any change of unit, of logs, ranks and bins, however they were rounded."""
     both = ~np.isnan(x + y)
     _, ties, sizes = np.unique(x[both], return_inverse=True, return_counts=True)
@@ -145,11 +143,11 @@ def _may_be_monotone(sample: Floats) -> Array:
     return np.array(likely)
 
 
-def _formulas(
+def formulas(
     sample: Floats, places: list[int], totals: list[bool]
 ) -> Iterator[tuple[int, list[int]]]:
     """Each computed column with its sources: by sums, by products and powers, then by both."""
-    places = list(places)
+    places = list(places) if len(places) <= _MOST_TERMS else []
     rounding = {place: _rounding(sample[:, place]) for place in places}
     for form in ("sum", *_RATE_SIGNS, "both"):
         while len(places) > 2 and (form != "both" or len(places) <= _MOST_FACTORS):

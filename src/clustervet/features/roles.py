@@ -38,6 +38,8 @@ class Roles:
     described: list[Column]
     skipped: dict[Hashable, str]
     notes: list[str]
+    # The described columns that restate others, and which.
+    repeats: dict[Hashable, str]
 
 
 def assign_roles(
@@ -91,7 +93,7 @@ def assign_roles(
     aside |= {column.name: "a category, used only to describe the clusters" for column in idle}
     used = [column for column in left if column.name not in aside]
     described = [column for column in fit if column.name in aside]
-    return Roles(used, described, skipped | aside, notes + note)
+    return Roles(used, described, skipped | aside, notes + note, repeats)
 
 
 def describing(
@@ -110,7 +112,7 @@ def describing(
         else:
             worded = name in asked and text and kind.name not in ("constant", "date")
             skipped[name] = BY_WORDS if worded else str(kind.objection)
-    return Roles([], described, skipped, [])
+    return Roles([], described, skipped, [], {})
 
 
 def _column(name: Hashable, kind: Kind, found: Survey, reading: Reading) -> Column:

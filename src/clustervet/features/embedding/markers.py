@@ -1,5 +1,6 @@
 """Columns too many to profile, such as genes or words, of which each cluster's few are shown."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
@@ -9,12 +10,15 @@ import pandas as pd
 from clustervet.types import Floats, Ints
 from clustervet.validation import as_sparse, holds_counts, is_sparse
 
-MARKERS_PER_CLUSTER = 10
 # Counts of genes are shown as ln(1 + counts per so many), as Scanpy and Seurat do.
 _COUNTS_PER_CELL = 10_000
-# A marker's mean lies this many standard errors above the overall one, as chance seldom makes it.
-_SURE = 4.0
+# Expression that never passes this has been logged already.
+_LARGEST_LOG = 20
 _ROWS_AT_ONCE = 2048
+_FEWEST_ROWS = 3
+# A word that this many different texts share gives none of them away.
+_FEWEST_TEXTS = 5
+_PERSONAL = re.compile(r"[@\d]|://|www\.")
 
 
 def is_word(name: str) -> bool:
@@ -22,14 +26,18 @@ def is_word(name: str) -> bool:
     return name.startswith("“")
 
 
-class Marked(NamedTuple):
-    """The `names` that mark some cluster, their figures, and each cluster's `own`, best first."""
+class Means(NamedTuple):
+    """Clusters × columns: the means of the values, their squares, being non-zero, and amounts.
 
-    names: list[str]
+    `amounts` are the values without their logs, and NaN in a column that runs below 0.
+    `holders` counts each column's non-zero rows.
+    """
+
     values: Floats
-    overall: Floats
-    spread: Floats
-    own: list[list[str]]
+    squares: Floats
+    nonzero: Floats
+    amounts: Floats
+    holders: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,55 +45,74 @@ class Markers:
     """`matrix` has a row for each of the table's, and a column for each of `names`.
 
     With `by_depth` it holds counts of genes, which are read as shares of their cell's total.
+    What is read is `logged` if it is ln(1 + an amount).
     """
 
     matrix: Any
     names: pd.Index
     by_depth: bool = False
+    logged: bool = False
 
     @classmethod
     def of_genes(cls, X: Any, names: pd.Index) -> Self:
         genes = cls(X.tocsr() if is_sparse(X) else X, names)
-        return replace(genes, by_depth=holds_counts(genes._band(0)))
+        counts = holds_counts(first := genes.of_rows(slice(_ROWS_AT_ONCE)))
+        logged = counts or bool(first.data.max(initial=0) <= _LARGEST_LOG)
+        return replace(genes, by_depth=counts, logged=logged)
 
     @classmethod
-    def of_texts(cls, texts: pd.Series) -> Self | None:
-        """Whether each text has each word, but for the commonest English ones."""
+    def of_texts(cls, columns: pd.DataFrame, *, discreet: bool) -> Self | None:
+        """Whether each row's texts have each word, but for the commonest English ones.
+
+        If `discreet`, only words that many texts share, and none from a number or an address.
+        """
+        cells = columns.astype(object).where(columns.notna(), "").map(str).to_numpy()
+        codes, texts = pd.factorize(np.array([" ".join(row) for row in cells], object))
+        if discreet:
+            if len(texts) < _FEWEST_TEXTS:
+                return None
+            texts = [" ".join(w for w in t.split() if not _PERSONAL.search(w)) for t in texts]
         from sklearn.feature_extraction.text import CountVectorizer
 
-        counter = CountVectorizer(binary=True, min_df=3, stop_words="english")
+        fewest = _FEWEST_TEXTS if discreet else 1
+        counter = CountVectorizer(binary=True, min_df=fewest, stop_words="english")
         try:
-            X = counter.fit_transform(texts.astype(object).fillna("").map(str))
+            X = as_sparse(counter.fit_transform(texts))[codes]
         except ValueError:
             return None
-        return cls(as_sparse(X), pd.Index([f"“{w}”" for w in counter.get_feature_names_out()]))
+        common = np.flatnonzero(np.asarray(X.sum(axis=0)) >= _FEWEST_ROWS)
+        return cls(
+            X[:, common], pd.Index([f"“{w}”" for w in counter.get_feature_names_out()[common]])
+        )
 
-    def of_clusters(self, rows: Ints, codes: Ints, k: int) -> Marked:
-        """The `rows` of the table have these `codes`, where `k` is no cluster."""
+    def means(self, codes: Ints, weights: Floats, k: int) -> Means:
+        """The matrix's rows have these `weights` and `codes`, where `k` is no cluster."""
         from scipy.sparse import csc_array
 
-        inside, shape = codes < k, (k, self.matrix.shape[0])
-        members = csc_array((np.ones(inside.sum()), (codes[inside], rows[inside])), shape)
-        sizes, sums, squares = members.sum(axis=1)[:, None], np.zeros((k, len(self.names))), 0.0
+        rows, shape = np.flatnonzero((codes < k) & (weights > 0)), (k, self.matrix.shape[0])
+        codes, weights = codes[rows], weights[rows]
+        members = csc_array((weights / np.bincount(codes, weights)[codes], (codes, rows)), shape)
+        means, width = np.zeros((4, k, len(self.names))), len(self.names)
+        holders, signed = np.zeros(width), np.zeros(width, bool)
         for top in range(0, shape[1], _ROWS_AT_ONCE):
-            some, band = members[:, top : top + _ROWS_AT_ONCE], self._band(top)
-            sums += (some.tocsr() @ band).toarray()
-            squares += some.sum(axis=0) @ band.power(2) / sizes.sum()
-        overall = sums.sum(axis=0) / sizes.sum()
-        spread = np.sqrt((squares - overall**2).clip(0))
-        effects = (sums / sizes - overall) / np.where(spread > 1e-6 * abs(overall), spread, np.inf)
-        sure = effects >= _SURE * np.sqrt(1 / sizes - 1 / sizes.sum())
-        best = np.argsort(-effects, axis=1, kind="stable")[:, :MARKERS_PER_CLUSTER]
-        own = [places[marks[places]] for places, marks in zip(best, sure, strict=True)]
-        shown = pd.unique(np.concatenate(own))
-        names = [[str(name) for name in self.names[places]] for places in (shown, *own)]
-        return Marked(names[0], sums[:, shown] / sizes, overall[shown], spread[shown], names[1:])
+            span = slice(top, top + _ROWS_AT_ONCE)
+            some, band = members[:, span].tocsr(), self.of_rows(span)
+            values = band.data
+            holders += np.bincount(band.indices, minlength=width)
+            signed[band.indices[values < 0]] = True
+            amounts = np.expm1(values.clip(max=700)) if self.logged else values
+            for mean, cells in zip(
+                means, (values, values**2, np.ones(len(values)), amounts), strict=True
+            ):
+                band.data = cells
+                mean += (some @ band).toarray()
+        return Means(means[0], means[1], means[2], np.where(signed, np.nan, means[3]), holders)
 
-    def _band(self, top: int) -> Any:
+    def of_rows(self, wanted: Ints | slice) -> Any:
         """Some rows at a time, since all the genes may only just fit in memory."""
         from scipy.sparse import csr_array
 
-        rows = self.matrix[top : top + _ROWS_AT_ONCE]
+        rows = self.matrix[wanted]
         band = csr_array(rows if is_sparse(rows) else np.asarray(rows), dtype=np.float64, copy=True)
         band.data[~np.isfinite(band.data)] = 0
         band.eliminate_zeros()

@@ -1,0 +1,32 @@
+"""What the clusters are: their table, a few words and a rule for each, markers and outcomes."""
+
+from clustervet.explain.profiles import Profiles
+from clustervet.presentation.profiles import comparison, outcomes, portraits
+from clustervet.presentation.profiles.shown import Shown
+from clustervet.presentation.scene import Scene
+from clustervet.render.blocks import Block, Fold, Picture, Text
+from clustervet.wording import option
+
+
+def blocks(profiles: Profiles, scene: Scene) -> list[Block]:
+    shown = Shown.of(profiles, scene)
+    text = f"{shown.rest}Beside each trait, the cluster's mean or share against that of all rows."
+    if not shown.profiles.traits:
+        text = (
+            f"{shown.rest}Columns named in {option('describe')} would describe the clusters here."
+        )
+    caption = (
+        "How many standard deviations each cluster's mean is above (brown) or below (purple) "
+        "that of all rows. The columns that differ most come first."
+    )
+    picture = Picture("profiles", shown.profiles.plot, caption)
+    return [
+        Text(heading="What they are"),
+        *comparison.tables(shown),
+        Text(text, "What sets them apart"),
+        portraits.cards(shown, scene),
+        *portraits.rules(shown),
+        *portraits.markers(shown),
+        *outcomes.blocks(shown),
+        *([Fold("The profiles as a picture", [picture])] if shown.profiles.traits else []),
+    ]

@@ -1,0 +1,99 @@
+"""The known classes and the columns that only describe: rates, means and tests by cluster."""
+
+import numpy as np
+import pandas as pd
+
+from clustervet.explain.profiles.phrases import telling_of_two
+from clustervet.presentation.profiles.portraits import times
+from clustervet.presentation.profiles.shown import Shown, as_amounts, as_shares
+from clustervet.render.blocks import Block, Fold, Table, TableColumn, Text
+from clustervet.wording import counted, listed
+
+_TITLE = "Columns that did not form the clusters"
+_ALARM, _SMALLEST = 0.05, 0.001
+_LINES, _FIGURES_OF_LINE = 12, 6
+
+
+def blocks(shown: Shown) -> list[Block]:
+    every = shown.profiles.described
+    every = every[every["cluster"].isin(shown.labels)].reset_index(drop=True)
+    if every.empty:
+        return []
+    every = every[~_mirrors(every)]
+    found = counted(int((every["p_value"] < _ALARM).sum()), "clear difference")
+    if shown.on_page:
+        table = _table(shown, every, shown.room / _FIGURES_OF_LINE)
+        return [Fold(_TITLE, [table], f"{listed(every['column'].unique(), 3)}: {found}")]
+    whole = _table(shown, every, np.inf, "Described", "All of them")
+    return [Text(heading=_TITLE), _table(shown, every, _LINES), whole]
+
+
+def _mirrors(frame: pd.DataFrame) -> pd.Series:
+    """The lines of a level that only mirrors the other of two."""
+    mirrors = pd.Series(False, frame.index)
+    for _, own in frame.dropna(subset="level").groupby("column", sort=False):
+        shares = own.groupby("level", sort=False)["overall"].first()
+        if len(shares) == 2 and np.isclose(shares.sum(), 1):
+            told = shares.index[telling_of_two(shares.index, shares.to_numpy())]
+            mirrors[own.index] = own["level"] != told
+    return mirrors
+
+
+def _table(
+    shown: Shown, every: pd.DataFrame, most: float, name: str = "", folded: str = ""
+) -> Table:
+    some, left_out = every, ""
+    if len(every) > most:
+        # Each column has its turn, so that one with many levels does not take all the lines.
+        ordered = every.sort_values("p_value", kind="stable")
+        turn = ordered.groupby("column", sort=False).cumcount() // len(shown.places)
+        order = np.lexsort((turn, ~(ordered["p_value"] < _ALARM)))
+        some = ordered.iloc[order[: int(most)]].sort_index()
+        left_out = f"The {len(some):,} clearest of {len(every):,} comparisons. "
+    figures = ["value", "low", "high", "overall"]
+    texts = np.empty((len(some), len(figures)), object)
+    titles = [
+        c if v is None else f"{c} = {v}" for c, v in zip(some["column"], some["level"], strict=True)
+    ]
+    for own in some.groupby(np.array(titles), sort=False).indices.values():
+        values = some[figures].to_numpy(np.float64)[own]
+        is_rate, flat = some["level"].iloc[own[0]] is not None, values.ravel()
+        written = as_shares(flat) if is_rate else as_amounts(flat, values[:, [0, 3]])
+        texts[own] = np.reshape(written, values.shape)
+    clear = (some["p_value"] < _ALARM) * np.sign(some["value"] - some["overall"]) / 2
+    # In a short table a title stands once, above its clusters.
+    again = [
+        not name and title == before for title, before in zip(titles, ["", *titles], strict=False)
+    ]
+    spans = [f"{low} to {high}" if low else "" for _, low, high, _ in texts]
+    columns = [
+        TableColumn(
+            "column", ["" if same else t for t, same in zip(titles, again, strict=True)], "prose"
+        ),
+        shown.clusters(some["cluster"]),
+        TableColumn(
+            "value", list(texts[:, 0]), shades=clear.tolist(), values=some["value"].tolist()
+        ),
+        TableColumn("95% interval", spans),
+        TableColumn("all rows", list(texts[:, 3]), values=some["overall"].tolist()),
+        TableColumn("lift", list(map(times, some["lift"])), values=some["lift"].tolist()),
+        TableColumn("p", list(map(_p_text, some["p_value"])), values=some["p_value"].tolist()),
+    ]
+    return Table(columns, left_out + _caption(shown), name=name, folded=folded)
+
+
+def _p_text(p: float) -> str:
+    return "" if np.isnan(p) else f"<{_SMALLEST}" if p < _SMALLEST else f"{p:.3f}"
+
+
+def _caption(shown: Shown) -> str:
+    caption = (
+        "Lift is the cluster's rate or mean over that of all rows. p tests the cluster against "
+        f"all other rows, allowing for the number of tests (Holm); those under {_ALARM} are marked."
+    )
+    if untested := shown.profiles.untested:
+        reasons = listed((f"{name}, which {reason}" for name, reason in untested.items()), 3)
+        caption += f" A test would be circular for {reasons}."
+    if shown.weighted:
+        caption += f"{shown.weighted} Intervals and tests allow for the unequal weights."
+    return caption

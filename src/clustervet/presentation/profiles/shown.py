@@ -1,0 +1,78 @@
+"""The profiles as one reader may see them, and how their figures are written."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from clustervet.explain.profiles import Profiles
+from clustervet.presentation import cells
+from clustervet.presentation.scene import Scene
+from clustervet.render.blocks import TableColumn
+from clustervet.types import Floats
+from clustervet.wording import percent
+
+# The figures that a table may have on a page: for the clustering that is judged, and for another k.
+_ON_PAGE, _FOR_OTHERS = 3000, 400
+
+
+@dataclass(frozen=True, eq=False)
+class Shown:
+    """`places` are those of the clusters that fit, and `rest` a word on any others.
+
+    A table holds `room` figures at most. If the user has `named` the clusters, no name is offered.
+    """
+
+    profiles: Profiles
+    places: list[int]
+    rest: str
+    on_page: bool
+    room: float
+    named: bool
+
+    @classmethod
+    def of(cls, profiles: Profiles, scene: Scene) -> Self:
+        room = _ON_PAGE if profiles is scene.run.shown.profiles else _FOR_OTHERS
+        profiles = profiles if scene.occasion.show_rows else profiles.without_cells()
+        largest, rest = cells.largest(profiles.by_cluster)
+        places = profiles.index.get_indexer(largest.index).tolist()
+        report, named = scene.occasion.report, "names" in scene.run.options
+        return cls(profiles, places, rest, report, room if report else np.inf, named)
+
+    @property
+    def labels(self) -> list[Hashable]:
+        return [self.profiles.labels[place] for place in self.places]
+
+    def clusters(self, labels: Iterable[Hashable]) -> TableColumn:
+        labels = list(labels)
+        return cells.names("cluster", labels, list(map(self.profiles.labels.index, labels)))
+
+    @property
+    def weighted(self) -> str:
+        """To end a caption."""
+        weights = self.profiles.weights
+        return "" if weights is None else f" All figures are weighted by {weights}."
+
+    def estimated(self, what: str, subject: str) -> str:
+        return f" {subject} from a sample of the rows." if what in self.profiles.estimated else ""
+
+
+def as_shares(values: Floats) -> list[str]:
+    return ["" if np.isnan(value) else percent(value) for value in values.tolist()]
+
+
+def as_amounts(values: Floats, beside: Floats | None = None) -> list[str]:
+    """With the same decimals: three digits of the largest, and two of the differences.
+
+    >>> as_amounts(np.array([0.428, 1.95, np.nan])), as_amounts(np.array([2001.2, 2001.43]))
+    (['0.43', '1.95', ''], ['2,001.20', '2,001.43'])
+    """
+    known = values if beside is None else beside
+    known = known[np.isfinite(known)]
+    top, span = np.abs(known).max(initial=0) or 1.0, np.ptp(known) if len(known) else 0
+    decimals = max(0, 2 - int(np.floor(np.log10(top))))
+    if span > 1e-7 * top:
+        decimals = max(decimals, 1 - int(np.floor(np.log10(span))))
+    form = f"z,.{decimals}f" if 1e-4 <= top < 1e12 else ".2e"
+    return ["" if np.isnan(v) else format(v, form).replace("-", "−") for v in values.tolist()]
