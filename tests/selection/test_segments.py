@@ -66,5 +66,5 @@ def test_the_cuts_are_shown_with_the_chosen_one_marked(rng):
     result = cv.analyze(rng.random((400, 2)))
     sections = {section.title: section for section in result.describe(Occasion()).sections}
     (table,) = sections["How many segments?"].blocks
-    assert [table.columns[place].cells[table.marked_row] for place in (0, 3)] == ["4", "stable"]
+    assert [table.columns[place].cells[table.marked_row] for place in (0, -1)] == ["4", "stable"]
     assert "smallest" in str(result.to_dict()["choice"]["evidence"])
