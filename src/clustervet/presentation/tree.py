@@ -5,11 +5,12 @@ import numpy as np
 from clustervet.clustering.cophenetic import EXACT_ROWS
 from clustervet.clustering.hierarchy import Hierarchy
 from clustervet.explain.evidence import Candidate, Evidence
+from clustervet.features.values import as_text
 from clustervet.plots.bands import MOST_NAMES
 from clustervet.presentation import cells, tree_maps
 from clustervet.presentation.scene import Scene, coded
 from clustervet.render.blocks import Block, Picture, Reading, Readings, Table, TableColumn
-from clustervet.wording import figure_text
+from clustervet.wording import figure_text, listed
 
 _MOST_MEMBERS = 200
 _LAST_MERGES = 10
@@ -71,7 +72,18 @@ def _dendrogram(evidence: Evidence, tree: Hierarchy, candidate: Candidate, scene
     if evidence.truth is not None:
         whose = "the rows' classes" if scene.occasion.show_rows else "the shares of the classes"
         caption += f" The outer bar shows {whose}, from {evidence.truth_name}."
-    return Picture("dendrogram", drawing, caption)
+    return Picture("dendrogram", drawing, f"{caption} {_absent(candidate, scene)}".rstrip())
+
+
+def _absent(candidate: Candidate, scene: Scene) -> str:
+    """A reader who looks for a row must learn that it took no part."""
+    data = candidate.data
+    assert data.kept is not None
+    assert data.row_names is not None
+    if not len(rows := np.flatnonzero(~data.kept)):
+        return ""
+    names = data.row_names[rows] if scene.occasion.show_rows else rows + 1
+    return f"Left out, as outliers or for missing cells: {listed(map(as_text, names), 10)}."
 
 
 def _cophenetic(tree: Hierarchy) -> Readings:
@@ -127,5 +139,5 @@ def _members(candidate: Candidate, tree: Hierarchy | None, scene: Scene) -> list
         TableColumn("rows", [str(len(each)) for each in members]),
         TableColumn("members", [", ".join(each) for each in members], "prose"),
     ]
-    caption = "" if scene.occasion.show_rows else "Rows are numbered from 1, as in the table."
-    return [Table(columns, caption, name="Members")]
+    caption = "" if scene.occasion.show_rows else "Rows are numbered from 1, in the table's order. "
+    return [Table(columns, (caption + _absent(candidate, scene)).rstrip(), name="Members")]
