@@ -37,25 +37,29 @@ def _sum_by_cluster(tile: Array, first: int, last: int, fold: Fold) -> None:
     cells, clusters, weights, sums = fold.cells, fold.clusters, fold.weights, fold.sums
     width = tile.shape[1]
     for target in range(0, width, simd.wide_lanes(tile)):
-        total = simd.wide_splat(tile, 0)
+        # Three totals take turns. In one, a far row would round away too many terms after it.
+        total = second = third = simd.wide_splat(tile, 0)
         for source in range(first, last):
             distances = simd.wide_load(tile, (source - first) * width + target)
-            total = simd.fma(distances, simd.wide_splat(tile, weights[source]), total)
+            weight = simd.wide_splat(tile, weights[source])
+            total, second, third = second, third, simd.fma(distances, weight, total)
             if source + 1 == last or cells[source + 1] != cells[source]:
+                total += second + third
                 for partition in range(clusters.shape[1]):
                     simd.add_to(sums, clusters[cells[source], partition] * width + target, total)
-                total = simd.wide_splat(tile, 0)
+                total = second = third = simd.wide_splat(tile, 0)
 
 
 @inlined
 def _sum_by_source(tile: Array, first: int, last: int, fold: Fold) -> None:
     width, weights, mirrored = tile.shape[1], fold.target_weights, fold.mirrored
     for source in range(max(first, fold.mirror_from), last):
-        total = simd.wide_splat(tile, 0)
+        total = second = third = simd.wide_splat(tile, 0)
         for target in range(0, width, simd.wide_lanes(tile)):
             distances = simd.wide_load(tile, (source - first) * width + target)
-            total = simd.fma(distances, simd.wide_load(weights, target), total)
-        mirrored[source - fold.mirror_from] += simd.total(total)
+            weight = simd.wide_load(weights, target)
+            total, second, third = second, third, simd.fma(distances, weight, total)
+        mirrored[source - fold.mirror_from] += simd.total(total + second + third)
 
 
 @inlined
