@@ -1,4 +1,4 @@
-"""The prepared rows under one distance, and their silhouette, exact or estimated by size."""
+"""The prepared rows under one distance, and their silhouette, exact or estimated by its cost."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,12 +12,12 @@ from clustervet.distances.space import Space, as_space, metric_name
 from clustervet.explain.evidence import AnySilhouette
 from clustervet.features.prepared import Prepared
 from clustervet.features.recipe import unfilled
-from clustervet.measures.estimate import estimate_silhouette
+from clustervet.measures.estimate import estimate_silhouette, silhouettes_if_cheap
 from clustervet.measures.silhouette import silhouettes
 from clustervet.selection.steps import Steps
 from clustervet.types import Array, Floats, Ints, Metric, PerRow
 
-EXACT_ROWS = 100_000
+EXACT_ROWS = 50_000
 EXACT_ROWS_IF_COSTLY = 20_000
 _FEW_FEATURES = 64
 # Under these, a silhouette needs no pass over pairs of rows.
@@ -57,6 +57,7 @@ class Geometry:
 
     @property
     def estimates(self) -> bool:
+        """Whether a silhouette is estimated, unless its clusters make the exact one cheap."""
         return not self.all_pairs and self.name not in LINEAR_METRICS
 
     @cached_property
@@ -124,11 +125,14 @@ class Geometry:
         return np.sort(np.random.default_rng(self.seed).choice(rows, most, replace=False))
 
     def score(self, labelings: Sequence[Any], rows: Any = None) -> list[AnySilhouette]:
-        """The silhouette of each partition, on these `rows` if not on the prepared ones."""
-        rows = self.space if rows is None else rows
+        """The silhouette of each partition. On other `rows`, an estimate is only of the means."""
+        metric, noise, seed = self.metric, self.noise, self.seed
         if not self.estimates:
-            return [*silhouettes(rows, labelings, metric=self.metric, noise=self.noise)]
+            space = self.space if rows is None else rows
+            return [*silhouettes(space, labelings, metric=metric, noise=noise)]
+        if rows is None:
+            return silhouettes_if_cheap(self.space, labelings, metric=metric, noise=noise, rng=seed)
         return [
-            estimate_silhouette(rows, labels, metric=self.metric, noise=self.noise, rng=self.seed)
+            estimate_silhouette(rows, labels, metric=metric, noise=noise, rng=seed)
             for labels in labelings
         ]

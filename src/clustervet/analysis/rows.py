@@ -1,6 +1,5 @@
 """The per-row results, laid out over all the rows of the input."""
 
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,12 +10,11 @@ from clustervet.explain.evidence import AnySilhouette, Candidate
 from clustervet.features.prepared import Prepared
 from clustervet.features.recipe import ALL, Keep, over_input_rows
 from clustervet.files.output_columns import OUTPUT_COLUMNS, with_added
-from clustervet.measures.estimate import SilhouetteEstimate
 from clustervet.model.model import Model
 from clustervet.types import Array, Floats, Ints, RowFrame
 
-# The scored rows of a block, counted among those kept, and their silhouette, a, b and neighbour.
-Scores = tuple[Ints | None, Array, Array, Array, Array]
+# The silhouette, a, b and neighbour of a block's kept rows.
+Scores = tuple[Array, Array, Array, Array]
 
 
 def input_labels(data: Prepared, clusters: Array) -> Array:
@@ -47,14 +45,8 @@ def _scores(data: Prepared, silhouette: AnySilhouette | None) -> Blocks | None:
     if silhouette is None:
         return None
     fields = (silhouette.values, silhouette.a, silhouette.b, silhouette.neighbor)
-    if not isinstance(silhouette, SilhouetteEstimate) or len(silhouette.rows) == data.rows_used:
-        first, *others = (data.in_blocks(field) for field in fields)
-        return first.map(lambda *arrays: (None, *arrays), *others)
-    rows, pieces = silhouette.rows, []
-    for start, stop in pairwise(np.cumsum([0, *data.lengths])):
-        inside = slice(*np.searchsorted(rows, [start, stop]))
-        pieces.append((rows[inside] - start, *(field[inside] for field in fields)))
-    return Blocks(pieces, data.distributed)
+    first, *others = (data.in_blocks(field) for field in fields)
+    return first.map(lambda *arrays: arrays, *others)
 
 
 def _block_output(
@@ -66,8 +58,8 @@ def _block_output(
     with_table: bool,
 ) -> pd.DataFrame:
     kept = np.arange(len(part))[keep]
-    scored, *figures, neighbor = scores or (kept[:0], *[np.empty(0)] * 3, clusters[:0])
-    scored = kept if scored is None else kept[scored]
+    *figures, neighbor = scores or (*[np.empty(0)] * 3, clusters[:0])
+    scored = kept if scores else kept[:0]
     # Noise has no neighbour, so its place may hold anything.
     clustered = ~np.isnan(figures[0])
     added = [

@@ -147,6 +147,11 @@ def _fold_distances(
         fold_tile(tile, start, stop, fold)
 
 
+def can_mirror(n: int, k: int, cells: int) -> bool:
+    """Measuring each pair once needs panels within one cell, and room for all the sums."""
+    return (n * k <= 2**25 or k <= 32) and n >= 96 * cells + PANEL_ROWS
+
+
 def sum_tiles(
     sources: Sources, finish: Finish[Outcome], rows: Ints | None = None, label: str | None = None
 ) -> tuple[list[tuple[Ints, Outcome]], Extremes]:
@@ -154,9 +159,7 @@ def sum_tiles(
     n, k = sources.space.n, sources.groups.k
     # Stored distances are read fastest in their own order.
     in_input_order = isinstance(sources.space, Precomputed)
-    # Measuring each pair once needs panels within one cell, and room for all the sums.
-    fits = n * k <= 2**25 or k <= 32
-    if rows is None and not in_input_order and fits and n >= 96 * len(sources.starts) + PANEL_ROWS:
+    if rows is None and not in_input_order and can_mirror(n, k, len(sources.starts)):
         sums, extremes = _sum_each_pair_once(sources, label)
         return [(sources.order, finish(sums, sources.order))], extremes
     positions = sources.positions()[slice(None) if rows is None else rows]

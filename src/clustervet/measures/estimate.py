@@ -1,23 +1,22 @@
 """The silhouette of a large table, from a sample of rows scored against all rows."""
 
-import operator
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from clustervet.compute.blocks import Blocks
-from clustervet.distances.sums import needs_pairs
-from clustervet.distances.tiles import Sources, sum_tiles, sums_between
+from clustervet.compute.parallel import current_client
+from clustervet.distances.pruned import pair_cost
+from clustervet.distances.tiles import Sources
 from clustervet.errors import InputError
-from clustervet.measures.sampling import Estimate, sample_until
+from clustervet.measures.sampling import Estimate, least_sample, sample_until
 from clustervet.measures.silhouette import LabelledRows, Silhouette
-from clustervet.measures.silhouette_dask import DistributedRows, LabelledBlock
+from clustervet.measures.silhouette_dask import DistributedRows
 from clustervet.measures.silhouette_result import plot_silhouette
-from clustervet.measures.widths import Widths
+from clustervet.measures.silhouette_sample import Sample, score_distributed, score_in_memory
 from clustervet.results import Result
 from clustervet.types import (
     Array,
@@ -33,6 +32,17 @@ from clustervet.types import (
 )
 from clustervet.validation import as_generator, is_dask
 
+TOLERANCE = 0.005
+# This many pairs of rows in 16 columns take about as long as estimating a million rows.
+CHEAP_PAIRS = 3.5e9
+# Exact values are worth this many times the wait for an estimate.
+_WORTH_OF_EXACT = 3
+# The error that 97% of 1,500 sampled rows keep within is all but sure to cover 95% of all rows.
+_COVERED = 0.97
+_ROUNDING = 1e-6
+
+_Rows: TypeAlias = LabelledRows | DistributedRows
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SilhouetteEstimate(Result):
@@ -40,6 +50,8 @@ class SilhouetteEstimate(Result):
 
     by_cluster: `size`, rows `sampled`, their `mean`, and its 95% interval from `low` to `high`.
     rows: the positions of the sampled rows. Their `values`, `a`, `b` and `neighbor` are exact.
+        With `every_row`, these hold all rows, estimated.
+    row_error: at least 95% of `values` are this near to the exact ones; 0 where all are exact.
     """
 
     mean: float
@@ -53,12 +65,13 @@ class SilhouetteEstimate(Result):
     a: PerRow
     b: PerRow
     neighbor: PerRow
+    row_error: float = 0.0
 
     def to_frame(self) -> pd.DataFrame:
         return self.by_cluster
 
     def to_dict(self) -> dict[str, Json]:
-        return self._attributes("mean", "interval", "coverage", "metric", "by_cluster")
+        return self._attributes("mean", "interval", "row_error", "coverage", "metric", "by_cluster")
 
     def plot(self, ax: Axes | None = None) -> Axes:
         return plot_silhouette(self, ax)
@@ -77,7 +90,8 @@ def estimate_silhouette(
     labels: LabelsLike,
     *,
     metric: Metric = "euclidean",
-    tolerance: float = 0.005,
+    tolerance: float = TOLERANCE,
+    every_row: bool = False,
     noise: object = "auto",
     rng: Seed = 0,
 ) -> SilhouetteEstimate:
@@ -87,104 +101,100 @@ def estimate_silhouette(
     unbiased and no small cluster is lost. Where the exact silhouette takes linear time, every
     row is scored and the interval has no width. The other arguments are those of `silhouette`.
 
+    every_row: also estimate each row, from its distances to a fixed sample of each cluster. The
+        exactly scored rows then measure the error of that, which is given as `row_error`.
+
     >>> estimate_silhouette([[0], [1], [10], [11]], [0, 0, 1, 1])
     SilhouetteEstimate(mean=0.8997, interval=(0.8997, 0.8997), sampled=4 of 4)
     """
     if not isinstance(tolerance, int | float | np.number) or not tolerance > 0:
         raise InputError(f"tolerance must be a number above 0, such as 0.005, not {tolerance!r}.")
     generator = as_generator(rng)
-    score: Callable[[Ints, Ints], _Sample]
-    if is_dask(X) or is_dask(labels):
-        remote = DistributedRows(X, labels, None, metric, noise)
-        if remote.is_linear:
-            return _from_exact(remote.silhouette())
-        names, sizes, coverage, name = remote.names, remote.sizes, remote.coverage, remote.metric
-        score = partial(_score_distributed, remote)
-    else:
-        rows = LabelledRows(X, [labels], metric, noise)
-        if not needs_pairs(rows.space, rows.groups.k):
-            return _from_exact(rows.silhouettes()[0])
-        partition = rows.partitions[0]
-        names, sizes, name = partition.names, rows.groups.sizes[: partition.k], rows.metric
-        coverage = len(rows.kept) / len(partition.codes)
-        score = partial(_score_in_memory, rows, Sources.sort(rows.space, rows.groups))
+    rows = _labelled(X, [labels], metric, noise)
+    if rows.is_linear:
+        return _from_exact(rows.silhouettes()[0])
+    return _estimate(rows, float(tolerance), generator, every_row=every_row)
 
-    samples: list[_Sample] = []
+
+def silhouettes_if_cheap(
+    X: MatrixLike, partitions: Sequence[LabelsLike], *, metric: Metric, noise: object, rng: int
+) -> list[Silhouette | SilhouetteEstimate]:
+    """Exact where the predicted work is small, or near an estimate's; else every row estimated."""
+    if not partitions:
+        return []
+    together = [[each] for each in partitions] if is_dask(X) else [partitions]
+    tables = [_labelled(X, labelings, metric, noise) for labelings in together]
+    if all(table.is_linear or _is_cheap(table) for table in tables):
+        return [result for table in tables for result in table.silhouettes()]
+    shared = len(tables) < len(partitions)
+    alone = (_labelled(X, [each], metric, noise) for each in partitions) if shared else tables
+    return [_estimate(rows, TOLERANCE, as_generator(rng), every_row=True) for rows in alone]
+
+
+def _labelled(
+    X: MatrixLike, partitions: Sequence[LabelsLike], metric: Metric, noise: object
+) -> _Rows:
+    if is_dask(X) or is_dask(partitions[0]):
+        return DistributedRows(X, partitions[0], None, metric, noise)
+    return LabelledRows(X, partitions, metric, noise)
+
+
+def _is_cheap(rows: _Rows) -> bool:
+    if not rows.euclidean_columns:
+        return False
+    estimating = sum(each.sum() * (least_sample(len(each)) + 1000) for each in rows.cluster_rows)
+    return rows.work() <= max(
+        CHEAP_PAIRS / pair_cost(rows.euclidean_columns), _WORTH_OF_EXACT * float(estimating)
+    )
+
+
+def _estimate(
+    rows: _Rows, tolerance: float, rng: np.random.Generator, *, every_row: bool
+) -> SilhouetteEstimate:
+    (sizes,) = rows.cluster_rows
+    score: Callable[[Ints, Ints], Sample]
+    if isinstance(rows, DistributedRows):
+        names, coverage, score = rows.names, rows.coverage, partial(score_distributed, rows)
+    else:
+        names, coverage = rows.partitions[0].names, len(rows.kept) / len(rows.weights)
+        score = partial(score_in_memory, rows, Sources.sort(rows.space, rows.groups))
+    guessed = rows.guessed(int(rng.integers(2**63))) if every_row else None
+    samples: list[Sample] = []
+    errors: list[Floats] = []
 
     def measure(clusters: Ints, ranks: Ints) -> Floats:
-        samples.append(score(clusters, ranks))
-        return samples[-1].values
+        samples.append(sample := score(clusters, ranks))
+        errors.append(sample.values - (0 if guessed is None else _at(guessed.values, sample.rows)))
+        return errors[-1]
 
-    estimate = sample_until(measure, sizes.astype(np.int64), float(tolerance), generator)
-    sample = _Sample._make(map(np.concatenate, zip(*samples, strict=True)))
-    return _result(estimate, sample, names, coverage, name)
-
-
-class _Sample(NamedTuple):
-    rows: Ints
-    clusters: Ints
-    values: Floats
-    a: Floats
-    b: Floats
-    neighbor: Ints
-
-    @classmethod
-    def of(cls, rows: Ints, clusters: Ints, widths: Widths) -> "_Sample":
-        return cls._make([rows, clusters, *(field[0] for field in widths)])
+    means = 0.0 if guessed is None else guessed.by_cluster["mean"].to_numpy()
+    estimate = sample_until(measure, sizes, tolerance, rng, means)
+    sample = Sample._make(map(np.concatenate, zip(*samples, strict=True)))
+    result = _result(estimate, sample, names, coverage, rows.metric)
+    if guessed is None:
+        return result
+    stands_for = (sizes / estimate.sampled)[sample.clusters]
+    error = np.quantile(
+        np.abs(np.concatenate(errors)), _COVERED, weights=stands_for, method="inverted_cdf"
+    )
+    return replace(result, **_every_row(guessed), row_error=float(error) + _ROUNDING)
 
 
-def _score_in_memory(rows: LabelledRows, sources: Sources, clusters: Ints, ranks: Ints) -> _Sample:
-    """`ranks` count the rows of their `clusters` in input order."""
-    chosen = sources.order[sources.starts[clusters] + ranks]
-    pieces, _ = sum_tiles(sources, rows.scorer, chosen, "Silhouette sample")
-    place = pd.Index(chosen).get_indexer
-    widths = Widths.join(((place(part), piece) for part, piece in pieces), 1, len(chosen))
-    return _Sample.of(rows.kept[chosen], clusters, widths)
+def _at(values: PerRow, rows: Ints) -> Floats:
+    taken: Any = values[rows]
+    return np.asarray(taken.compute(scheduler=current_client()) if is_dask(taken) else taken)
 
 
-def _score_distributed(remote: DistributedRows, clusters: Ints, ranks: Ints) -> _Sample:
-    """Two passes: one fetches the sampled rows, and one measures them against every partition."""
-    counts = remote.counts()
-    # Number all rows by cluster, then by partition, then in input order.
-    ends = np.cumsum(counts.T).reshape(counts.T.shape)
-    starts = ends - counts.T
-    numbers = starts[clusters, 0] + ranks
-    homes = np.searchsorted(ends.ravel(), numbers, "right") % len(counts)
-    asked = [np.flatnonzero(homes == home) for home in range(len(counts))]
-    requests = [(clusters[at], (numbers - starts[clusters, homes])[at]) for at in asked]
-    fetched = remote.blocks.collect(_fetch, Blocks(requests, True))
-
-    order = np.concatenate(asked)
-    within = np.concatenate([rows for rows, _ in fetched])
-    sample = LabelledBlock.join(*(block for _, block in fetched))
-    same_rows = [np.where(homes[order] == home, within, -1) for home in range(len(counts))]
-    parts = remote.blocks.map(_sums_to_sample, sample.sorted(), Blocks(same_rows, True))
-    widths = sample.widths(parts.merge(operator.add).gather()[0], remote.sizes)
-    rows = np.cumsum([0, *remote.lengths])[homes[order]] + within
-    scored = _Sample.of(rows, clusters[order], widths)
-    return _Sample._make(field[np.argsort(order)] for field in scored)
-
-
-def _fetch(
-    block: LabelledBlock | None, request: tuple[Ints, Ints]
-) -> tuple[Ints, LabelledBlock | None]:
-    clusters, ranks = request
-    if block is None:
-        return ranks, None
-    order, _ = block.groups.cells()
-    rows = order[np.searchsorted(block.groups.codes[0, order], clusters) + ranks]
-    return rows, LabelledBlock(block.space.take(rows), block.groups.take(rows))
-
-
-def _sums_to_sample(block: LabelledBlock | None, sample: Sources, same_row: Ints) -> Floats | float:
-    return 0.0 if block is None else sums_between(block.sorted(), sample, same_row)
+def _every_row(scored: Silhouette) -> dict[str, Any]:
+    fields = {name: getattr(scored, name) for name in ("labels", "values", "a", "b", "neighbor")}
+    return {"rows": np.arange(len(scored.values), like=scored.values), **fields}
 
 
 def _result(
-    estimate: Estimate, sample: _Sample, names: Array, coverage: float, metric: str
+    estimate: Estimate, sample: Sample, names: Array, coverage: float, metric: str
 ) -> SilhouetteEstimate:
     order = np.argsort(sample.rows)
-    rows, clusters, values, a, b, neighbor = _Sample._make(field[order] for field in sample)
+    rows, clusters, values, a, b, neighbor = Sample._make(field[order] for field in sample)
     by_cluster = pd.DataFrame(
         {
             "size": estimate.sizes,
@@ -204,7 +214,7 @@ def _from_exact(exact: Silhouette) -> SilhouetteEstimate:
     sizes, means = exact.by_cluster["size"], exact.by_cluster["mean"]
     table = pd.DataFrame({"size": sizes, "sampled": sizes, "mean": means, "low": means})
     table["high"] = means
-    rows = np.arange(len(exact.values), like=exact.values)
-    per_row = rows, exact.labels, exact.values, exact.a, exact.b, exact.neighbor
     interval = exact.mean, exact.mean
-    return SilhouetteEstimate(exact.mean, interval, table, exact.coverage, exact.metric, *per_row)
+    return SilhouetteEstimate(
+        exact.mean, interval, table, exact.coverage, exact.metric, **_every_row(exact)
+    )

@@ -3,18 +3,25 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from clustervet.compute.blocks import Blocks
+from clustervet.distances.groups import Groups
+from clustervet.distances.pruned import is_euclidean
 from clustervet.distances.space import as_space, metric_name
-from clustervet.distances.sums import cluster_sums
-from clustervet.distances.tiles import Sources, sum_tiles
+from clustervet.distances.sums import cluster_sums, needs_pairs
+from clustervet.distances.tiles import Sources, can_mirror, sum_tiles
+from clustervet.measures import silhouette_pruned as pruned
 from clustervet.measures import widths as scoring
+from clustervet.measures.silhouette_blocks import LabelledBlock
 from clustervet.measures.silhouette_dask import DistributedRows
+from clustervet.measures.silhouette_guesses import Guesser
+from clustervet.measures.silhouette_pruned import Pruning
 from clustervet.measures.silhouette_result import Silhouette
 from clustervet.measures.widths import CodedPartition, Scorer, Widths
 from clustervet.types import (
@@ -40,7 +47,7 @@ def silhouette(
 
     A row's silhouette is (b − a) / max(a, b), where a is its mean distance to the other rows of
     its cluster and b its least mean distance to another cluster (Rousseeuw, 1987). It is 0 in a
-    one-row cluster and where a = b = 0. Every row is measured against every other.
+    one-row cluster and where a = b = 0. Nothing is sampled: each value is right to 1e-6.
 
     X: numeric rows, dense, sparse or Dask; a mixed table for "gower"; for "precomputed", a
         square matrix or a condensed vector of distances.
@@ -56,7 +63,7 @@ def silhouette(
     [10.5, 9.5, 9.5, 10.5]
     """
     if any(map(is_dask, (X, labels, sample_weight))):
-        return DistributedRows(X, labels, sample_weight, metric, noise).silhouette()
+        return DistributedRows(X, labels, sample_weight, metric, noise).silhouettes()[0]
     return LabelledRows(X, [labels], metric, noise, sample_weight).silhouettes()[0]
 
 
@@ -142,8 +149,67 @@ class LabelledRows:
             scoring.check_two_clusters(sizes)
         self.space, self.groups, self.scorer = space, groups, Scorer(groups, groups.sizes, edges)
 
+    def block(self, partition: int = 0) -> LabelledBlock:
+        """The kept rows under one of the partitions."""
+        codes, k = self.partitions[partition].codes[self.kept], self.partitions[partition].k
+        groups = Groups(np.where(codes < 0, k, codes)[None], self.groups.weights, k + 1)
+        return LabelledBlock(self.space, groups)
+
+    @property
+    def is_linear(self) -> bool:
+        return not needs_pairs(self.space, self.groups.k)
+
+    @property
+    def euclidean_columns(self) -> int:
+        """0 unless the rows are dense and their distance Euclidean."""
+        return int(self.space.data.shape[1]) if is_euclidean(self.space) else 0
+
+    @cached_property
+    def cluster_rows(self) -> list[Ints]:
+        """For each partition, how many rows its clusters have."""
+        return [np.bincount(each.codes[each.codes >= 0]) for each in self.partitions]
+
+    @cached_property
+    def prunings(self) -> list[Pruning]:
+        """One for each partition, if distances are Euclidean."""
+        return [
+            Pruning.of(Blocks([self.block(at)], False), counts, self.euclidean_columns)
+            for at, counts in enumerate(self.cluster_rows if self.euclidean_columns else [])
+        ]
+
+    def work(self) -> float:
+        """How many pairs of rows would take as long as the exact silhouettes."""
+        return self._shortcut[0]
+
+    @cached_property
+    def _shortcut(self) -> tuple[float, list[Pruning]]:
+        """The work, and the prunings if they beat the one pass that all partitions would share."""
+        n, k = self.space.n, self.groups.k
+        every = n**2 / (2 if can_mirror(n, k, k) else 1)
+        if n >= pruned.LEAST_ROWS and (columns := self.euclidean_columns):
+            limit = pruned.WORTH_IT * every
+            hopeful = (
+                sum(pruned.least_work(counts, columns) for counts in self.cluster_rows) < limit
+            )
+            if hopeful and (work := sum(each.work() for each in self.prunings)) < limit:
+                return work, self.prunings
+        return every, []
+
     def silhouettes(self) -> list[Silhouette]:
+        if prunings := self._shortcut[1]:
+            each = [one.widths(self.block(at), "Silhouette") for at, one in enumerate(prunings)]
+            widths = Widths._make(map(np.vstack, zip(*each, strict=True)))
+            return self.results([(np.arange(self.space.n), widths)])
         return self.results(cluster_sums(self.space, self.groups, self.scorer, "Silhouette"))
+
+    def guessed(self, seed: int) -> Silhouette:
+        """Every row of the one partition, estimated."""
+        block, bounds = self.block(), self.prunings[0].bounds if self.prunings else None
+        guesser = Guesser.of(
+            Blocks([block], False), self.cluster_rows[0].astype(float), bounds, seed
+        )
+        widths = guesser.widths(block, "Silhouette estimate")
+        return self.results([(np.arange(self.space.n), widths)])[0]
 
     def results(self, pieces: list[tuple[Ints, Widths]]) -> list[Silhouette]:
         placed = ((self.kept[rows], piece) for rows, piece in pieces)

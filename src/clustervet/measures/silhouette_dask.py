@@ -1,8 +1,7 @@
 """The silhouette of Dask rows: the in-memory steps, arranged as a graph over blocks."""
 
 import operator
-from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -10,21 +9,26 @@ import numpy as np
 import pandas as pd
 
 from clustervet.compute.blocks import Blocks, as_blocks, deferred
-from clustervet.distances import manhattan
+from clustervet.distances import far_field
 from clustervet.distances.groups import Groups
 from clustervet.distances.moments import ClusterMoments, has_moments
-from clustervet.distances.space import NEED_ALL_ROWS, Space, as_space, metric_name
-from clustervet.distances.sums import sums_from_summary
-from clustervet.distances.tiles import Sources, sums_between
+from clustervet.distances.space import NEED_ALL_ROWS, as_space, metric_name
 from clustervet.errors import InputError
+from clustervet.measures import silhouette_pruned as pruned
+from clustervet.measures import silhouette_tasks as tasks
 from clustervet.measures import widths as scoring
+from clustervet.measures.silhouette_blocks import LabelledBlock
+from clustervet.measures.silhouette_guesses import Guesser
+from clustervet.measures.silhouette_pruned import Pruning, clusters_of
 from clustervet.measures.silhouette_result import Silhouette, SpreadIndex
-from clustervet.measures.widths import CodedPartition, Scorer, Widths
+from clustervet.measures.widths import CodedPartition
 from clustervet.types import Array, Floats, Ints
 from clustervet.validation import as_labels, check_aligned, row_index
 
 # Small partitions are joined into about this many blocks, as the graph grows with its square.
 _BLOCKS = 32
+# A tree of boxes saves the more, the more rows it holds.
+_BLOCKS_OF_TREES = 8
 _BLOCK_BYTES = 64 * 2**20
 _LEAST_BLOCK_ROWS = 4096
 
@@ -38,36 +42,6 @@ class _Survey(NamedTuple):
     columns: int
     moments: ClusterMoments | None
     empty_index: pd.Index | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class LabelledBlock:
-    """The rows of a partition. Noise has the code k, one past the clusters."""
-
-    space: Space
-    groups: Groups
-
-    @classmethod
-    def join(cls, *blocks: "LabelledBlock | None") -> "LabelledBlock":
-        filled = [block for block in blocks if block is not None]
-        data = np.concatenate([block.space.data for block in filled])
-        codes = np.hstack([block.groups.codes for block in filled])
-        weights = np.concatenate([block.groups.weights for block in filled])
-        return cls(replace(filled[0].space, data=data), Groups(codes, weights, filled[0].groups.k))
-
-    @classmethod
-    def of(cls, sources: Sources) -> "LabelledBlock":
-        positions = sources.positions()
-        return cls(sources.at(positions), sources.groups.take(positions))
-
-    def sorted(self) -> Sources:
-        return Sources.sort(self.space, self.groups)
-
-    def scorer(self, sizes: Floats) -> Scorer:
-        return Scorer(self.groups, sizes, np.array([0, len(sizes)]))
-
-    def widths(self, sums: Floats, sizes: Floats) -> Widths:
-        return self.scorer(sizes)(sums, np.arange(self.space.n))
 
 
 def _read(X: Any, labels: Any, weights: Any, metric: Any) -> tuple[LabelledBlock | None, Array]:
@@ -144,17 +118,63 @@ class DistributedRows:
         table = [np.bincount(recode, survey.counts, self.k + 1) for recode, survey in pairs]
         return np.array(table, np.int64)[:, :-1]
 
-    def silhouette(self) -> Silhouette:
+    @property
+    def cluster_rows(self) -> list[Ints]:
+        return [self.counts().sum(axis=0)]
+
+    @property
+    def euclidean_columns(self) -> int:
+        return self.columns if self.metric == "euclidean" else 0
+
+    @property
+    def filled(self) -> Blocks:
+        """The blocks that hold rows."""
+        return Blocks([b for b, n in zip(self.blocks.parts, self.lengths, strict=True) if n], True)
+
+    @cached_property
+    def pruning(self) -> Pruning | None:
+        if not self.euclidean_columns:
+            return None
+        return Pruning.of(self.filled, self.cluster_rows[0], self.columns)
+
+    @cached_property
+    def _shortcut(self) -> tuple[float, Pruning | None]:
+        """The work in pairs of rows, and the pruning if it is worth using."""
+        every = float(sum(self.lengths)) ** 2
+        if sum(self.lengths) >= pruned.LEAST_ROWS and self.pruning is not None:
+            work = self.pruning.work(len(self._spans(trees=self._has_trees)))
+            if work < pruned.WORTH_IT * every:
+                return work, self.pruning
+        return every, None
+
+    @property
+    def _has_trees(self) -> bool:
+        return self.columns <= far_field.MOST_COLUMNS
+
+    def work(self) -> float:
+        """How many pairs of rows would take as long as the exact silhouette."""
+        return self._shortcut[0]
+
+    def guessed(self, seed: int) -> Silhouette:
+        """Every row, estimated."""
+        bounds = None if self.pruning is None else self.pruning.bounds
+        guesser = Guesser.of(self.filled, self.sizes, bounds, seed)
+        return self._result(self.blocks.map(tasks.score_by_guesses, guesser).persist())
+
+    def silhouettes(self) -> list[Silhouette]:
         if self.is_linear:
             # Cheap enough to compute again on demand, so that nothing need stay in memory.
-            scored = self.blocks.map(_score_by_moments, self._moments(), self.sizes)
+            scored = self.blocks.map(tasks.score_by_moments, self._moments(), self.sizes)
         else:
-            scored = self._score_by_pairs().persist()
-        tallies = scored.map(_tally, self.is_weighted).merge(_add_tallies).gather()[0]
+            scored = self._score_by_pairs(self._shortcut[1]).persist()
+        return [self._result(scored)]
+
+    def _result(self, scored: Blocks) -> Silhouette:
+        tallies = scored.map(tasks.tally, self.is_weighted).merge(tasks.add_tallies).gather()[0]
 
         def column(field: int, names: Array | None = None) -> Any:
             dtype = float if names is None else names.dtype
-            return scored.map(_column, field, names).to_array(self.lengths, dtype)
+            return scored.map(tasks.column, field, names).to_array(self.lengths, dtype)
 
         return Silhouette(
             values=column(0),
@@ -186,26 +206,34 @@ class DistributedRows:
         parts = (s.moments.renumber(to, self.k + 1) for s, to in pairs if s.moments is not None)
         return reduce(ClusterMoments.merge, parts)
 
-    def _score_by_pairs(self) -> Blocks:
+    def _score_by_pairs(self, pruning: Pruning | None) -> Blocks:
         """Each block's sums against every block, added up and scored where they are."""
-        spans = self._spans()
+        spans = self._spans(trees=pruning is not None and self._has_trees)
         joined = Blocks(
             [deferred(LabelledBlock.join)(*self.blocks.parts[span]) for span in spans], True
         )
-        sources, scored = joined.map(LabelledBlock.sorted).persist(), []
-        for span, targets in zip(spans, sources.parts, strict=True):
-            pairs = [
-                deferred(_pair_sums)(other, targets, other is targets) for other in sources.parts
-            ]
+        if pruning is None:
+            sources = every = joined.map(LabelledBlock.sorted).persist()
+            measure, score = deferred(tasks.pair_sums), deferred(tasks.score_sums)
+        else:
+            joined = joined.persist()
+            sources = joined.map(clusters_of, self.k).persist()
+            every = joined.map(tasks.visits_of, sources, pruning.bounds)
+            measure, score = deferred(tasks.visit_sums), deferred(tasks.score_visits)
+        scored = []
+        for span, targets in zip(spans, every.parts, strict=True):
+            pairs = [measure(other, targets, other is targets) for other in sources.parts]
             (sums,) = Blocks(pairs, True).merge(operator.add).parts
-            whole = deferred(_score_sums)(targets, sums, self.sizes)
+            whole = score(targets, sums, self.sizes)
             for start, stop in pairwise(np.cumsum([0, *self.lengths[span]])):
-                scored.append(deferred(_Scored.rows)(whole, start, stop))
+                scored.append(deferred(tasks.Scored.rows)(whole, start, stop))
         return Blocks(scored, True)
 
-    def _spans(self) -> list[slice]:
+    def _spans(self, *, trees: bool) -> list[slice]:
         """Runs of partitions, each with some rows, that make blocks of a good size."""
-        wanted = max(sum(self.lengths) // _BLOCKS, _LEAST_BLOCK_ROWS)
+        wanted = max(
+            sum(self.lengths) // (_BLOCKS_OF_TREES if trees else _BLOCKS), _LEAST_BLOCK_ROWS
+        )
         wanted = min(wanted, _BLOCK_BYTES // (8 * (self.columns + self.k)))
         edges, filled = [0], 0
         for position, length in enumerate(self.lengths):
@@ -214,59 +242,3 @@ class DistributedRows:
                 filled = 0
             filled += length
         return [slice(*span) for span in pairwise([*edges, len(self.lengths)])]
-
-
-class _Scored(NamedTuple):
-    values: Floats
-    a: Floats
-    b: Floats
-    neighbor: Ints
-    codes: Ints
-    weights: Floats
-
-    @classmethod
-    def of(cls, widths: Widths, groups: Groups) -> "_Scored":
-        codes = np.where(groups.codes[0] == groups.k - 1, -1, groups.codes[0])
-        values, a, b, neighbor = (field[0] for field in widths)
-        return cls(values, a, b, neighbor, codes, groups.weights)
-
-    def rows(self, start: int, stop: int) -> "_Scored":
-        return _Scored._make(field[start:stop] for field in self)
-
-
-def _score_by_moments(
-    block: LabelledBlock | None, moments: ClusterMoments, sizes: Floats
-) -> _Scored:
-    if block is None:
-        return _Scored.of(Widths.blank(1, 0), Groups(np.zeros((1, 0), int), np.zeros(0), 1))
-    pieces = sums_from_summary(moments, block.space, block.groups, block.scorer(sizes))
-    return _Scored.of(Widths.join(pieces, 1, block.space.n), block.groups)
-
-
-def _pair_sums(sources: Sources, targets: Sources, same: bool) -> Floats:
-    if not manhattan.can_sweep(sources.space, sources.groups.k):
-        return sums_between(sources, targets, np.arange(targets.space.n) if same else None)
-    # The targets join the sweep as rows of no weight.
-    block = LabelledBlock.of(targets)
-    weightless = replace(block, groups=replace(block.groups, weights=np.zeros(block.space.n)))
-    both = LabelledBlock.join(LabelledBlock.of(sources), weightless)
-    return manhattan.sweep(both.space.data, both.groups)[:, sources.space.n :]
-
-
-def _score_sums(targets: Sources, sums: Floats, sizes: Floats) -> _Scored:
-    block = LabelledBlock.of(targets)
-    return _Scored.of(block.widths(sums, sizes), block.groups)
-
-
-def _tally(scored: _Scored, is_weighted: bool) -> pd.DataFrame:
-    weights = scored.weights if is_weighted else None
-    return scoring.sum_by_neighbor(scored.codes, scored.values, scored.neighbor, weights)
-
-
-def _add_tallies(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
-    return pd.concat([first, second]).groupby(["cluster", "neighbor"], as_index=False).sum()
-
-
-def _column(scored: _Scored, field: int, names: Array | None) -> Any:
-    column: Array = scored[field]
-    return column if names is None else names[column]

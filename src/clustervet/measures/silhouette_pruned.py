@@ -1,0 +1,139 @@
+"""The Euclidean silhouette from each row's own cluster and the few that may be its neighbour."""
+
+from dataclasses import dataclass
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from clustervet.compute.blocks import Blocks
+from clustervet.compute.parallel import distribute, one_blas_thread
+from clustervet.distances.bounds import Bounds, covariance_sums, covariances_pay
+from clustervet.distances.moments import ClusterMoments
+from clustervet.distances.pruned import Clusters, has_far_field, predicted_work
+from clustervet.measures.silhouette_blocks import LabelledBlock
+from clustervet.measures.widths import Widths
+from clustervet.types import Array, Floats, Ints
+
+# All pairs of fewer rows take less time than compiling the shortcuts would.
+LEAST_ROWS = 15_000
+# Predictions are rough, so a shortcut must promise to take no more than this share of the time.
+WORTH_IT = 0.8
+_TRIAL_ROWS = 1024
+
+
+def piece_rows(columns: int, k: int) -> int:
+    return int(np.clip(2**22 // max(k, columns), 256, 8192))
+
+
+def least_work(counts: Ints, columns: int) -> float:
+    """The work if the smallest cluster were the only candidate of all other rows."""
+    visitors = np.zeros(len(counts))
+    visitors[counts.argmin()] = counts.sum() - counts.min()
+    return predicted_work(counts.astype(float), visitors, columns, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Pruning:
+    """`visitors` foretells how many rows of other clusters will want each cluster."""
+
+    bounds: Bounds
+    counts: Floats
+    visitors: Floats
+
+    @classmethod
+    def of(cls, blocks: Blocks, counts: Ints, columns: int) -> "Pruning":
+        """Two passes over blocks, none of them empty, whose clusters hold `counts` rows in all."""
+        k, rows = len(counts), int(counts.sum())
+        with one_blas_thread():
+            moments = blocks.map(moments_of, k).merge(ClusterMoments.merge).gather()[0]
+            stride, paying = -(-rows // _TRIAL_ROWS), covariances_pay(rows, columns, k)
+            second = blocks.map(_second_pass, moments, paying, stride).merge(_add).gather()[0]
+            bounds = Bounds.of(moments, second.covariances, counts)
+            trial = second.trial
+            wanted = bounds.wanted(trial.space, trial.groups)
+        wanted &= np.arange(k)[:, None] != trial.groups.codes[0]
+        return cls(bounds, counts.astype(float), wanted.mean(axis=1) * rows)
+
+    def work(self, blocks: int = 1) -> float:
+        """In pairs of rows, if the table is held in this many blocks."""
+        k, columns = self.bounds.moments.anchors.shape
+        if blocks > 1:
+            each = predicted_work(
+                self.counts / blocks, self.visitors + self.counts, columns, blocks
+            )
+            return blocks * each
+        pieces = int(self.counts.sum() // piece_rows(columns, k)) + 1
+        return predicted_work(self.counts, self.visitors, columns, pieces)
+
+    def widths(self, block: LabelledBlock, label: str | None) -> Widths:
+        n, k = block.space.n, len(self.counts)
+        clusters = clusters_of(block, k)
+        order, step = clusters.order, piece_rows(block.space.data.shape[1], k)
+        job = block, self.bounds, clusters, clusters.own_sums(n, label)
+        pieces = np.split(order, range(step, len(order), step))
+        with one_blas_thread():
+            scored = distribute(_score_piece, job, pieces, label=label)
+            return Widths.join(zip(pieces, scored, strict=True), 1, n)
+
+
+def clusters_of(block: LabelledBlock, k: int) -> Clusters:
+    return Clusters.of(block.space, block.groups, k, use_trees=has_far_field(block.space))
+
+
+class Visits(NamedTuple):
+    """Rows of a block, and `wanted[cluster, row]`: the sums that their silhouettes need."""
+
+    rows: Ints
+    targets: LabelledBlock
+    wanted: Array
+
+    @classmethod
+    def of(cls, block: LabelledBlock, bounds: Bounds, rows: Ints) -> "Visits":
+        targets = block.take(rows)
+        return cls(rows, targets, bounds.wanted(targets.space, targets.groups))
+
+    def sums(self, clusters: Clusters) -> Floats:
+        return clusters.sums(self.targets.space, self.wanted)
+
+    def widths(self, sums: Floats, sizes: Floats) -> Widths:
+        return self.targets.widths(np.where(self.wanted, sums, np.inf), sizes)
+
+
+def _score_piece(job: tuple[LabelledBlock, Bounds, Clusters, Floats], rows: Ints) -> Widths:
+    block, bounds, clusters, own = job
+    visits = Visits.of(block, bounds, rows)
+    known = np.flatnonzero(~np.isnan(own[rows]))
+    cells = visits.targets.groups.codes[0, known], known
+    unknown = visits.wanted.copy()
+    unknown[cells] = False
+    sums = clusters.sums(visits.targets.space, unknown)
+    sums[cells] = own[rows[known]]
+    return visits.widths(sums, bounds.moments.sizes)
+
+
+def moments_of(block: LabelledBlock, k: int) -> ClusterMoments:
+    """Those of the `k` clusters, without the noise."""
+    every = ClusterMoments.of(block.space, block.groups)
+    return ClusterMoments(every.sizes[:k], every.anchors[:k], every.offsets[:k], every.scatter[:k])
+
+
+class _SecondPass(NamedTuple):
+    covariances: Floats | None
+    trial: LabelledBlock
+
+
+def _second_pass(
+    block: LabelledBlock, moments: ClusterMoments, paying: bool, stride: int
+) -> _SecondPass:
+    clustered = np.flatnonzero(block.groups.codes[0] < len(moments.sizes))
+    # At random, since labels that repeat in turn would defeat a stride.
+    tried = np.random.default_rng(0).choice(clustered, -(-len(clustered) // stride), replace=False)
+    sums = covariance_sums(block.space, block.groups, moments) if paying else None
+    return _SecondPass(sums, block.take(tried))
+
+
+def _add(first: _SecondPass, second: _SecondPass) -> _SecondPass:
+    parts = [part.covariances for part in (first, second) if part.covariances is not None]
+    total = reduce(np.add, parts) if parts else None
+    return _SecondPass(total, LabelledBlock.join(first.trial, second.trial))

@@ -1,0 +1,78 @@
+"""Chosen rows, scored exactly against all rows, in memory or on Dask."""
+
+import operator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from clustervet.compute.blocks import Blocks
+from clustervet.distances.tiles import Sources, sum_tiles, sums_between
+from clustervet.measures.silhouette import LabelledRows
+from clustervet.measures.silhouette_blocks import LabelledBlock
+from clustervet.measures.silhouette_dask import DistributedRows
+from clustervet.measures.widths import Widths
+from clustervet.types import (
+    Floats,
+    Ints,
+)
+
+
+class Sample(NamedTuple):
+    rows: Ints
+    clusters: Ints
+    values: Floats
+    a: Floats
+    b: Floats
+    neighbor: Ints
+
+    @classmethod
+    def of(cls, rows: Ints, clusters: Ints, widths: Widths) -> "Sample":
+        return cls._make([rows, clusters, *(field[0] for field in widths)])
+
+
+def score_in_memory(rows: LabelledRows, sources: Sources, clusters: Ints, ranks: Ints) -> Sample:
+    """`ranks` count the rows of their `clusters` in input order."""
+    chosen = sources.order[sources.starts[clusters] + ranks]
+    pieces, _ = sum_tiles(sources, rows.scorer, chosen, "Silhouette sample")
+    place = pd.Index(chosen).get_indexer
+    widths = Widths.join(((place(part), piece) for part, piece in pieces), 1, len(chosen))
+    return Sample.of(rows.kept[chosen], clusters, widths)
+
+
+def score_distributed(remote: DistributedRows, clusters: Ints, ranks: Ints) -> Sample:
+    """Two passes: one fetches the sampled rows, and one measures them against every partition."""
+    counts = remote.counts()
+    # Number all rows by cluster, then by partition, then in input order.
+    ends = np.cumsum(counts.T).reshape(counts.T.shape)
+    starts = ends - counts.T
+    numbers = starts[clusters, 0] + ranks
+    homes = np.searchsorted(ends.ravel(), numbers, "right") % len(counts)
+    asked = [np.flatnonzero(homes == home) for home in range(len(counts))]
+    requests = [(clusters[at], (numbers - starts[clusters, homes])[at]) for at in asked]
+    fetched = remote.blocks.collect(_fetch, Blocks(requests, True))
+
+    order = np.concatenate(asked)
+    within = np.concatenate([rows for rows, _ in fetched])
+    sample = LabelledBlock.join(*(block for _, block in fetched))
+    same_rows = [np.where(homes[order] == home, within, -1) for home in range(len(counts))]
+    parts = remote.blocks.map(_sums_to_sample, sample.sorted(), Blocks(same_rows, True))
+    widths = sample.widths(parts.merge(operator.add).gather()[0], remote.sizes)
+    rows = np.cumsum([0, *remote.lengths])[homes[order]] + within
+    scored = Sample.of(rows, clusters[order], widths)
+    return Sample._make(field[np.argsort(order)] for field in scored)
+
+
+def _fetch(
+    block: LabelledBlock | None, request: tuple[Ints, Ints]
+) -> tuple[Ints, LabelledBlock | None]:
+    clusters, ranks = request
+    if block is None:
+        return ranks, None
+    order, _ = block.groups.cells()
+    rows = order[np.searchsorted(block.groups.codes[0, order], clusters) + ranks]
+    return rows, block.take(rows)
+
+
+def _sums_to_sample(block: LabelledBlock | None, sample: Sources, same_row: Ints) -> Floats | float:
+    return 0.0 if block is None else sums_between(block.sorted(), sample, same_row)
