@@ -18,7 +18,11 @@ _ROWS_AT_ONCE = 2048
 _FEWEST_ROWS = 3
 # A word that this many different texts share gives none of them away.
 _FEWEST_TEXTS = 5
-_PERSONAL = re.compile(r"[@\d]|://|www\.")
+# Numbers and addresses, and names: words with a capital that begin no sentence, or follow a title.
+_PERSONAL = re.compile(
+    r"(?<!\S)\S*?(?:[@\d]|://|www\.)\S*|(?:(?<=[^\s.!?] )|(?<=[DM]r\. )|(?<=Ms\. )|(?<=Mrs\. ))"
+    r"[A-ZÀ-Þ][a-zß-ÿ]\S*"
+)
 
 
 def is_word(name: str) -> bool:
@@ -64,14 +68,14 @@ class Markers:
     def of_texts(cls, columns: pd.DataFrame, *, discreet: bool) -> Self | None:
         """Whether each row's texts have each word, but for the commonest English ones.
 
-        If `discreet`, only words that many texts share, and none from a number or an address.
+        If `discreet`, only words that many texts share, and no number, address or name.
         """
         cells = columns.astype(object).where(columns.notna(), "").map(str).to_numpy()
         codes, texts = pd.factorize(np.array([" ".join(row) for row in cells], object))
         if discreet:
             if len(texts) < _FEWEST_TEXTS:
                 return None
-            texts = [" ".join(w for w in t.split() if not _PERSONAL.search(w)) for t in texts]
+            texts = [_PERSONAL.sub(" ", text) for text in texts]
         from sklearn.feature_extraction.text import CountVectorizer
 
         fewest = _FEWEST_TEXTS if discreet else 1

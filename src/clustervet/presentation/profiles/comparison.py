@@ -20,6 +20,8 @@ from clustervet.wording import counted
 # The short table has so many columns, or fewer where many clusters make it go on below.
 _COLUMNS, _COLUMNS_OF_MANY, _MANY = 8, 5, 12
 _LEVELS = 3
+# With more clusters, the terminal has no room left for the share explained.
+_BESIDE_EXPLAINED = 5
 # So many standard deviations get the deepest shade.
 _DEEPEST = 2.0
 # The short table gives a median that lies this many standard deviations from its mean.
@@ -59,6 +61,11 @@ def tables(shown: Shown) -> list[Table]:
     return [first, whole] if full or not shown.on_page else [first]
 
 
+def _by_markers(shown: Shown) -> bool:
+    profiles = shown.profiles
+    return bool(profiles.panel & profiles.forming if profiles.formed.any() else profiles.panel)
+
+
 def _leading(shown: Shown, ranked: list[str]) -> list[str]:
     """The columns that drive the clusters most, or in a wide table each cluster's best markers."""
     profiles, most = shown.profiles, _COLUMNS if len(shown.places) <= _MANY else _COLUMNS_OF_MANY
@@ -66,7 +73,7 @@ def _leading(shown: Shown, ranked: list[str]) -> list[str]:
         [profiles.traits[place][0] for place in marked_places(profiles, row, only_forming=True)]
         for row in shown.places
     ]
-    if profiles.panel & profiles.forming or not profiles.formed.any():
+    if _by_markers(shown):
         marks = [
             profiles.markers.get(label) or own
             for label, own in zip(shown.labels, marks, strict=True)
@@ -109,9 +116,8 @@ def _lines(shown: Shown, places: list[int], *, brief: bool) -> Iterator[_Line]:
 
 def _sizes(shown: Shown) -> list[_Line]:
     profiles = shown.profiles
-    rows, sizes, shares = (
-        np.append(each, each.sum()) for each in (profiles.rows, profiles.sizes, profiles.shares)
-    )
+    rows, sizes = (np.append(each, each.sum()) for each in (profiles.rows, profiles.sizes))
+    shares = np.append(profiles.shares, 1)
     counts = _Line("rows", rows, [f"{count:,}" for count in rows.tolist()])
     if profiles.weights is None:
         return [counts, _Line("share of rows", shares, as_shares(shares))]
@@ -150,17 +156,18 @@ def _table(
     columns.append(column(ALL_ROWS, -1))
     caption = shown.rest
     if traits:
-        columns.append(cells.shares("explained", [line.explained for line in lines]))
         order = (
             "Each cluster's markers come in turn"
-            if profiles.panel & profiles.forming and not name
-            else "Those that drive the clusters most come first"
+            if _by_markers(shown) and not name
+            else "The columns that drive the clusters most come first"
         )
         caption += (
             "Means and shares in the table's own units, marked where they lie well above or below "
-            "those of all rows. Explained is the part of a column's variation that lies between "
-            f"the clusters. {order}.{more}"
+            f"those of all rows. {order}.{more}"
         )
+        if name or shown.on_page or len(shown.places) <= _BESIDE_EXPLAINED:
+            columns.append(cells.shares("explained", [line.explained for line in lines]))
+            caption += " Explained is the part of a column's variation that lies between clusters."
         if any(line.title.endswith(", median") for line in traits):
             caption += shown.estimated("medians", "Medians are")
     return Table(columns, (caption + shown.weighted).strip(), name=name, folded=folded)

@@ -11,7 +11,7 @@ from clustervet.wording import counted, listed
 
 _TITLE = "Columns that did not form the clusters"
 _ALARM, _SMALLEST = 0.05, 0.001
-_LINES, _FIGURES_OF_LINE = 12, 6
+_LINES, _FIGURES_OF_LINE = 16, 6
 
 
 def blocks(shown: Shown) -> list[Block]:
@@ -39,17 +39,28 @@ def _mirrors(frame: pd.DataFrame) -> pd.Series:
     return mirrors
 
 
+def _clearest(every: pd.DataFrame, most: int) -> pd.DataFrame:
+    """Whole columns: the first, then the clearest. Of many levels, those a cluster is rich in."""
+    columns = every.groupby("column", sort=False)
+    rich = (every["lift"] > 1) & (every["p_value"] < _ALARM)
+    wanted = rich | (columns["level"].transform("nunique") < 2)
+    # The first holds the known classes, if there are any.
+    strength = columns["p_value"].transform("min").where(columns.ngroup() > 0, -1)
+    keys = every["p_value"], columns.ngroup(), strength, ~wanted
+    order = np.lexsort(keys)[: min(most, wanted.sum() or most)]
+    last = every["column"].iloc[order[-1]]
+    chosen = every.iloc[np.sort(order)]
+    cut = (chosen["column"] == last).sum() < (wanted & (every["column"] == last)).sum()
+    return chosen[chosen["column"] != last] if cut and chosen["column"].nunique() > 1 else chosen
+
+
 def _table(
     shown: Shown, every: pd.DataFrame, most: float, name: str = "", folded: str = ""
 ) -> Table:
     some, left_out = every, ""
     if len(every) > most:
-        # Each column has its turn, so that one with many levels does not take all the lines.
-        ordered = every.sort_values("p_value", kind="stable")
-        turn = ordered.groupby("column", sort=False).cumcount() // len(shown.places)
-        order = np.lexsort((turn, ~(ordered["p_value"] < _ALARM)))
-        some = ordered.iloc[order[: int(most)]].sort_index()
-        left_out = f"The {len(some):,} clearest of {len(every):,} comparisons. "
+        some = _clearest(every, int(most))
+        left_out = f"Shown: {len(some):,} of {len(every):,} comparisons. "
     figures = ["value", "low", "high", "overall"]
     texts = np.empty((len(some), len(figures)), object)
     titles = [
@@ -93,7 +104,7 @@ def _caption(shown: Shown) -> str:
     )
     if untested := shown.profiles.untested:
         reasons = listed((f"{name}, which {reason}" for name, reason in untested.items()), 3)
-        caption += f" A test would be circular for {reasons}."
+        caption += f" A test could be circular for {reasons}."
     if shown.weighted:
         caption += f"{shown.weighted} Intervals and tests allow for the unequal weights."
     return caption
