@@ -1,10 +1,11 @@
 """The exact silhouette. Every row's value is compared where the peer gives it."""
 
+import time
 from functools import partial
 
 import numpy as np
 import pandas as pd
-from harness import Case, blobs, close, in_r
+from harness import Case, Timed, blobs, close, in_r
 
 import clustervet as cv
 
@@ -46,6 +47,33 @@ def euclidean(rows, columns, k, target=1.0, note="", **shape):
     name = f"silhouette, {rows:,} × {columns:,}, k = {k:,}{note}"
     data = partial(blobs, rows, columns, k, **shape)
     return Case(name, data, ours, peers, target, same(1e-6), work)
+
+
+def a_tenth_times_100(X, labels):
+    """All rows would take minutes. The answer is the first rows', from the definition."""
+    from scipy.spatial.distance import cdist
+    from sklearn.metrics import silhouette_samples
+
+    start = time.perf_counter()
+    silhouette_samples(X[: len(X) // 10], labels[: len(X) // 10])
+    seconds = 100 * (time.perf_counter() - start)
+    sums = np.array([np.bincount(labels, cdist([row], X)[0]) for row in X[:500]])
+    own, sizes = (np.arange(500), labels[:500]), np.bincount(labels)
+    a = sums[own] / (sizes[labels[:500]] - 1)
+    sums[own] = np.inf
+    b = (sums / sizes).min(axis=1)
+    return Timed(seconds, (b - a) / np.maximum(a, b))
+
+
+def large(columns, k, target, note="", **shape):
+    return Case(
+        f"silhouette, 200,000 × {columns}, k = {k}{note}",
+        partial(blobs, 200_000, columns, k, **shape),
+        ours,
+        {"scikit-learn (a tenth of the rows, times 100)": a_tenth_times_100},
+        target,
+        lambda mine, first: close(1e-6)(mine[: len(first)], first),
+    )
 
 
 def by_metric(name, data, metric, target=1.0, tolerance=1e-6):
@@ -105,6 +133,9 @@ CASES = [
     euclidean(20_000, 16, 8, 20),
     euclidean(20_000, 128, 8, 10),
     euclidean(10_000, 768, 8, 2.5),
+    large(2, 12, 300, ", touching", spread=1.5),
+    large(16, 20, 120),
+    large(16, 20, 120, ", touching", spread=6),
     by_metric("20,000 × 16, Manhattan", partial(blobs, 20_000, 16, 8), "manhattan", 100),
     by_metric("20,000 × 16, cosine", partial(blobs, 20_000, 16, 8), "cosine", 100),
     Case(

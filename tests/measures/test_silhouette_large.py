@@ -1,18 +1,20 @@
 """The shortcuts of large tables, forced on small ones and checked against the definition."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from direct_silhouette import direct_silhouette, groups
 from scipy.spatial.distance import cdist
 
 import clustervet as cv
-from clustervet.distances import far_field_kernels, pruned
+from clustervet.distances import far_field_kernels, pruned, tails
 from clustervet.distances.far_field import Tree
 from clustervet.distances.points import Points
 from clustervet.measures import silhouette_pruned
 from clustervet.measures.silhouette import LabelledRows, silhouettes
 
-ROWS = 1500
+ROWS = 1800
 
 
 @pytest.fixture
@@ -37,7 +39,7 @@ def awkward(shape, columns):
     elif shape == "huge offset":
         X += 1e12
     elif shape == "lopsided":
-        labels = np.where(np.arange(ROWS) < 1400, 0, labels)
+        labels = np.where(np.arange(ROWS) < ROWS - 100, 0, labels)
     elif shape == "long tails":
         X += rng.standard_cauchy(X.shape) ** 3
     elif shape == "shells":
@@ -72,6 +74,34 @@ def test_pruning_keeps_every_row_exact(shortcuts, shape, columns):
     for row in np.flatnonzero(result.neighbor != expected.neighbor):
         tied = cdist(X[[row]], X[labels == result.neighbor[row]]).mean()
         assert tied == pytest.approx(expected.b[row], rel=1e-7)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_narrowest_bounds_hold_every_mean_distance(shape):
+    X, labels = awkward(shape, 12)
+    weights = np.random.default_rng(0).exponential(size=ROWS)
+    rows = LabelledRows(X, [labels], "euclidean", None, weights)
+    bounds, block = rows.prunings[0].bounds, rows.block()
+    if bounds.covariances is not None:
+        sums = tails.product_sums(block.space, block.groups, bounds.moments, bounds.covariances)
+        bounds = replace(bounds, excesses=tails.excesses(sums))
+    members = (labels[:, None] == np.unique(labels)) * weights[:, None]
+    means = (cdist(X, X) @ members / members.sum(axis=0)).T
+    for cluster in np.flatnonzero(bounds.is_large):
+        low, high = np.sqrt(bounds._narrowed(X, cluster, bounds.covariances[cluster]))
+        assert (low <= means[cluster] * (1 + 1e-9)).all()
+        assert (high >= means[cluster] * (1 - 1e-9)).all()
+    means[block.groups.codes[0], np.arange(ROWS)] = np.inf
+    assert bounds.wanted(block.space, block.groups)[means.argmin(axis=0), np.arange(ROWS)].all()
+
+
+@pytest.mark.parametrize("on_dask", [False, True])
+def test_a_third_pass_rules_out_more(shortcuts, monkeypatch, on_dask):
+    X, labels = groups(4400, 16, 8, apart=0.7)
+    before = LabelledRows(X, [labels], "euclidean", None).work()
+    monkeypatch.setattr(tails, "tail_work", lambda *_: 0)
+    assert LabelledRows(X, [labels], "euclidean", None).work() < before
+    assert_exact(cv.silhouette(lazy(X) if on_dask else X, labels), direct_silhouette(X, labels))
 
 
 @pytest.mark.parametrize("columns", [2, 6])

@@ -15,6 +15,7 @@ from clustervet.errors import InputError
 from clustervet.measures.sampling import Estimate, least_sample, sample_until
 from clustervet.measures.silhouette import LabelledRows, Silhouette
 from clustervet.measures.silhouette_dask import DistributedRows
+from clustervet.measures.silhouette_pruned import least_work
 from clustervet.measures.silhouette_result import plot_silhouette
 from clustervet.measures.silhouette_sample import Sample, score_distributed, score_in_memory
 from clustervet.results import Result
@@ -140,12 +141,13 @@ def _labelled(
 
 
 def _is_cheap(rows: _Rows) -> bool:
-    if not rows.euclidean_columns:
+    if not (columns := rows.euclidean_columns):
         return False
     estimating = sum(each.sum() * (least_sample(len(each)) + 1000) for each in rows.cluster_rows)
-    return rows.work() <= max(
-        CHEAP_PAIRS / pair_cost(rows.euclidean_columns), _WORTH_OF_EXACT * float(estimating)
-    )
+    limit = max(CHEAP_PAIRS / pair_cost(columns), _WORTH_OF_EXACT * float(estimating))
+    # A close prediction takes passes over the rows, so hopeless cases are known by their sizes.
+    least = sum(least_work(each, columns) for each in rows.cluster_rows)
+    return min(least, float(rows.cluster_rows[0].sum()) ** 2 / 2) <= limit and rows.work() <= limit
 
 
 def _estimate(

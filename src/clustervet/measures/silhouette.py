@@ -191,8 +191,12 @@ class LabelledRows:
             hopeful = (
                 sum(pruned.least_work(counts, columns) for counts in self.cluster_rows) < limit
             )
-            if hopeful and (work := sum(each.work() for each in self.prunings)) < limit:
-                return work, self.prunings
+            prunings = [
+                each.narrowed(Blocks([self.block(at)], False))
+                for at, each in enumerate(self.prunings if hopeful else [])
+            ]
+            if prunings and (work := sum(each.work() for each in prunings)) < limit:
+                return work, prunings
         return every, []
 
     def silhouettes(self) -> list[Silhouette]:

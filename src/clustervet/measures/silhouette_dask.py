@@ -142,9 +142,10 @@ class DistributedRows:
         """The work in pairs of rows, and the pruning if it is worth using."""
         every = float(sum(self.lengths)) ** 2
         if sum(self.lengths) >= pruned.LEAST_ROWS and self.pruning is not None:
-            work = self.pruning.work(len(self._spans(trees=self._has_trees)))
+            pruning = self.pruning.narrowed(self.filled)
+            work = pruning.work(len(self._spans(trees=self._has_trees)))
             if work < pruned.WORTH_IT * every:
-                return work, self.pruning
+                return work, pruning
         return every, None
 
     @property

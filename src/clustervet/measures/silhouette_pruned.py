@@ -1,6 +1,6 @@
 """The Euclidean silhouette from each row's own cluster and the few that may be its neighbour."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from clustervet.compute.blocks import Blocks
 from clustervet.compute.parallel import distribute, one_blas_thread
+from clustervet.distances import tails
 from clustervet.distances.bounds import Bounds, covariance_sums, covariances_pay
 from clustervet.distances.moments import ClusterMoments
 from clustervet.distances.pruned import Clusters, has_far_field, predicted_work
@@ -35,11 +36,12 @@ def least_work(counts: Ints, columns: int) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Pruning:
-    """`visitors` foretells how many rows of other clusters will want each cluster."""
+    """`visitors` foretells, from the `trial` rows, how many outsiders will want each cluster."""
 
     bounds: Bounds
     counts: Floats
     visitors: Floats
+    trial: LabelledBlock
 
     @classmethod
     def of(cls, blocks: Blocks, counts: Ints, columns: int) -> "Pruning":
@@ -50,10 +52,28 @@ class Pruning:
             stride, paying = -(-rows // _TRIAL_ROWS), covariances_pay(rows, columns, k)
             second = blocks.map(_second_pass, moments, paying, stride).merge(_add).gather()[0]
             bounds = Bounds.of(moments, second.covariances, counts)
-            trial = second.trial
-            wanted = bounds.wanted(trial.space, trial.groups)
-        wanted &= np.arange(k)[:, None] != trial.groups.codes[0]
-        return cls(bounds, counts.astype(float), wanted.mean(axis=1) * rows)
+            return cls.tried(bounds, counts.astype(float), second.trial)
+
+    @classmethod
+    def tried(cls, bounds: Bounds, counts: Floats, trial: LabelledBlock) -> "Pruning":
+        wanted = bounds.wanted(trial.space, trial.groups)
+        wanted &= np.arange(len(counts))[:, None] != trial.groups.codes[0]
+        return cls(bounds, counts, wanted.mean(axis=1) * counts.sum(), trial)
+
+    def narrowed(self, blocks: Blocks) -> "Pruning":
+        """With a third pass, where that is likely to save more than it costs."""
+        bounds, rows, visits = self.bounds, self.counts.sum(), self.visitors.sum()
+        # Each row needs one visit. Narrower bounds spare about half of the others.
+        spared = self.visitors @ self.counts * (1 - rows / max(visits, rows)) / 2
+        k, columns = bounds.moments.anchors.shape
+        cost = tails.tail_work(columns, k, int(rows))
+        # Where most clusters are candidates, their means differ too little for any bound.
+        if not bounds.is_large.any() or spared < 1.5 * cost or visits > rows * k / 2:
+            return self
+        with one_blas_thread():
+            sums = blocks.map(_third_pass, bounds).merge(np.add).gather()[0]
+            bounds = replace(bounds, excesses=tails.excesses(sums))
+            return self.tried(bounds, self.counts, self.trial)
 
     def work(self, blocks: int = 1) -> float:
         """In pairs of rows, if the table is held in this many blocks."""
@@ -131,6 +151,19 @@ def _second_pass(
     tried = np.random.default_rng(0).choice(clustered, -(-len(clustered) // stride), replace=False)
     sums = covariance_sums(block.space, block.groups, moments) if paying else None
     return _SecondPass(sums, block.take(tried))
+
+
+def _third_pass(block: LabelledBlock, bounds: Bounds) -> Floats:
+    """It costs enough to share out, in a fixed number of parts."""
+    order, _ = block.groups.cells()
+    parts = [rows for rows in np.array_split(order, 8) if len(rows)]
+    return reduce(np.add, distribute(_product_sums, (block, bounds), parts))
+
+
+def _product_sums(job: tuple[LabelledBlock, Bounds], rows: Ints) -> Floats:
+    block, bounds = job[0].take(rows), job[1]
+    assert bounds.covariances is not None
+    return tails.product_sums(block.space, block.groups, bounds.moments, bounds.covariances)
 
 
 def _add(first: _SecondPass, second: _SecondPass) -> _SecondPass:
