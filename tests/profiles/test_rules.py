@@ -1,5 +1,7 @@
 """A rule runs on the user's own table, and gives the precision and coverage that it claims."""
 
+from tokenize import TokenError
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -48,12 +50,10 @@ NAMES = [
     "max HR",
     "a > 120",
     "class",
-    "it's",
     'say "x"',
     "a@b",
     "é",
     "価格 円",
-    "x²",
     "index",
     "2020",
 ]
@@ -67,10 +67,16 @@ def test_any_column_name(profiled, rng, group, name):
     assert found.rules[["precision", "coverage"]].min(axis=None) > 0.98
 
 
-@pytest.mark.parametrize("name", ["a\nb", "µg", "a`b", "a#b", 0, "inf"])
+@pytest.mark.parametrize("name", ["a\nb", "µg", "a`b", "a#b", 0, "inf", "it's", "x²"])
 def test_a_name_that_pandas_may_not_take_never_breaks_a_rule(profiled, rng, group, name):
     table = pd.DataFrame({name: rng.normal(9 * group), "other": rng.normal(4 * group)})
-    check(profiled(table, group), table, group)
+    found = profiled(table, group)
+    check(found, table, group)
+    try:
+        table.query(f"`{name}` > 4 and `{name}` < 14")
+    except (SyntaxError, NameError, KeyError, ValueError, TokenError):
+        return
+    assert found.rules.loc[1, ["precision", "coverage"]].tolist() == [1, 1]
 
 
 def with_gaps(values, gap=None):

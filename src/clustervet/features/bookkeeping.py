@@ -11,7 +11,7 @@ from clustervet.features.sample import Rows
 from clustervet.features.survey import Survey
 
 METADATA = "metadata of a survey export"
-WEIGHT = "a survey weight"
+WEIGHT = "a survey weight, not applied"
 LABELLING = "another clustering"
 
 # Names are matched in lower case, without spaces and signs. These betray an export of Qualtrics,

@@ -33,7 +33,9 @@ class Principal:
         """
         means, variances, axes = _decomposed(between)
         floor = max(-variances[0], _ROUNDING * variances[-1])
-        count = int(np.clip((variances > floor).sum(), min(2, (variances > 0).sum()), MOST_AXES))
+        count = int(
+            np.clip((variances > floor).sum(), min(2, int((variances > 0).sum())), MOST_AXES)
+        )
         if not count:
             return cls(means, np.zeros((len(means), 1)))
         variances, axes = variances[::-1][:count], axes[:, ::-1][:, :count]

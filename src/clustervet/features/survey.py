@@ -189,8 +189,8 @@ def _survey_texts(column: pd.Series) -> Survey:
         censored = np.isin(codes, places)
         found = replace(found, censored=int(censored.sum()), first_censored=texts.iloc[places[0]])
         present &= ~censored
-    rows = np.flatnonzero(missing & present)[:_STRAYS]
-    strays = [(int(row), str(texts.iloc[codes[row]])) for row in rows]
+    first = np.flatnonzero(missing & present)[:_STRAYS]
+    strays = [(int(row), str(texts.iloc[codes[row]])) for row in first]
     return _with_numbers(replace(found, strays=strays), numbers[~missing])
 
 

@@ -26,6 +26,7 @@ _TYPICAL = 3
 _CELLS_AT_ONCE = 2**20
 # From this many measurements on, each cluster is shown by its own few.
 _PANEL = 50
+_MOST_CLASSES = 100
 
 
 def profiles(
@@ -98,7 +99,8 @@ def _with_classes(data: Prepared, name: str, classes: PerRow) -> tuple[Blocks, l
     blocks = data.in_blocks(classes)
     frames = blocks.map(lambda values: pd.DataFrame({name: values}))
     found = survey(frames, [name], [name], frames.map(lambda _: ALL))[0][name]
-    if len(levels := tuple(replace(found, match_case=True).levels)) < 2:
+    levels = tuple(replace(found, match_case=True).levels)
+    if not 2 <= len(levels) <= _MOST_CLASSES:
         return data.parts, []
     return data.parts.map(_beside, data.keep, blocks, name), [Column(name, "ordinal", levels)]
 

@@ -92,7 +92,7 @@ class Levels:
         holds[1][:, order[::-1]] = np.arange(len(order)) < counts[:, None]
         holds[1] = 1 - holds[1]
         costs = _PER_LEVEL * np.concatenate([counts - 1, counts - 0.5])
-        return Options(holds.reshape(-1, len(everyone)), costs)
+        return Options(holds.reshape(-1, len(everyone)), costs.astype(np.float64))
 
     def spell(self, holds: Array) -> str:
         listed = [
@@ -107,7 +107,8 @@ def subject(column: Column, rows: Members) -> Cuts | Levels | None:
     """The column as a rule can speak of it. None where pandas cannot, as of a name with a tab."""
     frame = rows.frame[[column.name]]
     cells, name = frame.iloc[:, 0], _quoted(column.name)
-    if _evaluated(frame, name) is None:
+    # Twice, since pandas 2 pairs up the quotation marks of two names.
+    if _evaluated(frame, f"{name}.isna() & {name}.isna()") is None:
         return None
     # Numbers that stand for a few levels keep their order, unless they are a category's codes.
     ordered = column.kind != "category" and cells.dtype.kind in "iuf" and len(column.levels) != 2

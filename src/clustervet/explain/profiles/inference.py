@@ -47,8 +47,9 @@ def rate_tests(sums: Sums) -> Floats:
     rows = [np.rint(np.nan_to_num(effective_rows(side, overall))) for side in sides]
     hits = [np.rint(n * np.nan_to_num(side.mean)) for n, side in zip(rows, sides, strict=True)]
     cells = np.stack([*hits, *rows], axis=-1).astype(np.int64)
-    found = [_fisher(*cell) for cell in cells.reshape(-1, 4).tolist()]
-    return np.array(found, np.float64).reshape(cells.shape[:-1])
+    distinct, places = np.unique(cells.reshape(-1, 4), axis=0, return_inverse=True)
+    found = np.array([_fisher(*cell) for cell in distinct.tolist()], np.float64)
+    return found[places].reshape(cells.shape[:-1])
 
 
 def _fisher(hits: int, other_hits: int, rows: int, other_rows: int) -> float:

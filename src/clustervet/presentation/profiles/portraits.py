@@ -53,7 +53,7 @@ def rules(shown: Shown) -> list[Block]:
         for place in shown.places
     ]
     described = TableColumn("what sets it apart", words, "prose")
-    sheet = (
+    sheet: list[Block] = (
         [Table([*columns, described], folded="In words", name="Rules")] if not shown.on_page else []
     )
     if not found["rule"].any():
