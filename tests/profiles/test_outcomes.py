@@ -90,7 +90,7 @@ def test_no_p_value_for_classes_or_a_finer_column_that_a_feature_restates(
 ):
     customers["decade"], customers["rich"] = customers["age"] // 10, customers["balance"] > 55_000
     found = profiled(customers, group, truth="rich", columns=[*FORMING, "decade"], describe="age")
-    assert found.untested == {"rich": "restates 'balance'", "age": "restates 'decade'"}
+    assert found.untested == {"rich": "can be read off 'balance'", "age": "determines 'decade'"}
 
 
 def test_no_p_value_for_the_total_of_many_answers(profiled, rng, group):

@@ -1,5 +1,6 @@
 """A rule runs on the user's own table, and gives the precision and coverage that it claims."""
 
+from itertools import combinations
 from tokenize import TokenError
 
 import numpy as np
@@ -91,6 +92,7 @@ CELLS = {
     "far from 0": lambda x, g: 1e9 + x / 10,
     "text numbers": lambda x, g: [f"{v:.2f}" for v in x],
     "stray words": lambda x, g: with_gaps([f"{v:.2f}" for v in x], "unknown"),
+    "below a limit": lambda x, g: ["<21" if v < 21 else f"{v:.2f}" for v in x],
     "money": lambda x, g: [f"${100 * v:,.0f}" for v in x],
     "missing codes": lambda x, g: with_gaps(x.round(), -999),
     "durations": lambda x, g: pd.to_timedelta(x, unit="min"),
@@ -123,6 +125,16 @@ def test_flags(profiled, rng, dtype):
     table = pd.DataFrame({"flag": pd.Series(group).astype(dtype), "x": rng.normal(size=100)})
     rules = profiled(table, group, columns=list(table)).rules["rule"].tolist()
     assert rules == [f"flag == {v}" for v in ((0, 1) if dtype is int else (False, True))]
+
+
+def test_no_condition_is_needless(profiled, rng):
+    for _ in range(15):
+        table = pd.DataFrame(rng.normal(size=(150, 3)), columns=list("abc"))
+        group = np.digitize(table["a"] + table["b"], [-0.7, 0.7])
+        for rule in profiled(table, group).rules["rule"]:
+            parts = rule.split(" and ")
+            for fewer in combinations(parts, len(parts) - 1) if len(parts) > 1 else ():
+                assert len(table.query(" and ".join(fewer))) > len(table.query(rule))
 
 
 def test_hours_wrap_around_midnight(profiled, rng):

@@ -18,7 +18,7 @@ _SPARE_ROWS = 10
 
 
 def entangled(features: list[Column], others: list[Column], sample: Floats) -> dict[Hashable, str]:
-    """Those of the `others` that restate features, or that a feature restates, and with which.
+    """Those of the `others` that restate features, or that a feature restates, each with how.
 
     `sample` has the values of the features, and then of the others.
     """
@@ -29,25 +29,23 @@ def entangled(features: list[Column], others: list[Column], sample: Floats) -> d
     ]
     design = np.hstack(coded[:count])
     starts = np.cumsum([0, *(each.shape[1] for each in coded[: count - 1])])
-    sources: dict[int, str] = {}
+    reasons: dict[int, str] = {}
     for place in range(count, len(columns)):
         closeness = np.maximum.reduceat(np.abs(design.T @ coded[place]).max(axis=1), starts)
         for near in np.argsort(-closeness, kind="stable")[:_CLOSEST].tolist():
             pair = [(columns[at], sample[:, at]) for at in (near, place)]
-            if (
-                closeness[near] > 1 - 1e-9
-                or _tells(*pair[0], *pair[1])
-                or _tells(*pair[1], *pair[0])
-            ):
-                sources.setdefault(place, names[near])
+            if closeness[near] > 1 - 1e-9 or _tells(*pair[0], *pair[1]):
+                reasons.setdefault(place, f"can be read off {names[near]}")
+            elif _tells(*pair[1], *pair[0]):
+                reasons.setdefault(place, f"determines {names[near]}")
     numeric = [p for p, column in enumerate(columns) if not column.levels and coded[p].any()]
-    if left := [place for place in numeric if place >= count and place not in sources]:
+    if left := [place for place in numeric if place >= count and place not in reasons]:
         for place, terms in _in_formulas(sample, [p for p in numeric if p < count] + left, count):
-            sources.setdefault(place, listed(names[term] for term in terms))
+            reasons.setdefault(place, f"follows from {listed(names[t] for t in terms)}")
         for place in left:
             if _is_weighted_sum(design, sample[:, :count], sample[:, place]):
-                sources.setdefault(place, "the columns")
-    return {columns[place].name: f"restates {source}" for place, source in sources.items()}
+                reasons.setdefault(place, "is a weighted sum of the columns")
+    return {columns[place].name: reason for place, reason in reasons.items()}
 
 
 def _standardised(column: Column, values: Floats) -> Floats:

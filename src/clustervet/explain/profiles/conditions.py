@@ -11,6 +11,7 @@ import pandas as pd
 from clustervet.clustering.rule_fitting import FEWEST_IN_CELL
 from clustervet.explain.profiles.members import Members
 from clustervet.features.recipe import Column
+from clustervet.features.values import Reading, read_numbers
 from clustervet.types import Array, Floats, Ints
 
 # A column is cut in about twice this many places.
@@ -23,6 +24,7 @@ _NUMBER_IN_TEXT = (
     ".astype('str').str.replace(',', '').str.extract('(-?[0-9]*[.]?[0-9]+)', expand=False)"
     ".astype('float')"
 )
+_PER_EXTRACTION = 0.04
 _AGREEING = 0.9
 
 
@@ -114,14 +116,16 @@ def subject(column: Column, rows: Members) -> Cuts | Levels | None:
     ordered = column.kind != "category" and cells.dtype.kind in "iuf" and len(column.levels) != 2
     if column.levels and not ordered:
         return _levels(name, frame)
-    meant = None if column.levels or column.period else column.read(frame)
+    # As in a query, a code for "missing" is its number, and <5 is 5.
+    meant = read_numbers(cells, Reading(censored="limit"))
+    known = ~np.isnan(meant)
     for operand in _as_numbers(name, cells, rows.complete):
         if (found := _evaluated(frame, operand)) is None:
             continue
         values = found.to_numpy(np.float64, na_value=np.nan)
-        if meant is None or np.isclose(values, meant)[~np.isnan(meant)].mean() >= _AGREEING:
+        if np.isclose(values, meant).sum() >= _AGREEING * known.sum():
             return _cuts(operand, values, wraps=bool(column.period))
-    return _levels(name, frame)
+    return None if column.kind == "measurement" else _levels(name, frame)
 
 
 def _quoted(name: Hashable) -> str:
@@ -144,8 +148,9 @@ def _as_numbers(name: str, cells: pd.Series, complete: bool) -> Iterator[str]:
     elif cells.dtype.kind == "m":
         yield f"{name}.dt.total_seconds()"
     else:
-        # A word in a row that was not sampled would make this one fail.
-        yield from [f"{name}.astype('float')"] if complete else []
+        # A word in a row that was not sampled would make the short ones fail.
+        short = ("", ".str.strip('<>$€£%')") if complete else ()
+        yield from (f"{name}{cleaning}.astype('float')" for cleaning in short)
         yield name + _NUMBER_IN_TEXT
 
 
@@ -207,6 +212,7 @@ def _cuts(operand: str, values: Floats, *, wraps: bool) -> Cuts | None:
     above, below, places = ends[0, :, None], ends[1, :, None], np.arange(len(kept) + 2)
     holds = ((above >= 0) & (places > above) | (places <= below)) & (places <= len(kept))
     costs = _PER_DIGIT * np.append(digits.min(axis=0), 0)[ends].sum(axis=0)
+    costs += _PER_EXTRACTION * operand.endswith(_NUMBER_IN_TEXT)
     options = Options(holds.astype(np.float64), costs)
     return Cuts(operand, bins, firsts[kept], 0 - lasts[kept], digits, options, ends.T)
 

@@ -136,12 +136,13 @@ def names(found: Traits) -> list[str]:
         for row, (name, words) in _told_apart(found, twins).items():
             parts[row][name] = words
     texts = []
-    for own, values in zip(parts, found.values, strict=True):
-        text = ", ".join(own.values()) or ("Unnamed" if np.isnan(values).all() else "Average")
+    for own, label, values in zip(parts, found.labels, found.values, strict=True):
+        unmarked = f"Cluster {as_text(label)}" if np.isnan(values).all() else "Average"
+        text = ", ".join(own.values()) or unmarked
         if set(own) <= found.panel and all(part.startswith("high ") for part in own.values()):
             text = text.replace(", high ", ", ")
         # A column's own spelling stands: pH is not PH.
-        ours = text.startswith(("high ", "low ", "no "))
+        ours = text.startswith(("high ", "low ", "no ", "often "))
         texts.append(text[0].upper() + text[1:] if ours else text)
     for twins in _alike(texts):
         for row in twins:
@@ -167,8 +168,9 @@ def _in_name(found: Traits, row: int, place: int) -> str:
     if level is None:
         return against_all(found, row, place).words
     answers = {YES_OR_NO.get(fold(str(other))) for column, other in found.traits if column == name}
-    said = f"{name} {level}"
-    if answers == {0, 1}:
+    said = f"{name}: {level}"
+    # A 0 or 1 may be a code, as for sex.
+    if answers == {0, 1} and not level.isdecimal():
         said = name if YES_OR_NO[fold(level)] else f"no {name}"
     # A level can mark a cluster in which most rows lack it.
     return said if found.values[row, place] > 0.5 else f"often {said}"
@@ -188,5 +190,5 @@ def _told_apart(found: Traits, twins: list[int]) -> dict[int, tuple[str, str]]:
     if level is None and not is_word(name):
         texts = [f"{name} near {text}" for text in figures(values)]
     else:
-        texts = [f"{percent(v)} {name}{'' if level is None else ' ' + level}" for v in values]
+        texts = [f"{percent(v)} {name}{'' if level is None else ': ' + level}" for v in values]
     return {row: (name, text) for row, text in zip(twins, texts, strict=True)}

@@ -6,6 +6,7 @@ would need more conditions, since they must share out all the rows at once.
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from clustervet.explain.profiles.conditions import Cuts, Levels, subject
 from clustervet.explain.profiles.members import Members
 from clustervet.explain.profiles.sums import ratio
 from clustervet.features.recipe import Column
-from clustervet.types import Array, Floats
+from clustervet.types import Array, Floats, Ints
 
 MOST_CONDITIONS = 4
 # What F1 must gain to be worth one more condition.
@@ -67,9 +68,14 @@ def measure(rows: Members, rule: Found, cluster: int) -> Floats:
     return ratio(own[found].sum(), np.array([rows.weights[found].sum(), own.sum()]))
 
 
+def _price(conditions: tuple[_Condition, ...]) -> float:
+    return sum(each.cost + _PER_CONDITION for each in conditions)
+
+
 class _Search:
     def __init__(self, subjects: list[Cuts | Levels], inside: Array, weights: Floats) -> None:
         self.subjects, self.weights, self.size = subjects, weights, float(weights[inside].sum())
+        self.inside = inside
         # Twice the bin, and 1 more for the cluster's own rows: one count then gives both.
         self.keys = [2 * each.bins + inside for each in subjects]
         self.widths = [
@@ -80,7 +86,7 @@ class _Search:
     def best(self) -> list[_Condition]:
         if not self.size:
             return []
-        beam = [best := _Rule(2 * self.size / (self.size + self.weights.sum()), ())]
+        beam = [best := self._scored(())]
         for _ in range(MOST_CONDITIONS):
             longer = [
                 found
@@ -91,7 +97,7 @@ class _Search:
             # The same conditions come about in several orders.
             distinct = {round(rule.score, 9): rule for rule in reversed(longer)}
             beam = [self._refitted(distinct[score]) for score in sorted(distinct)[::-1][:_BEAM]]
-            best = max(best, *beam, best, key=lambda rule: rule.score)
+            best = max([best, *beam], key=lambda rule: rule.score)
             if best.score > 1 - _PER_CONDITION * (len(best.conditions) + 1):
                 break
         return list(best.conditions)
@@ -104,17 +110,28 @@ class _Search:
                 if found.score > rule.score:
                     again = (*others[:place], found.conditions[-1], *others[place:])
                     rule = _Rule(found.score, again)
-        return rule
+        # Or a later condition has made one needless.
+        fewer = combinations(rule.conditions, len(rule.conditions) - 1)
+        return max(rule, *map(self._scored, fewer), key=lambda each: each.score)
+
+    def _fitting(self, conditions: tuple[_Condition, ...]) -> Ints:
+        rows = np.arange(len(self.weights))
+        for each in conditions:
+            rows = rows[each.holds[self.subjects[each.subject].bins[rows]]]
+        return rows
+
+    def _scored(self, conditions: tuple[_Condition, ...]) -> _Rule:
+        rows = self._fitting(conditions)
+        weights = self.weights[rows]
+        f1 = 2 * weights[self.inside[rows]].sum() / (weights.sum() + self.size)
+        return _Rule(f1 - _price(conditions), conditions)
 
     def _extended(
         self, conditions: tuple[_Condition, ...], among: Sequence[int] | None = None
     ) -> list[_Rule]:
         """These conditions with the best further one, for each column."""
-        rows = np.arange(len(self.weights))
-        for each in conditions:
-            rows = rows[each.holds[self.subjects[each.subject].bins[rows]]]
+        rows, price = self._fitting(conditions), _price(conditions) + _PER_CONDITION
         weights, rules = self.weights[rows], []
-        price = sum(each.cost for each in conditions) + _PER_CONDITION * (len(conditions) + 1)
         for place in range(len(self.subjects)) if among is None else among:
             counts = np.bincount(self.keys[place][rows], weights, 2 * self.widths[place])
             inside, everyone = counts[1::2], counts[::2] + counts[1::2]
