@@ -114,7 +114,7 @@ def _to_merged(linkage: int, first: float, second: float, own: float, merge: Flo
     if linkage == SINGLE:
         return first if first < second else second
     if linkage == AVERAGE:
-        return (left * first + right * second) / (left + right)
+        return float((left * first + right * second) / (left + right))
     share = 1 / (left + right + own)
     squares = (own + left) * share * first * first + (own + right) * share * second * second
     squares -= own * share * apart * apart

@@ -40,7 +40,7 @@ class Memberships:
         for own, theirs in zip(band, others, strict=True):
             together += own[:, None] == theirs
         with np.errstate(invalid="ignore"):
-            return np.divide(together, drawn[:, :_BAND_ROWS].T @ drawn, dtype=float)
+            return np.asarray(np.divide(together, drawn[:, :_BAND_ROWS].T @ drawn, dtype=float))
 
     def consensus(self) -> Floats:
         matrix = np.empty((len(self.rows), len(self.rows)))

@@ -15,7 +15,7 @@ from clustervet.plots.easel import drawn
 from clustervet.plots.names import distinctly_short
 from clustervet.plots.picking import joined, largest, left_out, picked
 from clustervet.plots.rows import as_drawable, coded, rows_to_draw
-from clustervet.types import Floats, Ints, LabelsLike, MatrixLike
+from clustervet.types import Ints, LabelsLike, MatrixLike
 from clustervet.validation import Labels, as_count, check_aligned, column_names, is_sparse
 
 if TYPE_CHECKING:
@@ -174,7 +174,7 @@ def _cluster_axis(groups: Labels, codes: Ints, limits: tuple[float, float]) -> A
 def _borders(codes: Ints, strip: float, columns: int) -> list[Mark]:
     """The clusters' colours to the left of the cells, and a line between each two."""
     edges = runs(codes)
-    at: Floats = edges - 0.5
+    at = edges - 0.5
     shapes = boxes(-0.5 - 1.3 * strip, -0.5 - 0.3 * strip, at[:-1], at[1:])
     lines = [np.array([[-0.5, y], [columns - 0.5, y]]) for y in at[1:-1]]
     return [Areas(shapes, [color_of(code) for code in codes[edges[:-1]]]), Lines(lines, MUTED, 0.8)]

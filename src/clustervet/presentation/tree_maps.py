@@ -29,13 +29,13 @@ def heat_map(candidate: Candidate, tree: Hierarchy | None, scene: Scene) -> list
     markers = None if data.embedding is None else data.embedding.markers
     if data.embedding is not None and markers is None:
         return []
-    rows = np.arange(data.rows_used) if markers is None else scene.rows
+    rows = scene.rows
     sizes = np.bincount(groups.codes[rows] + 1, minlength=groups.k + 1)[1:]
     if np.count_nonzero(sizes >= least) < 2:
         return []
 
     def drawing(ax: Any) -> Any:
-        X: Any = data.X if markers is None else markers.of_rows(data.input_rows[rows])
+        X: Any = data.X[rows] if markers is None else markers.of_rows(data.input_rows[rows])
         return cells.plot(
             "heat_map",
             X,
