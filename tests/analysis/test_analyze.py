@@ -325,6 +325,7 @@ def test_the_smallest_tables(rows, k):
 
 @pytest.mark.slow
 def test_large_tables_are_estimated_and_marked(monkeypatch):
+    monkeypatch.setattr("clustervet.measures.estimate._is_cheap", lambda rows: False)
     monkeypatch.setattr(geometry, "EXACT_ROWS", 1000)
     monkeypatch.setattr(measuring, "DENSITY_ROWS", 1000)
     classes = np.repeat([0, 1, 2], [6000, 4000, 2000])
@@ -335,9 +336,10 @@ def test_large_tables_are_estimated_and_marked(monkeypatch):
     assert "estimated" in result.verdict.quality
     assert (set(exact.estimated) - {"choice"}, exact.left_out) == (set(), {})
     assert result.silhouette.mean == pytest.approx(exact.silhouette.mean, abs=0.01)
-    sampled = result.to_frame().dropna()
-    assert 0 < len(sampled) < 12_000
-    pd.testing.assert_frame_equal(sampled, exact.to_frame().loc[sampled.index], atol=1e-6)
+    errors = (result.to_frame()["silhouette"] - exact.silhouette.values).abs()
+    assert (errors <= result.silhouette.row_error).mean() >= 0.95
+    assert result.to_frame().notna().all(axis=None)
+    assert result.silhouette.row_error < 0.03
 
 
 def test_same_result_on_any_threads_and_table_type(heart):

@@ -84,6 +84,7 @@ def test_several_labels_one_of_them_beside_the_table(table):
 
 
 def test_large_tables_are_estimated_and_marked(monkeypatch):
+    monkeypatch.setattr("clustervet.measures.estimate._is_cheap", lambda rows: False)
     monkeypatch.setattr(geometry, "EXACT_ROWS", 100)
     labels = np.repeat([0, 1], 3000)
     X = np.random.default_rng(0).normal(size=(6000, 2)) + 20 * labels[:, None]
@@ -92,9 +93,9 @@ def test_large_tables_are_estimated_and_marked(monkeypatch):
     assert result.estimated == ("silhouette",)
     assert result.silhouette.mean == pytest.approx(exact.mean, abs=0.01)
     values = result.to_frame().compute()["silhouette"].to_numpy()
-    sampled = ~np.isnan(values)
-    assert 0 < sampled.sum() < 6000
-    np.testing.assert_allclose(values[sampled], exact.values[sampled], atol=1e-6)
+    assert np.mean(np.abs(values - exact.values) <= result.silhouette.row_error) >= 0.95
+    assert not np.isnan(values).any()
+    assert result.silhouette.row_error < 0.03
 
 
 def test_kmeans_with_a_given_k(table):

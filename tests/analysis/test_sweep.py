@@ -89,8 +89,7 @@ def test_one_cloud_gets_no_true_k_and_no_peeled_rows():
 
 
 def test_it_says_when_the_groups_are_not_among_those_tried():
-    reason = analyze(k=[2, 3]).comparison.reason
-    assert "groups that the data also supports" in reason or "To see those groups" in reason
+    assert "beside its best answer of 4" in analyze(k=[2, 3]).comparison.reason
     assert "To see those groups" in analyze(k=[7, 8]).comparison.reason
 
 
@@ -112,6 +111,21 @@ def test_methods_that_find_k_run_once_and_estimators_are_told_apart():
         "AgglomerativeClustering": 2,
         "AgglomerativeClustering 2": 2,
     }
+
+
+def test_a_method_that_fails_on_a_resample_is_named():
+    def fussy(rows, k):
+        if len(rows) < len(X):
+            raise ValueError("too few rows for me")
+        return CLASSES
+
+    comparison = analyze(k=4, method=[fussy, "kmeans"]).comparison
+    assert comparison.table.index.tolist() == ["kmeans, k = 4"]
+    assert "too few rows for me" in comparison.not_run["fussy, k = 4"]
+
+
+def test_with_too_few_rows_no_k_is_called_untrue():
+    assert analyze(X[::15], k=[2, 3]).comparison.reason.startswith("There is too little data")
 
 
 def test_more_k_grow_no_more_trees(monkeypatch):

@@ -13,7 +13,7 @@ ADDED = ["cluster_2", "confidence_2", "unusual_2"]
 def saved(command, three_groups):
     """The table, with its model saved as m.cvm."""
     notes = command("analyze", "groups.csv", "--columns", "x", "y", "--save", "m.cvm").notes
-    assert "the labels of 100% of the 120 rows" in notes[-1]
+    assert "120 rows that it was made from, the model puts 100% in" in notes[-1]
     return three_groups.assign(expected=three_groups["cluster"].str[-1].astype(int))
 
 
@@ -71,7 +71,7 @@ def test_given_labels_and_medoids_are_told_of(command, three_groups):
     command("assign", "m.cvm", "groups.csv", "-o", "out.csv")
     share = pd.read_csv("out.csv").eval("poor == cluster_2").mean()
     assert share < 1
-    assert f"labels of {int(share * 1000) / 10:g}% of" in notes[-1]
+    assert f"puts {int(share * 1000) / 10:g}% in" in notes[-1]
     notes = command("analyze", "groups.csv", "--method", "pam", "--save", "m.cvm").notes
     assert "medoids" in notes[-1]
 

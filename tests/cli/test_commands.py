@@ -213,7 +213,7 @@ def test_fifty_clusters_with_long_names_fit_80_columns(command):
         ("analyze grups.csv", "Did you mean 'groups.csv'"),
         ("analyze groups.csv --truth clustr", "Did you mean 'cluster'"),
         ("analyze groups.csv -k many", "many"),
-        ("analyze groups.csv -k 0", "-k. Must be >= 1"),
+        ("analyze groups.csv -k 0", "-k takes a whole number from 1"),
         ("analyze groups.csv -k 500", "500"),
         ("analyze groups.csv --scale big", "standard"),
         ("analyze groups.csv --metric euclidian", "Did you mean 'euclidean'"),
@@ -254,11 +254,13 @@ def test_a_link_to_the_input_is_the_input(command, three_groups):
 @pytest.mark.parametrize("name", ["", "analyze", "score", "gap", "assign"])
 def test_help_shows_examples_that_parse(command, name):
     from clustervet.cli.commands import app
+    from clustervet.cli.lists import with_repeated_options
 
     lines = re.findall(rf"\n +clustervet ({name}.+)", command(*name.split(), "--help").out)
     assert len(lines) >= 3
     for line in lines:
-        assert app.parse_args(line, exit_on_error=False)[0].__name__ == line.split()[0]
+        words = [*with_repeated_options(shlex.split(line))]
+        assert app.parse_args(words, exit_on_error=False)[0].__name__ == line.split()[0]
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs symbolic links")

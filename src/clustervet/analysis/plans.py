@@ -91,11 +91,12 @@ class Plans:
     not_run: dict[str, str] = field(default_factory=dict)
 
     @contextmanager
-    def trying(self, method: str, k: int | None) -> Iterator[None]:
+    def trying(self, name: str) -> Iterator[None]:
         try:
             yield
-        except InputError as error:
-            self.not_run[title(method, k)] = str(error)
+        # Not only our own refusals: scikit-learn's, and those of any estimator.
+        except ValueError as error:
+            self.not_run[name] = str(error)
 
     def refusal(self) -> InputError:
         name, why = next(iter(self.not_run.items()))
@@ -118,7 +119,7 @@ def _plans(
     _check_count(len(named) * len(ks), "method")
     for name, method in named.items():
         for k in ks if groupings.is_auto(method) or as_clusterer(method).takes_k else [None]:
-            with found.trying(name, k):
+            with found.trying(title(name, k)):
                 found.runnable.append(_plan(geometry, method, k, height, name))
     if not found.runnable:
         raise found.refusal()

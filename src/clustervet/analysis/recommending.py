@@ -16,6 +16,7 @@ from clustervet.measures.sizes import only_peels, too_small
 from clustervet.selection.choice import Choice
 from clustervet.selection.segments import SMALLEST_SHARE
 from clustervet.types import Ints
+from clustervet.valleys.thresholds import FEWEST_TO_TELL
 from clustervet.wording import figure_text, option, percent
 
 # From this adjusted Rand, a clustering follows the groups.
@@ -71,7 +72,7 @@ def recommend(trials: Sequence[Trial], choice: Choice) -> Recommendation:
     if choice.k == 1:
         cut = choice.segmentation
         ranked = _ranked(trials, _as_segments(2 if cut is None else int(cut.max()) + 1))
-        return Recommendation(ranked, _why_segments(ranked), {})
+        return Recommendation(ranked, _why_segments(ranked, choice), {})
     # The most credible number of groups that is among those tried.
     tried = {trial.k for trial in trials}
     k = next((k for k in choice.levels if k in tried), choice.k)
@@ -126,23 +127,27 @@ def _why_groups(ranked: list[Trial], matches: dict[str, float], k: int, choice: 
         said = [f"It has {best.k} clusters, but they largely follow {groups} ({match})."]
     if matches[best.name] < _FOLLOWS or best.k != k:
         said.append(f"To see those groups, leave out {option('k')} and {option('method')}.")
-    alike = [t for t in ranked[1:] if t.k == best.k and matches[t.name] >= _FOLLOWS]
-    if alike:
-        said.append(f"The runner-up, {alike[0].name}, follows them too.")
+    elif alike := [t for t in ranked[1:] if t.k == k and matches[t.name] >= _FOLLOWS]:
+        said.append(f"So does {alike[0].name}.")
     return " ".join([*said, *_on_stability(best), *_on_silhouette(ranked)])
 
 
-def _why_segments(ranked: list[Trial]) -> str:
+def _why_segments(ranked: list[Trial], choice: Choice) -> str:
     best = ranked[0]
     sized = f"at least {SMALLEST_SHARE:.0%} of the rows in every segment"
-    said = ["No groups were found, so no k is the true one: this is only a practical choice."]
+    basis = "No groups were found, so no k is the true one"
+    if choice.found > 1:
+        basis = f"{option('k_max', 1)} leaves no groups to follow"
+    elif choice.too_few or choice.rows_examined < FEWEST_TO_TELL:
+        basis = "There is too little data to tell the true k"
+    said = [f"{basis}: this is only a practical choice."]
     if best.smallest < SMALLEST_SHARE:
         said.append(f"None of those tried has {sized}; its smallest has {percent(best.smallest)}.")
     elif best.stability >= STABLE_JACCARD:
         rivals = [t for t in ranked[1:] if t.smallest >= SMALLEST_SHARE]
         others = sum(t.stability >= STABLE_JACCARD for t in rivals)
         said.append(
-            f"{others + 1} of those tried are stable with {sized}. Of these it is nearest to the "
+            f"{others + 1} of those tried are stable with {sized}. Of these, none is nearer to the "
             f"number of segments suggested without {option('k')}, but another may suit you as well."
             if others
             else f"It is the only one tried that is stable with {sized}."

@@ -41,10 +41,15 @@ def sweep(geometry: Geometry, plans: Plans, found: Search, classes: Classes | No
     methods, made = _run(geometry, plans, found)
     silhouettes = dict(zip(made, geometry.score([g.clusters for g in made.values()]), strict=True))
     trees = SharedTrees.of(geometry, made.values())
-    trials = [
-        _trial(geometry, name, made[name], silhouettes[name], found.choice, trees)
-        for name in track(made, "Comparing", len(made))
-    ]
+    trials = []
+    for name in track(made, "Comparing", len(made)):
+        with plans.trying(name):
+            trials.append(
+                _trial(geometry, name, made[name], silhouettes[name], found.choice, trees)
+            )
+    if not trials:
+        raise plans.refusal()
+    made = {trial.name: made[trial.name] for trial in trials}
     advice, likeness = recommend(trials, found.choice), _likeness(made)
     # The classes come in only now, so that they cannot sway the ranking.
     agreements = {}
@@ -67,7 +72,7 @@ def sweep(geometry: Geometry, plans: Plans, found: Search, classes: Classes | No
     comparison = Comparison(
         RECOMMENDATION,
         figures,
-        dict(silhouettes.items()),
+        {name: silhouettes[name] for name in made},
         dict(agreements.items()),
         reason=advice.reason,
         not_run=plans.not_run,
@@ -83,7 +88,7 @@ def _run(
     """By name, each clustering's method and the clustering. A linkage grows one tree."""
     methods, made, grown = {}, {}, dict[str, Grouping]()
     for plan in track(plans.runnable, "Clustering", len(plans.runnable)):
-        with plans.trying(plan.method, plan.k):
+        with plans.trying(title(plan.method, plan.k)):
             before = grown.get(plan.method)
             if before is not None and before.tree is not None and plan.k is not None:
                 grouping = replace(before, clusters=cut(before.tree, plan.k))
@@ -91,7 +96,7 @@ def _run(
                 grouping = grown[plan.method] = plan.run(geometry, found)
             k = grouping.k
             if plan.k not in (None, k):
-                raise InputError(f"It made {counted(k, 'cluster')}.")
+                raise InputError(f"It made {counted(k, 'cluster')}, not the number asked for.")
             if not 1 < k < np.count_nonzero(grouping.clusters >= 0):
                 raise InputError("The measures need two clusters, and more rows than clusters.")
             methods[title(plan.method, k)], made[title(plan.method, k)] = plan.method, grouping

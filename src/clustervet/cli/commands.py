@@ -54,8 +54,8 @@ def analyze(
       clustervet analyze customers.xlsx --report customers.html
       clustervet analyze examples/heart.csv --truth disease -k 2
       clustervet analyze customers.csv -k 3-7 --method kmeans ward gmm
-      clustervet analyze customers.csv -k 3 --names Loyal New Lapsed --save segments.cvm
-      clustervet analyze countries.csv --method average --height 4 --report tree.html
+      clustervet analyze customers.csv -k 2 --names Loyal New --save model.cvm
+      clustervet analyze countries.csv --method average --height 4
       clustervet analyze counts.csv --transpose --annotations samples.csv
       clustervet analyze survey.csv --method pam --metric gower -o groups.xlsx
 

@@ -108,7 +108,7 @@ def _save(
         else:
             notes += result.write_rows(options.output, loaded, source)
         if "silhouette" in result.estimated:
-            notes.append("Only the sampled rows have a silhouette. --exact gives every row one.")
+            notes.append("Each row's silhouette is an estimate. --exact measures it in full.")
         notes.append(f"Wrote {counted(result.data.rows, 'row')} to {options.output}")
     if options.save:
         result.model.save(options.save)

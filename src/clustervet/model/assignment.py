@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from clustervet.compute.blocks import Blocks, no_rows
@@ -9,7 +10,7 @@ from clustervet.features.columns import as_table
 from clustervet.files.output_columns import with_added
 from clustervet.model.drift import Drift
 from clustervet.results import Result
-from clustervet.types import Axes, Json, PerRow, RowFrame, TableLike
+from clustervet.types import Array, Axes, Json, PerRow, RowFrame, TableLike
 from clustervet.validation import as_annotated
 
 
@@ -49,6 +50,12 @@ class Assignment(Result):
     def __repr__(self) -> str:
         heading = f"Assignment(rows={len(self.labels):,}, drifted={self.drift.drifted})"
         return "\n  ".join([heading, *self.drift.reasons])
+
+
+def of_one_type(labels: Array) -> Array:
+    """Noise's −1 as text where the other labels are, since a Parquet column has one type."""
+    mixed = labels.dtype == object and pd.api.types.infer_dtype(labels) == "mixed-integer"
+    return np.fromiter(map(str, labels), object) if mixed else labels
 
 
 def _beside(table: TableLike, added: pd.DataFrame) -> pd.DataFrame:

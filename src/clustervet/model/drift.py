@@ -79,7 +79,7 @@ def drift_between(before: Census, new: NewRows, recipe: Recipe, clusters: Array)
         reasons[_MOST_TOLD:] = [f"In all, {counted(len(by_column), 'column')} changed."]
     if sureness["unusual"][0] > 0:
         share = _now_and_before(now.unusual.shares[0], before.unusual.shares[0])
-        reasons.append(f"More rows lie outside what the model saw: {share}.")
+        reasons.append(f"More rows are unlike any that the model was made from: {share}.")
     shares = {"rows": now.clusters.counts, "now": now.clusters.shares}
     shares |= {"before": before.clusters.shares, "moved": sureness["clusters"] != 0}
     if shares["moved"].any():
@@ -132,7 +132,7 @@ def _on_columns(
         if sureness["unseen"][place] > 0:
             what = "amounts too low for its logs"
             if name in new_levels:
-                what = f"new levels ({listed(map(repr, new_levels[name]), 3)})"
+                what = f"values that the model never saw ({listed(map(repr, new_levels[name]), 3)})"
             told.append(f"{name!r} has {what} in {percent(now.unseen.shares[place])} of the rows.")
         if sureness["missing"][place]:
             share = _now_and_before(now.missing.shares[place], before.missing.shares[place])

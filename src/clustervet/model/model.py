@@ -21,7 +21,7 @@ from clustervet.features.recipe import Keep, Recipe, over_input_rows
 from clustervet.features.values import as_text
 from clustervet.files.output_columns import ASSIGNED_COLUMNS
 from clustervet.model import archive
-from clustervet.model.assignment import Assignment
+from clustervet.model.assignment import Assignment, of_one_type
 from clustervet.model.census import Census, Counts, NewRows, count_below
 from clustervet.model.confidence import chances
 from clustervet.model.drift import Drift, drift_between
@@ -169,7 +169,7 @@ class Model:
             if column.levels
             for cell in part[name][own].tolist()
         )
-        clusters = pd.array(self._labels[:-1]).take(codes, allow_fill=True)
+        clusters = pd.array(of_one_type(self._labels[:-1])).take(codes, allow_fill=True)
         columns = dict(zip(ASSIGNED_COLUMNS, (clusters, confidence, unusual), strict=True))
         added = pd.DataFrame(columns, part.index, copy=False)
         summary = NewRows(census, int(unusual.sum()), levels)
