@@ -50,7 +50,7 @@ CHANGES = {
     "spread": (lambda t: t.assign(rating=2 * t.rating - 5), "'rating' has shifted"),
     "new group": (with_a_new_group, "More rows lie outside"),
     "shares": (lambda t: t[t.age > 35], "shares have moved"),
-    "new level": (lambda t: t.replace({"shop": {"phone": "app"}}), "new levels ('app')"),
+    "new level": (lambda t: t.replace({"shop": {"phone": "app"}}), "never saw ('app')"),
     "levels": (lambda t: t.replace({"shop": {"town": "web"}}), "'shop' has shifted: it is"),
     "text for numbers": (lambda t: t.assign(age="forty"), "'age' is missing, or cannot be read"),
 }

@@ -5,18 +5,16 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from clustervet.analysis import outliers
 from clustervet.analysis.geometry import Geometry
-from clustervet.analysis.given import Given, clean_classes, given_labels, labelled_rows, labels_of
+from clustervet.analysis.given import Given, clean_classes, given_labels, labelled_rows
 from clustervet.analysis.judging import judge, judge_given
-from clustervet.analysis.naming import as_names, check_names, named
+from clustervet.analysis.naming import as_names
 from clustervet.analysis.options import as_seed, given_options
-from clustervet.analysis.plans import Plan, as_ks, planned
+from clustervet.analysis.partitions import given_partitions, with_names
+from clustervet.analysis.plans import Plan, Plans, as_ks, planned
 from clustervet.analysis.result import Analysis
-from clustervet.analysis.search import search
+from clustervet.analysis.search import Search, search
 from clustervet.analysis.sweep import sweep
 from clustervet.compute.blocks import Blocks
 from clustervet.distances.space import NEED_ALL_ROWS, NEED_TRUE_ZERO, metric_name
@@ -26,13 +24,10 @@ from clustervet.features.depth import depth_note
 from clustervet.features.embedding.embed import Embedding, embed, metric_for
 from clustervet.features.prepare import prepare
 from clustervet.features.readings import MissingCodes
-from clustervet.measures.scattered import scattered_zero
-from clustervet.types import ColumnNames, LabelsLike, Method, Metric, PerRow, Seed, TableLike
+from clustervet.types import ColumnNames, LabelsLike, Method, Metric, Seed, TableLike
 from clustervet.validation import (
-    as_labels,
     is_anndata,
     is_dask,
-    noise_position,
     row_index,
 )
 from clustervet.wording import counted, option
@@ -103,6 +98,7 @@ def analyze(
     k_max: the most groups to look for.
     exact: measure every pair of rows, however large the table.
 
+    >>> import numpy as np
     >>> rng = np.random.default_rng(0)
     >>> X = np.repeat([[0, 0], [12, 0], [0, 12]], 50, axis=0) + rng.normal(size=(150, 2))
     >>> result = analyze(X)
@@ -151,17 +147,15 @@ def analyze(
 
     geometry = geometry_of(labelled_rows(labelings))
     if labelings:
-        geometry, partitions = _given(replace(geometry, noise=noise), labelings)
+        geometry, partitions = given_partitions(replace(geometry, noise=noise), labelings)
         if names is not None:
-            geometry, partitions = _with_names(geometry, partitions, names)
+            geometry, partitions = with_names(geometry, partitions, names)
         return judge_given(geometry, partitions, _of_rows(classes, geometry), options)
     if not {"metric", "scale", "log"} & set(options) and (note := depth_note(geometry.data)):
         metric, notes = "correlation", [*notes, note]
         geometry.data.notes.append(note)
         geometry = replace(geometry, metric=metric)
-    if names is not None and isinstance(k, int):
-        check_names(names, k)
-    asked = planned(geometry, method, k, height)
+    asked = planned(geometry, method, k, height, names)
     found = None if geometry.data.distributed else search(geometry, k_max)
     if found is not None and outliers.distort(geometry.points, found.choice.outliers):
         far = outliers.among_input_rows(geometry.data, found.choice.outliers)
@@ -171,7 +165,17 @@ def analyze(
         )
         geometry = replace(geometry_of(Blocks([~far], False), note), set_aside=far)
         found = search(geometry, k_max)
-    known = _of_rows(classes, geometry)
+    return cluster_and_judge(geometry, asked, names, found, _of_rows(classes, geometry), options)
+
+
+def cluster_and_judge(
+    geometry: Geometry,
+    asked: Plan | Plans,
+    names: list[str] | None,
+    found: Search | None,
+    known: Classes | None,
+    options: Mapping[str, object],
+) -> Analysis:
     if isinstance(asked, Plan):
         grouping = replace(asked.run(geometry, found), names=names)
         return judge(geometry, grouping, found, known, options)
@@ -180,39 +184,10 @@ def analyze(
     return judge(geometry, replace(swept.best, names=names), found, known, options, swept)
 
 
-def _with_names(
-    geometry: Geometry, partitions: dict[str, PerRow], names: list[str]
-) -> tuple[Geometry, dict[str, PerRow]]:
-    (column, labels), *others = partitions.items()
-    if others:
-        raise InputError(f"{option('names')} fits one clustering. Give the labels of only one.")
-    distinct = geometry.data.in_blocks(labels).collect(pd.unique)
-    values = as_labels(np.concatenate(distinct)).values
-    # Beside names, a −1 would no longer be taken for noise.
-    if (noise := noise_position(values, geometry.noise)) is not None:
-        geometry, values = replace(geometry, noise=values[noise]), np.delete(values, noise)
-    return geometry, {column: named(labels, values, names)}
-
-
 def _of_rows(classes: Given | None, geometry: Geometry) -> Classes | None:
     if classes is None:
         return None
     return Classes(classes.name, classes.of_rows(geometry.data, complete=False))
-
-
-def _given(geometry: Geometry, labelings: list[Given]) -> tuple[Geometry, dict[str, PerRow]]:
-    """The given clusterings, with −1 for a label 0 that stands for noise, as it does in R."""
-    data, partitions = geometry.data, {g.name: labels_of(g, geometry.data) for g in labelings}
-    if data.distributed or not (isinstance(geometry.noise, str) and geometry.noise == "auto"):
-        return geometry, partitions
-    for name, labels in partitions.items():
-        if scattered_zero(geometry.points, labels):
-            partitions[name] = np.where(labels == 0, -1, labels.astype(np.int64))
-            data.notes.append(
-                f"In {name!r}, the rows of label 0 are scattered among the others, so are read as "
-                f"noise, −1. {option('noise', -1)} keeps them as a cluster."
-            )
-    return geometry, partitions
 
 
 def _check_options(table: Any, options: dict[str, Any], metric: str) -> None:
@@ -221,8 +196,6 @@ def _check_options(table: Any, options: dict[str, Any], metric: str) -> None:
         raise InputError(
             f"Labels are judged as they are. Leave out {option(clashing[0])}, or the labels."
         )
-    if "k" in options and "height" in options:
-        raise InputError(f"Cut the tree by {option('k')} or by {option('height')}, not by both.")
     if metric == "precomputed" and (changing := {"scale", "log"} & set(options)):
         raise InputError(f"Distances are used as they are. Leave out {option(min(changing))}.")
     if metric in NEED_ALL_ROWS and is_dask(table):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from clustervet.analysis.geometry import Geometry
 from clustervet.analysis.grouping import Grouping
 from clustervet.analysis.repeating import stability_of
+from clustervet.analysis.shared import once
 from clustervet.explain.evidence import Candidate
 from clustervet.measures.catalogue import INTERNAL
 from clustervet.measures.estimate import SilhouetteEstimate
@@ -84,7 +85,9 @@ def _add_hopkins(found: Measured, geometry: Geometry) -> None:
         found.left_out["hopkins"] = "needs at least 10 rows"
         return
     rows = geometry.sample(_HOPKINS_ROWS)
-    found.hopkins = hopkins(geometry.points[rows], rng=geometry.seed)
+    found.hopkins = once(
+        geometry, "hopkins", lambda: hopkins(geometry.points[rows], rng=geometry.seed)
+    )
     if len(rows) < geometry.data.rows_used:
         found.estimated.append("hopkins")
 

@@ -11,6 +11,7 @@ import pandas as pd
 from clustervet.analysis import grouping as groupings
 from clustervet.analysis.geometry import Geometry
 from clustervet.analysis.grouping import Grouping
+from clustervet.analysis.naming import check_names
 from clustervet.analysis.search import Search
 from clustervet.clustering.adapter import Clusterer, as_clusterer
 from clustervet.clustering.linkages import LINKAGES
@@ -37,9 +38,17 @@ class Plan(NamedTuple):
 
 
 def planned(
-    geometry: Geometry, method: Any, k: int | list[int] | None, height: float | None
+    geometry: Geometry,
+    method: Any,
+    k: int | list[int] | None,
+    height: float | None,
+    names: list[str] | None,
 ) -> "Plan | Plans":
     """Settled, and held against the table's size, before any long work."""
+    if k is not None and height is not None:
+        raise InputError(f"Cut the tree by {option('k')} or by {option('height')}, not by both.")
+    if names is not None and isinstance(k, int):
+        check_names(names, k)
     several = isinstance(method, list | tuple)
     if not several and not isinstance(k, list):
         return _plan(geometry, method, k, height)

@@ -3,7 +3,7 @@
 import os
 from abc import abstractmethod
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from clustervet.analysis.candidates import QUICK_ROWS, beside, figures_by_k, on_
 from clustervet.analysis.geometry import Geometry
 from clustervet.analysis.grouping import Grouping
 from clustervet.analysis.naming import as_plain_text
+from clustervet.analysis.shared import once
 from clustervet.errors import InputError
 from clustervet.explain.evidence import Candidate, Evidence, OtherKs, Run
 from clustervet.explain.findings import findings_on
@@ -149,7 +150,9 @@ class Analysis(Evidence, RunResult):
             return None
         most = min(_GAP_ROWS, max(500, _GAP_CELLS // len(self.data.features)))
         sample = self._geometry.points[self._geometry.sample(most)]
-        return gap_statistic(sample, k_max=max(10, min(self.k + 2, 20)), rng=self.seed)
+        k_max = max(10, min(self.k + 2, 20))
+        curves = partial(gap_statistic, sample, k_max=k_max, rng=self.seed)
+        return once(self._geometry, ("gap", k_max), curves)
 
     def to_frame(self, *, with_table: bool = False) -> RowFrame:
         """Each input row's cluster, silhouette, a, b, neighbour, confidence and outlier flag."""
