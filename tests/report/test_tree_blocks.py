@@ -10,6 +10,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import clustervet as cv
 from clustervet.plots.chart import Cells, Guide
+from clustervet.plots.colors import ABOVE
 from clustervet.plots.easel import chart_of
 from clustervet.presentation import tree
 from clustervet.presentation.occasion import Occasion
@@ -73,6 +74,18 @@ def test_without_show_rows_no_row_is_named_or_drawn_alone(sites):
     assert found["dendrogram"][1].endswith("cells: 1.")
     (cells,) = (mark for mark in found["heat-map"][0].marks if isinstance(mark, Cells))
     assert len(cells.strengths) == 13 // 5 + 10 // 5 + 5 // 5
+
+
+def test_the_heat_map_names_levels_but_no_rare_one(sites):
+    sites["soil"] = ["clay"] * 14 + ["sand"] * 14 + ["peat"] * 2
+    sites["side"] = ["left", "right"] * 15
+    result = cv.analyze(sites, k=3, categories="use")
+    shown, sent = (parts(result, report=True, show_rows=s)["heat-map"][0] for s in (True, False))
+    assert set(shown.x.names) - set(sent.x.names) == {"soil=peat"}
+    assert {"soil=clay", "side=right"} < set(sent.x.names)
+    (cells,) = (mark for mark in shown.marks if isinstance(mark, Cells))
+    above = cells.colors[:, shown.x.names.index("side=right")] == ABOVE
+    assert above.tolist() == (sites["side"][shown.y.names] == "right").tolist()
 
 
 def test_a_cut_through_tied_merges_says_so():

@@ -9,7 +9,18 @@ from numpy.typing import ArrayLike
 
 from clustervet.errors import InputError
 from clustervet.plots.bands import MOST_NAMES, NAME_HEIGHT, band_edges, band_means, runs
-from clustervet.plots.chart import LINE, WIDTH, Areas, Axis, Cells, Chart, Lines, Mark, boxes
+from clustervet.plots.chart import (
+    LINE,
+    MOST_CELLS,
+    WIDTH,
+    Areas,
+    Axis,
+    Cells,
+    Chart,
+    Lines,
+    Mark,
+    boxes,
+)
 from clustervet.plots.colors import BELOW, MUTED, below_above, color_of
 from clustervet.plots.easel import drawn
 from clustervet.plots.names import distinctly_short
@@ -21,7 +32,7 @@ from clustervet.validation import Labels, as_count, check_aligned, column_names,
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_COLUMNS, _MOST_BANDS = 30, 100
+_MOST_COLUMNS, _MOST_BANDS, _MOST_RULED = 30, 100, 25
 _FULL_EFFECT = 2.0
 
 
@@ -70,6 +81,9 @@ def heat_map(
     if names is not None and single and n <= MOST_NAMES:
         y = Axis(limits=(len(rows) - 0.5, -0.5), names=distinctly_short(picked(names, rows)))
     else:
+        # Few cells are drawn with rules between them, which would hide such thin lines.
+        if len(means) > _MOST_RULED and (copies := -(-(MOST_CELLS + 1) // means.size)) > 1:
+            means, codes = means.repeat(copies, axis=0), codes.repeat(copies)
         y = _cluster_axis(groups, codes, (len(means) - 0.5, -0.5))
     strip = 0.04 * len(chosen)
     marks: list[Mark] = [

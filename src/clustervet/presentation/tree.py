@@ -9,7 +9,7 @@ from clustervet.features.values import as_text
 from clustervet.plots.bands import MOST_NAMES
 from clustervet.presentation import cells, tree_maps
 from clustervet.presentation.scene import Scene, coded
-from clustervet.render.blocks import Block, Picture, Reading, Readings, Table, TableColumn
+from clustervet.render.blocks import Block, Picture, Reading, Readings, Table, TableColumn, Text
 from clustervet.wording import figure_text, listed
 
 _MOST_MEMBERS = 200
@@ -140,4 +140,5 @@ def _members(candidate: Candidate, tree: Hierarchy | None, scene: Scene) -> list
         TableColumn("members", [", ".join(each) for each in members], "prose"),
     ]
     caption = "" if scene.occasion.show_rows else "Rows are numbered from 1, in the table's order. "
-    return [Table(columns, (caption + _absent(candidate, scene)).rstrip(), name="Members")]
+    caption += _absent(candidate, scene)
+    return [Text(heading="Members"), Table(columns, caption.rstrip(), name="Members")]

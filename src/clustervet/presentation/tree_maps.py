@@ -5,13 +5,16 @@ from typing import Any
 import numpy as np
 
 from clustervet.clustering.hierarchy import Hierarchy
+from clustervet.clustering.rule_fitting import FEWEST_IN_CELL
 from clustervet.explain.evidence import Candidate
+from clustervet.features.prepared import Prepared
 from clustervet.measures.consensus import AMBIGUOUS
 from clustervet.measures.stability import Stability
 from clustervet.plots.bands import MOST_NAMES
 from clustervet.presentation import cells
 from clustervet.presentation.scene import Scene, coded
 from clustervet.render.blocks import Block, Picture, Reading, Readings
+from clustervet.types import Ints
 from clustervet.validation import Labels
 from clustervet.wording import figure_text, percent
 
@@ -35,12 +38,15 @@ def heat_map(candidate: Candidate, tree: Hierarchy | None, scene: Scene) -> list
         return []
 
     def drawing(ax: Any) -> Any:
-        X: Any = data.X[rows] if markers is None else markers.of_rows(data.input_rows[rows])
+        if markers is None:
+            X, titles = _features(data, rows, scene.occasion.show_rows)
+        else:
+            X, titles = markers.of_rows(data.input_rows[rows]), list(markers.names)
         return cells.plot(
             "heat_map",
             X,
             Labels(groups.codes[rows], groups.values),
-            columns=data.features if markers is None else markers.names,
+            columns=titles,
             names=scene.name_rows(rows) if least == 1 and len(rows) <= MOST_NAMES else None,
             order=None if tree is None else tree.order.argsort()[rows].argsort(),
             pooled=least,
@@ -59,6 +65,23 @@ def heat_map(candidate: Candidate, tree: Hierarchy | None, scene: Scene) -> list
     if tree is not None:
         caption += " The order is the dendrogram's."
     return [Picture("heat-map", drawing, caption)]
+
+
+def _features(data: Prepared, rows: Ints, show_rows: bool) -> tuple[Any, list[str]]:
+    """The rows' features, and names that say which of two levels is the higher."""
+    titles = [
+        f"{column.name}={column.levels[1]}" if column.is_flag and len(column.levels) == 2 else name
+        for column in data.columns
+        for name in column.features
+    ]
+    X = data.X[rows]
+    if show_rows:
+        return X, titles
+    # A level that only a row or two have would tell their cells.
+    kept = np.flatnonzero(np.count_nonzero(X.min(axis=0) < X, axis=0) >= FEWEST_IN_CELL)
+    if not len(kept):
+        return np.zeros((len(rows), 1)), ["none to show"]
+    return X[:, kept], [titles[at] for at in kept]
 
 
 def consensus(stability: Stability, rows: int) -> list[Block]:
