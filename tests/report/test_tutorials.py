@@ -22,7 +22,11 @@ PAGES = {
 
 @pytest.mark.parametrize(
     "name",
-    [*PAGES, "analysis.md", "preparing.md", "inputs.md", "tutorial-texts.md", "tutorial-cells.md"],
+    [
+        *PAGES,
+        *("analysis.md", "preparing.md", "inputs.md", "profiles.md"),
+        *("tutorial-texts.md", "tutorial-cells.md"),
+    ],
 )
 def test_python_examples_print_and_draw_what_the_page_shows(name, tmp_path):
     if name == "tutorial-cells.md":

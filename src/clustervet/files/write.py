@@ -51,7 +51,6 @@ def write_table(
     path: str | os.PathLike[str],
     loaded: Loaded,
     added: pd.DataFrame,
-    sheets: object = None,
     *,
     front: Front | None = None,
 ) -> list[str]:
