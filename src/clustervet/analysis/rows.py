@@ -10,6 +10,7 @@ from clustervet.explain.evidence import AnySilhouette, Candidate
 from clustervet.features.prepared import Prepared
 from clustervet.features.recipe import ALL, Keep, over_input_rows
 from clustervet.files.output_columns import OUTPUT_COLUMNS, with_added
+from clustervet.model.assignment import of_one_type
 from clustervet.model.model import Model
 from clustervet.types import Array, Floats, Ints, RowFrame
 
@@ -76,5 +77,5 @@ def _placed(values: Array, rows: Ints, length: int) -> Any:
     """`values` at these rows, and missing elsewhere. Integers stay integers."""
     source = np.full(length, -1)
     source[rows] = np.arange(len(rows))
-    array = pd.array(values, dtype="Int64") if values.dtype.kind in "iu" else values
+    array = pd.array(values, dtype="Int64") if values.dtype.kind in "iu" else of_one_type(values)
     return pd.api.extensions.take(array, source, allow_fill=True)
