@@ -51,16 +51,16 @@ def book(tmp_path):
 def test_it_opens_on_the_profiles_under_the_verdict(book):
     assert (book.active.title, book.sheetnames) == ("Profiles", ["Profiles", "Rules", "rows"])
     assert [cell.value for cell in book.active["A"] if cell.value] == [
-        *("subject", "=headline", "One. Two."),
+        *("subject", "=headline", "One. Two.", "Doubt."),
         *NAMES,
         *("=caption", "What to distrust", "Doubt. Cure."),
     ]
-    assert (book.active.freeze_panes, book.active.print_title_rows) == ("B6", "$5:$5")
+    assert (book.active.freeze_panes, book.active.print_title_rows) == ("B7", "$6:$6")
     assert book.active.sheet_properties.pageSetUpPr.fitToPage
 
 
 def test_figures_are_whole_numbers_shown_as_on_the_page(book):
-    cells = book.active["B"][5:9]
+    cells = book.active["B"][6:10]
     assert [cell.value for cell in cells] == [1234.56, 0.1234, "3 of 4", "–"]
     assert [cell.number_format for cell in cells[:2]] == ["#,##0", "0%"]
     above, below, *plain = (cell.fill.fgColor.rgb for cell in cells)

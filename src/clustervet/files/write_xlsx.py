@@ -76,7 +76,7 @@ def _fill(
     sheet.repeat_rows(0)
     sheet.set_row(0, None, formats["header"])
     for column, name in enumerate(header):
-        sheet.set_column(column, column, min(max(len(str(name)) + 2, 12), 40))
+        sheet.set_column(column, column, min(max(len(str(name)) + 4, 12), 40))
     for row, cells in enumerate(chain([header], rows)):
         for column, cell in enumerate(cells):
             if isinstance(cell, bool):

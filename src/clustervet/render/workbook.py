@@ -19,7 +19,7 @@ _INKS = {"good": "#17603a", "fair": "#7a4a00", "poor": "#1f2937"}
 _MUTED, _RULE = "#555e6b", "#d9dde3"
 # Widths are in characters of the normal size, and heights in points.
 _NARROWEST, _WIDEST, _WIDEST_HEADING, _PROSE, _PORTRAIT, _LANDSCAPE = 9, 60, 18, 100, 110, 190
-_NORMAL, _LINE, _TALLEST_ROW, _MOST_FROZEN = 11, 15, 409, 220
+_NORMAL, _LINE, _TALLEST_ROW, _MOST_FROZEN = 11, 15, 409, 240
 
 
 def add_sheets(book: Any, description: Description) -> None:
@@ -66,8 +66,8 @@ def _width(column: TableColumn) -> int:
 
 
 def _lines(text: str, width: float) -> int:
-    """Words break early, so a little of each line after the first is lost."""
-    return 1 if len(text) < width else math.ceil(len(text) / (0.9 * width))
+    """A unit of width holds a digit. Letters are narrower, which makes up for words that wrap."""
+    return max(1, math.ceil(len(text) / (width - 1)))
 
 
 class _Sheet:
@@ -75,7 +75,7 @@ class _Sheet:
 
     def __init__(self, book: Any, name: str, tables: Sequence[Table]) -> None:
         self.sheet, self.tables = book.add_worksheet(name), tables
-        self.format = cache(lambda **style: book.add_format({"valign": "top", **style}))
+        self.format = cache(lambda **style: book.add_format({"valign": "vcenter", **style}))
         self.row, self.height = 0, 0.0
         count = max(len(table.columns) for table in tables)
         self.widths = [
@@ -89,13 +89,10 @@ class _Sheet:
     def fill(self, opening: Opening | None) -> None:
         self._set_up()
         if opening is not None:
-            self._paragraph(opening.subject, font_color=_MUTED)
-            self._paragraph(opening.headline, 14, bold=True, font_color=_INKS[opening.tone])
-            self._paragraph(" ".join(opening.sentences))
-            self._next_row(1)
+            self._verdict(opening)
         for table in self.tables:
             self._headings(table.columns)
-            if table is self.tables[0]:
+            if len(self.tables) == 1:
                 self._hold_headings()
             self._body(table)
             self._paragraph(table.caption, font_color=_MUTED)
@@ -104,6 +101,16 @@ class _Sheet:
             self._paragraph("What to distrust", bold=True)
             for message, remedy in opening.doubts:
                 self._paragraph(f"{message} {remedy}")
+
+    def _verdict(self, opening: Opening) -> None:
+        """The doubts are named here, as a long table puts their remedies out of sight."""
+        said = " ".join(opening.sentences)
+        doubts = " ".join(message for message, _ in opening.doubts if message not in said)
+        self._paragraph(opening.subject, font_color=_MUTED)
+        self._paragraph(opening.headline, 14, bold=True, font_color=_INKS[opening.tone])
+        self._paragraph(said)
+        self._paragraph(doubts, font_color=_INKS["fair"])
+        self._next_row(0.5)
 
     def _set_up(self) -> None:
         sheet, total = self.sheet, sum(self.widths)
@@ -122,8 +129,7 @@ class _Sheet:
         """Keep them in view, unless what is frozen would fill a small screen."""
         self.sheet.freeze_panes(self.row if self.height <= _MOST_FROZEN else 0, 1)
         self.sheet.repeat_columns(0)
-        if len(self.tables) == 1:
-            self.sheet.repeat_rows(self.row - 1)
+        self.sheet.repeat_rows(self.row - 1)
 
     def _next_row(self, lines: float) -> None:
         height = min(_LINE * lines + 2, _TALLEST_ROW)
