@@ -49,15 +49,16 @@ def test_the_terminal_cuts_nothing_off_at_80_columns(rng, capsys, monkeypatch, k
 
 
 def test_a_report_gives_no_figure_rule_or_rare_class_of_a_tiny_cluster(customers, group):
-    customers.loc[0, ["balance", "age", "left"]] = 987_654, 77.7, "Jane Roe"
+    customers.loc[0, ["balance", "age", "left", "weight"]] = 987_654, 77.7, "Jane Roe", 431
     group[0] = 3
-    result = cv.analyze(customers, labels=group, truth="left", describe="age", missing_codes="none")
+    options = {"truth": "left", "describe": "age", "weights": "weight", "missing_codes": "none"}
+    result = cv.analyze(customers, labels=group, **options)
 
     def text(show_rows):
         found = unfolded(blocks_of(result, report=True, show_rows=show_rows))
         return str([block for block in found if block.kind != "picture"])
 
-    for secret in ("987,654", "77.7", "Jane Roe", result.profiles.rules.loc[3, "rule"]):
+    for secret in ("987,654", "77.7", "'431'", "Jane Roe", result.profiles.rules.loc[3, "rule"]):
         assert secret in text(True)
         assert secret not in text(False)
 

@@ -19,13 +19,13 @@ def blocks(profiles: Profiles, scene: Scene) -> list[Block]:
         "How many standard deviations each cluster's mean is above (brown) or below (purple) "
         "that of all rows. The columns that differ most come first."
     )
+    apart: list[Block] = [Text(text), portraits.cards(shown, scene)]
     picture = Picture("profiles", shown.profiles.plot, caption)
     return [
         Text(heading="What they are"),
         *comparison.tables(shown),
-        Text(text, "What sets them apart"),
-        portraits.cards(shown, scene),
         *portraits.rules(shown),
+        Fold("What sets them apart", apart, "in words, with typical rows"),
         *portraits.markers(shown),
         *outcomes.blocks(shown),
         *([Fold("The profiles as a picture", [picture])] if shown.profiles.traits else []),

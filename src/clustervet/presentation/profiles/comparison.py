@@ -116,8 +116,8 @@ def _lines(shown: Shown, places: list[int], *, brief: bool) -> Iterator[_Line]:
 
 def _sizes(shown: Shown) -> list[_Line]:
     profiles = shown.profiles
-    rows, sizes = (np.append(each, each.sum()) for each in (profiles.rows, profiles.sizes))
-    shares = np.append(profiles.shares, 1)
+    rows, shares = np.append(profiles.rows, profiles.rows.sum()), np.append(shown.shares, 1)
+    sizes = np.where(np.isnan(shares), np.nan, np.append(profiles.sizes, profiles.sizes.sum()))
     counts = _Line("rows", rows, [f"{count:,}" for count in rows.tolist()])
     if profiles.weights is None:
         return [counts, _Line("share of rows", shares, as_shares(shares))]

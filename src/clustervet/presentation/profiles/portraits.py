@@ -22,9 +22,10 @@ def cards(shown: Shown, scene: Scene) -> Cards:
     profiles, found = shown.profiles, []
     for place, label in zip(shown.places, shown.labels, strict=True):
         rows, central = int(profiles.rows[place]), profiles.central.get(label)
-        share = percent(profiles.shares[place]) + ("" if profiles.weights is None else " weighted")
         typical = ", ".join(scene.name_rows(central)) if central else ""
-        size = f"{counted(rows, 'row')}, {share}"
+        size = counted(rows, "row")
+        if not np.isnan(share := shown.shares[place]):
+            size += f", {percent(share)}{'' if profiles.weights is None else ' weighted'}"
         found.append(Card(as_text(label), place, size, _traits(shown, place), typical))
     return Cards(found)
 

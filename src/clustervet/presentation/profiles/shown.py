@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from clustervet.clustering.rule_fitting import FEWEST_IN_CELL
 from clustervet.explain.profiles import Profiles
 from clustervet.presentation import cells
 from clustervet.presentation.scene import Scene
@@ -30,6 +31,8 @@ class Shown:
     on_page: bool
     room: float
     named: bool
+    # Each cluster's share of all, or NaN where that would tell a row's weight.
+    shares: Floats
 
     @classmethod
     def of(cls, profiles: Profiles, scene: Scene) -> Self:
@@ -38,7 +41,9 @@ class Shown:
         largest, rest = cells.largest(profiles.by_cluster)
         places = profiles.index.get_indexer(largest.index).tolist()
         report, named = scene.occasion.report, "names" in scene.run.options
-        return cls(profiles, places, rest, report, room if report else np.inf, named)
+        told = scene.occasion.show_rows or profiles.weights is None
+        shares = np.where(told | (profiles.rows >= FEWEST_IN_CELL), profiles.shares, np.nan)
+        return cls(profiles, places, rest, report, room if report else np.inf, named, shares)
 
     @property
     def labels(self) -> list[Hashable]:
