@@ -159,7 +159,7 @@ def _legend(ax: Axes, chart: Chart) -> None:
     if chart.corner == "beside":
         style = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
     elif chart.corner == "below":
-        entry_width = 0.6 * FONT * float(np.median([len(name) for name in names])) + 25
+        entry_width = 0.6 * FONT * max(map(len, names)) + 25
         style = {
             "loc": "upper center",
             "bbox_to_anchor": (0.5, 0),

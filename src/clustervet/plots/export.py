@@ -16,12 +16,12 @@ FORMATS = ("png", "svg")
 _DRAWING = threading.RLock()
 
 
-def render(drawing: Callable[..., Axes], format: str, *, salt: str = "") -> tuple[bytes, Axes]:
+def render(drawing: Callable[..., Axes], format: str) -> tuple[bytes, Axes]:
     """The picture's file, and the Axes as they were laid out in it.
 
-    SVG keeps its text as text. Its ids derive from `salt`, so the same plot gives the same file.
+    SVG keeps its text as text. Its ids are fixed, so the same plot gives the same file.
     """
-    settings = {"svg.fonttype": "none", "svg.hashsalt": f"clustervet{salt}"}
+    settings = {"svg.fonttype": "none", "svg.hashsalt": "clustervet"}
     file = BytesIO()
     with _DRAWING, style.context(["default", settings]), warnings.catch_warnings():
         if format == "svg":

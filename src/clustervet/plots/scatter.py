@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 # Shape backs up colour, in grey print too. The number is the area that looks as large as a disc.
 _MARKERS = (("o", 1.0), ("^", 1.15), ("s", 0.8), ("D", 0.65), ("v", 1.15), ("P", 1.2), ("X", 1.2))
-_MOST_IN_LEGEND = 12
+MOST_IN_LEGEND = 12
 _MOST_LOADINGS = 5
 # Points inside the axes, at the least: on a phone, and in a picture of many clusters.
 _SMALL_ROOM, _LARGE_ROOM = (225, 190), (440, 350)
@@ -63,7 +63,7 @@ def clusters(
         note = left_out(len(rows), table.shape[0], "rows, sampled")
         return drawn(_with_loadings(replace(chart, note=note), plane), ax)
     chart = placed_clusters(plane, plane.place(table, rows), rows, groups)
-    if centers is not None and table.shape[1] > 1 and groups.k <= _MOST_IN_LEGEND:
+    if centers is not None and table.shape[1] > 1 and groups.k <= MOST_IN_LEGEND:
         centers = as_matrix(centers, name="centers")
         crosses = Points(plane.place(centers, np.arange(len(centers))), INK, 70, "X")
         chart = replace(chart, marks=[*chart.marks, crosses])
@@ -84,7 +84,7 @@ def placed_clusters(plane: Plane, points: Floats, rows: Ints, groups: Labels) ->
         left_out(len(named), groups.k, "clusters in colour"),
     )
     chart = replace(_framed(counted(groups.k, "cluster"), marks, plane), note=note)
-    if groups.k > _MOST_IN_LEGEND:
+    if groups.k > MOST_IN_LEGEND:
         names = distinctly_short(groups.values[named], 12)
         members = {(int(c), name): points[codes == c] for c, name in zip(named, names, strict=True)}
         return _named_in_place(replace(chart, width=7.2, height=6, rigid=True), members)
@@ -93,7 +93,9 @@ def placed_clusters(plane: Plane, points: Floats, rows: Ints, groups: Labels) ->
         for code, name in enumerate(distinctly_short(groups.values, 30))
     ]
     legend += [Key("no cluster", color_of(-1), "o")] if others.any() else []
-    return _with_loadings(replace(chart, legend=legend), plane)
+    # A long legend must not take the room of the dots.
+    lines = sum(len(key.name) + 5 for key in legend) // 40
+    return _with_loadings(replace(chart, legend=legend, height=4.2 + 0.2 * lines), plane)
 
 
 def shuffled(

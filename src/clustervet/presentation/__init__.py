@@ -42,7 +42,7 @@ def describe(
         *closing.sections(evidence, closing.method(evidence, gap), scene),
     ]
     top = opening.opening(evidence, verdict, findings, occasion)
-    return Description(top, [s for s in sections if s.blocks], scene.rows_as_text())
+    return Description(top, [s for s in sections if s.blocks], scene.held_columns)
 
 
 def describe_gap(evidence: GapEvidence, verdict: Verdict, occasion: Occasion) -> Description:
@@ -52,7 +52,7 @@ def describe_gap(evidence: GapEvidence, verdict: Verdict, occasion: Occasion) ->
         *closing.sections(evidence, [gap_curves.method(evidence)], scene),
     ]
     top = opening.opening(evidence, verdict, evidence.data.cautions, occasion)
-    return Description(top, sections, scene.rows_as_text())
+    return Description(top, sections, scene.held_columns)
 
 
 def write_report(
@@ -79,9 +79,16 @@ def notebook_html(result: Describable) -> str:
 
 
 def save_plots(
-    analysis: Describable, folder: str | PathLike[str], *, format: str = "png"
+    analysis: Describable,
+    folder: str | PathLike[str],
+    *,
+    format: str = "png",
+    show_rows: bool = False,
 ) -> list[Path]:
-    """Save every plot of the analysis in `folder`, as "png" or "svg". Returns the files."""
+    """Save every plot of the analysis in `folder`, as "png" or "svg". Returns the files.
+
+    With `show_rows`, the dendrogram and the heat map name their rows.
+    """
     from clustervet.plots.export import FORMATS, render
 
     check_choice(format, "plot format", FORMATS)
@@ -92,7 +99,7 @@ def save_plots(
         raise InputError(
             f"Cannot make the folder {str(folder)!r}: {error.strerror}. Choose another place."
         ) from None
-    sections = analysis.describe(Occasion(report=True, show_rows=False)).sections
+    sections = analysis.describe(Occasion(report=True, show_rows=show_rows)).sections
     blocks = (block for section in sections for block in section.shown())
     plots = {folder / f"{b.name}.{format}": b.drawing for b in blocks if isinstance(b, Picture)}
     for path, drawing in track(plots.items(), "Drawing", len(plots)):

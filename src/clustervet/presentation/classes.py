@@ -5,7 +5,7 @@ from clustervet.features.values import as_text
 from clustervet.measures.agreement import Agreement
 from clustervet.measures.catalogue import EXTERNAL
 from clustervet.presentation import cells
-from clustervet.render.blocks import Block, Drawing, Picture, Readings, Table, TableColumn, Text
+from clustervet.render.blocks import Block, Drawing, Fold, Picture, Readings, Table, Text
 from clustervet.wording import counted, figure_text, short_names
 
 _MAIN = ("adjusted_rand", "purity", "entropy", "rand", "jaccard", "ami", "accuracy")
@@ -26,13 +26,15 @@ def blocks(partition: Candidate, truth_name: str | None) -> list[Block]:
     )
     caption = "Rows by cluster and class. A cluster of a single class has entropy 0 and purity 1."
     heading = "Against the known classes"
-    return [
-        Text(heading=heading if truth_name == "truth" else f"{heading}: {truth_name}"),
+    inside: list[Block] = [
         Picture("classes", _drawing(partition, agreement), caption, _counts(agreement)),
         Readings([readings.pop(name) for name in _MAIN]),
         Text(pairs),
         Readings(list(readings.values()), folded="More measures of agreement"),
     ]
+    rand, purity = figure_text(agreement.adjusted_rand), figure_text(agreement.purity)
+    title = heading if truth_name == "truth" else f"{heading}: {truth_name}"
+    return [Fold(title, inside, f"adjusted Rand {rand}, purity {purity}")]
 
 
 def _drawing(partition: Candidate, agreement: Agreement) -> Drawing:
@@ -54,12 +56,12 @@ def _counts(agreement: Agreement) -> Table:
         counts = agreement.contingency.to_numpy().T
         last = ["noise", "all"] if agreement.noise_counts is not None else last
         middle = [
-            TableColumn(name, [f"{count:,}" for count in (*column, column.sum())])
+            cells.counts(name, (*column, column.sum()))
             for name, column in zip(short_names(classes, max(room, 4)), counts, strict=True)
         ]
     else:
         middle = [
-            TableColumn("rows", [f"{size:,}" for size in (*shown["size"], agreement.n)]),
+            cells.counts("rows", (*shown["size"], agreement.n)),
             cells.names(f"commonest of {len(classes):,} classes", [*shown["majority"], ""]),
         ]
     blank = [float("nan")] * (len(last) - 1)
@@ -70,5 +72,5 @@ def _counts(agreement: Agreement) -> Table:
         cells.scores("purity", [*shown["purity"], *blank, agreement.purity]),
     ]
     if agreement.unclassified:
-        caption += f"Left out for want of a class: {counted(agreement.unclassified, 'row')}."
-    return Table(columns, caption, marked_row=len(shown) + len(blank))
+        caption += f"Left out, having no known class: {counted(agreement.unclassified, 'row')}."
+    return Table(columns, caption, marked_row=len(shown) + len(blank), name="Classes")

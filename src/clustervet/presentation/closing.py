@@ -18,12 +18,14 @@ from clustervet.wording import counted, listed
 _QUOTED = re.compile(r"""(=)?(?<!\w)((['"])(?:\\.|(?!\3).)*\3?)""")
 _METHODS = {
     "given": "came with the table",
-    "valleys": "follow the valleys between the rows",
+    "valleys": "are divided where the rows thin out",
     "bells": "are the likeliest mixture of bell-shaped groups",
-    "vote": "are the vote of k-means and of graphs of neighbouring rows",
+    "vote": "are what k-means and graphs of neighbouring rows agree on",
     "kmeans": "were made by k-means",
     "pam": "were made by PAM (k-medoids)",
     "ward": "were made by Ward's method",
+    **{name: f"were made by {name} linkage" for name in ("complete", "average", "single")},
+    "best": "are the best of several ways to divide the rows",
     "gmm": "were made by a Gaussian mixture",
     "hdbscan": "were made by HDBSCAN",
 }
@@ -44,11 +46,11 @@ def sections(run: Run, method: list[str], scene: Scene) -> list[Section]:
         cells.amounts("missing", frame["missing"].replace(0, np.nan)),
     ]
     seed = f"The seed is {run.seed}. The same table and seed give the same result."
+    table = [Table(columns, folded="Column by column")] if len(frame) else []
+    repeat = Code(scene.occasion.command or _python_call(run))
     return [
-        Section(
-            title, [done, *([Table(columns, folded="Column by column")] if len(frame) else [])]
-        ),
-        Section("To repeat this", [Code(scene.occasion.command or _python_call(run)), Text(seed)]),
+        Section(title, [done, *table], gist="the columns used, and how each was treated"),
+        Section("To repeat this", [repeat, Text(seed)], gist="the settings and the seed"),
     ]
 
 
@@ -70,7 +72,7 @@ def _steps(run: Run, scene: Scene) -> Iterator[str]:
     used = f"{counted(len(data.used), 'column')}: {listed(data.used, 20)}"
     yield f"Used {rows} and {used if data.embedding is None else data.embedding.what}."
     for reason, columns in _by_reason(data.skipped).items():
-        yield f"Skipped {listed(columns, 10)}: {reason}."
+        yield f"Did not cluster on {listed(columns, 10)}: {reason}."
     yield from (note for note in data.notes if note not in scene.occasion.told)
     if data.distributed:
         yield "The rows stayed on the Dask workers, so none is drawn or listed."
@@ -86,7 +88,7 @@ def _steps(run: Run, scene: Scene) -> Iterator[str]:
 def method(evidence: Evidence, gap: Gap | None) -> list[str]:
     made_by = evidence.route or ("kmeans" if evidence.method == "choose_k" else evidence.method)
     origin = _METHODS.get(made_by, f"were made by {made_by}")
-    lines = [f"The clusters {origin}. The silhouette's distance is {evidence.metric}."]
+    lines = [f"The clusters {origin}. The silhouette uses the {evidence.metric} distance."]
     if gap is not None and gap.rows < evidence.data.rows_used:
         lines.append(f"The gap and elbow curves are of a sample of {gap.rows:,} rows.")
     for reason, names in _by_reason(evidence.left_out).items():

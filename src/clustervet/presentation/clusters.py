@@ -2,21 +2,16 @@
 
 from dataclasses import replace
 
-import numpy as np
-
-from clustervet.clustering.rule_fitting import FEWEST_IN_CELL
 from clustervet.explain.evidence import AnySilhouette, Candidate, Evidence
-from clustervet.explain.profiles import Profiles
-from clustervet.features.values import as_text
+from clustervet.explain.headline import part_noun
 from clustervet.marks import CLEAR_SILHOUETTE, STABLE_JACCARD, WEAK_SILHOUETTE
 from clustervet.measures.estimate import SilhouetteEstimate
 from clustervet.measures.stability import Stability
-from clustervet.presentation import cells, classes
+from clustervet.presentation import cells, classes, profiles, row_list, tree
 from clustervet.presentation.scene import Scene
 from clustervet.render.blocks import (
     Block,
-    Card,
-    Cards,
+    Fold,
     Picture,
     Section,
     Switch,
@@ -25,11 +20,7 @@ from clustervet.render.blocks import (
     Text,
     View,
 )
-from clustervet.wording import counted, figure_text, option, percent
-
-_HIDDEN = "too few rows to describe"
-_WORST_ROWS = 200
-_BYTES_FOR_WORST_ROWS = 40_000
+from clustervet.wording import figure_text, percent
 
 
 def offered(evidence: Evidence, candidates: list[Candidate]) -> list[Candidate]:
@@ -44,7 +35,7 @@ def offered(evidence: Evidence, candidates: list[Candidate]) -> list[Candidate]:
 
 def section(evidence: Evidence, candidates: list[Candidate], scene: Scene) -> Section:
     views = [View(c.name, _blocks(evidence, c, scene), _tag(evidence, c)) for c in candidates]
-    title = "The segments" if evidence.is_segmentation else "The clusters"
+    title = f"The {part_noun(evidence)}s"
     return Section(title, [Switch(views, candidates.index(evidence.shown))], main=True)
 
 
@@ -53,22 +44,32 @@ def _tag(evidence: Evidence, candidate: Candidate) -> str:
         return "credible" if candidate.credible else ""
     if evidence.method == "given":
         return "best"
-    return "asked for" if "k" in evidence.options else "chosen"
+    return "recommended" if evidence.swept else "asked for" if evidence.k_asked else "chosen"
 
 
 def _blocks(evidence: Evidence, candidate: Candidate, scene: Scene) -> list[Block]:
+    """The profiles and a first look are open, and so is the tree of a hierarchy."""
     blocks: list[Block] = []
     if not candidate.shown:
         about = f"This section shows {candidate.name}. The verdict is about {evidence.shown.name}."
         blocks.append(Text(about))
-    blocks += first_look(candidate, scene, evidence.stability if candidate.shown else None)
     if candidate.profiles is not None:
-        blocks += _profiles(candidate.profiles, scene)
+        blocks += profiles.blocks(candidate.profiles, scene)
+    if candidate.silhouette is not None:
+        blocks.append(Text(heading="How far apart they are"))
+    blocks += first_look(candidate, scene, evidence.stability if candidate.shown else None)
+    ordered = tree.blocks(evidence, candidate, scene)
+    if ordered and isinstance(ordered[0], Picture) and ordered[0].name == "dendrogram":
+        blocks.append(ordered.pop(0))
     blocks += classes.blocks(candidate, evidence.truth_name)
-    if candidate.silhouette is not None and scene.has_dots:
-        table = _worst_rows(candidate, candidate.silhouette, scene)
-        blocks += [Text(heading="The worst-placed rows"), table]
-    return blocks
+    blocks += [Fold(*_named(ordered))] if ordered else []
+    blocks += row_list.blocks(candidate, scene)
+    return sorted(blocks, key=lambda block: isinstance(block, Fold))
+
+
+def _named(ordered: list[Block]) -> tuple[str, list[Block], str]:
+    names = [block.name for block in ordered if isinstance(block, Picture | Table) and block.name]
+    return "Inside each cluster", ordered, ", ".join(names).lower().replace("-", " ")
 
 
 def first_look(partition: Candidate, scene: Scene, stability: Stability | None) -> list[Picture]:
@@ -89,22 +90,28 @@ def _by_cluster(silhouette: AnySilhouette, stability: Stability | None) -> Table
     means = [*shown["mean"], silhouette.mean]
     columns = [
         cells.names("cluster", [*shown.index, "all"]),
-        TableColumn("rows", [f"{size:,}" for size in [*shown["size"], rows]]),
+        cells.counts("rows", [*shown["size"], rows]),
         TableColumn("share", [*map(percent, shown["size"] / rows), ""]),
         replace(cells.scores("silhouette", means), bars=means),
     ]
-    caption += f"Silhouette: above {CLEAR_SILHOUETTE} is clear, under {WEAK_SILHOUETTE} is weak."
+    caption += (
+        "The silhouette is how well rows fit their own cluster rather than the next: clear above "
+        f"{CLEAR_SILHOUETTE}, weak under {WEAK_SILHOUETTE}.{row_list.estimate_note(silhouette)}"
+    )
     if isinstance(silhouette, SilhouetteEstimate):
         spans = [*zip(shown["low"], shown["high"], strict=True), silhouette.interval]
         columns.append(TableColumn("95% interval", list(map(interval, spans))))
     else:
         negative = [*shown["negative"], every["negative"] @ every["size"] / rows]
-        columns.append(TableColumn("below 0", list(map(percent, negative))))
+        columns.append(cells.shares("below 0", negative))
         columns.append(cells.names("neighbour", [*shown["neighbor"], ""]))
     if stability is not None:
         jaccard = stability.by_cluster["jaccard"].reindex(shown.index)
         columns.append(cells.scores("stability", [*jaccard, stability.mean], 2))
-        caption += f" Stability (bootstrap Jaccard): above {STABLE_JACCARD} is stable."
+        caption += (
+            " Stability is how much of a cluster is found again in other samples of the rows "
+            f"(bootstrap Jaccard): good from {STABLE_JACCARD}."
+        )
     if silhouette.coverage < 1:
         caption += f" Left out as noise: {percent(1 - silhouette.coverage)} of the rows."
     return Table(columns, caption, marked_row=len(shown))
@@ -112,51 +119,3 @@ def _by_cluster(silhouette: AnySilhouette, stability: Stability | None) -> Table
 
 def interval(ends: tuple[float, float]) -> str:
     return " to ".join(figure_text(end, 3) for end in ends)
-
-
-def _profiles(profiles: Profiles, scene: Scene) -> list[Block]:
-    profiles = profiles if scene.occasion.show_rows else profiles.without_cells()
-    shown, rest = cells.largest(profiles.by_cluster)
-    cards = [
-        Card(
-            as_text(label),
-            profiles.by_cluster.index.get_loc(label),
-            f"{counted(size, 'row')}, {percent(share)}",
-            profiles.marked[label]
-            or [(profiles.unmarked if size >= FEWEST_IN_CELL else _HIDDEN, "")],
-            ", ".join(scene.name_rows(rows)) if (rows := profiles.central.get(label)) else "",
-        )
-        for label, size, share in zip(shown.index, shown["size"], shown["share"], strict=True)
-    ]
-    text = f"{rest}Beside each trait, the cluster's mean or share against that of all rows."
-    if not profiles.traits:
-        text = f"{rest}Columns named in {option('describe')} would describe the clusters here."
-    caption = (
-        "How many standard deviations each cluster's mean is above (brown) or below (purple) "
-        "that of all rows. The features that differ most come first."
-    )
-    pictures = [Picture("profiles", profiles.plot, caption)] if profiles.traits else []
-    return [Text(text, "What sets them apart"), Cards(cards), *pictures]
-
-
-def _worst_rows(candidate: Candidate, silhouette: AnySilhouette, scene: Scene) -> Table:
-    worst, places = candidate.worst_rows(_WORST_ROWS), silhouette.by_cluster.index.get_indexer
-    positions = worst["position"].to_numpy()
-    columns = [
-        cells.names("row", scene.name_rows(positions)),
-        cells.scores("silhouette", worst["silhouette"]),
-        cells.names("cluster", worst["cluster"], places(worst["cluster"]).tolist()),
-        cells.names("next nearest", worst["neighbor"], places(worst["neighbor"]).tolist()),
-        *scene.cells_of(positions, _BYTES_FOR_WORST_ROWS),
-    ]
-    values = silhouette.values
-    scored, negative = int((~np.isnan(values)).sum()), int((values < 0).sum())
-    among = (
-        "rows in the sample that was scored" if len(values) < len(candidate.clusters) else "rows"
-    )
-    which = f"The {len(worst)} lowest silhouettes of the" if len(worst) < scored else "All"
-    caption = (
-        f"{which} {scored:,} {among}. Below 0, nearer to the next cluster than to their own: "
-        f"{counted(negative, 'row')}."
-    )
-    return Table(columns, caption, search=True)

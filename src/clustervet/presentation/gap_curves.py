@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from clustervet.explain.evidence import GapEvidence
-from clustervet.presentation import cells
+from clustervet.presentation import cells, row_list
 from clustervet.presentation.clusters import first_look
 from clustervet.presentation.scene import Scene
 from clustervet.render.blocks import Block, Picture, Section, Table, TableColumn
@@ -13,9 +13,16 @@ from clustervet.selection.gap import Gap
 
 _MOST_COLUMNS = 20
 _REFERENCES = {
-    "permutation": "the same columns shuffled, which takes plain correlation for groups",
-    "pca": "rows spread evenly over the data's principal axes",
+    "permutation": "the same columns shuffled (a test that can mistake correlation for groups)",
+    "pca": "rows spread evenly over a box that fits the data",
     "uniform": "rows spread evenly over the columns' ranges",
+}
+_RULES = {
+    "global_se": "the smallest k whose gap is within one standard error of the highest gap",
+    "first_se": "the smallest k whose gap is within one standard error of the first peak",
+    "tibshirani": "the smallest k whose gap is at least the next one's, less its standard error",
+    "global_max": "the k with the highest gap",
+    "first_max": "the k at the first peak of the gap",
 }
 
 
@@ -34,11 +41,13 @@ def sections(evidence: GapEvidence, scene: Scene) -> list[Section]:
         )
         for name, gap in evidence.gap.items()
     ]
+    look = first_look(evidence.shown, scene, None)
     title = "The clusters" if evidence.silhouette else "The rows"
     return [
-        Section(title, first_look(evidence.shown, scene, None), main=True),
-        Section("The data and its elbow", data),
-        *references,
+        *(section for section in references if section.main),
+        Section(title, [*look, *row_list.blocks(evidence.shown, scene)], main=True),
+        *(section for section in references if not section.main),
+        Section("The data and its elbow", data, gist="each column in figures, and the elbow curve"),
     ]
 
 
@@ -46,7 +55,7 @@ def method(evidence: GapEvidence) -> str:
     gap = evidence.gap[evidence.deciding]
     return (
         f"The rows were clustered by k-means for k = 1 to {gap.k_max}. The {gap.reference} "
-        f"reference decides k, by the rule {gap.rule}."
+        f"reference decides: the answer is {_RULES[gap.rule]}."
     )
 
 
@@ -84,6 +93,7 @@ def _table(gap: Gap) -> Table:
     ]
     caption = (
         f"WSS at k = 1 is the total sum of squares, TSS. The expected value and sd are over "
-        f"{len(gap.reference_wss):,} sets of {_REFERENCES[gap.reference]}."
+        f"{len(gap.reference_wss):,} sets of {_REFERENCES[gap.reference]}. "
+        f"The gap is the expected ln WSS less ln WSS. The rule takes {_RULES[gap.rule]}."
     )
     return Table(columns, caption, marked_row=gap.k - 1 if gap.k else None)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -11,22 +11,24 @@ import pandas as pd
 
 from clustervet.distances.coordinates import Coordinates
 from clustervet.explain.evidence import Candidate, Evidence, Run
+from clustervet.plots.easel import drawn
+from clustervet.plots.names import distinctly_short
+from clustervet.plots.rows import Plane, plane_of, rows_to_draw
+from clustervet.plots.scatter import MOST_IN_LEGEND, placed_clusters
 from clustervet.presentation import cells
 from clustervet.presentation.occasion import Occasion
-from clustervet.render.blocks import Dots, Picture, TableColumn
+from clustervet.render.blocks import Picture, TableColumn
 from clustervet.selection.gap.references import shuffle_columns
 from clustervet.types import Floats, Ints
 from clustervet.validation import Labels, as_labels
-from clustervet.wording import short_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from clustervet.plots.rows import Plane
-
 _MOST_COLUMNS = 20
-_LONGEST_CELL = 48
-_BYTES_FOR_DOTS = 300_000
+_LONGEST_CELL, _LONGEST_NAME = 48, 120
+_BYTES_FOR_CELLS = 400_000
+_WORST_ROWS = 200
 
 
 def coded(partition: Candidate) -> Labels:
@@ -40,7 +42,7 @@ def coded(partition: Candidate) -> Labels:
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """Nothing is worked out, and matplotlib is not loaded, until a picture is drawn."""
+    """Nothing is worked out until it is shown."""
 
     run: Run
     partitions: Sequence[Candidate]
@@ -49,9 +51,16 @@ class Scene:
     @cached_property
     def rows(self) -> Ints:
         """Positions in the features."""
-        from clustervet.plots.rows import rows_to_draw
-
         return rows_to_draw(self.run.data.rows_used, list(map(coded, self.partitions)))
+
+    @cached_property
+    def held(self) -> Ints:
+        """`rows`, then the others that a report lists or names: the worst placed and typical."""
+        more = [np.empty(0, np.int64)]
+        for partition in self.partitions if len(self.rows) < self.run.data.rows_used else ():
+            more.append(partition.worst_rows(_WORST_ROWS)["position"].to_numpy(np.int64))
+            more += map(np.array, partition.profiles.central.values() if partition.profiles else ())
+        return np.append(self.rows, np.setdiff1d(np.concatenate(more), self.rows)).astype(np.int64)
 
     @property
     def has_dots(self) -> bool:
@@ -70,16 +79,14 @@ class Scene:
         return data.rescaled("none"), names
 
     @cached_property
-    def _placed(self) -> tuple["Plane", Floats]:
-        from clustervet.plots.rows import plane_of
-
+    def _placed(self) -> tuple[Plane, Floats]:
         plane = plane_of(*self._table)
+        if self.run.data.embedding is not None:
+            # An embedding's own coordinates mean nothing to a reader.
+            plane = replace(plane, columns=None)
         return plane, plane.place(self._table[0], self.rows)
 
     def draw_scatter(self, partition: Candidate, ax: "Axes | None") -> "Axes":
-        from clustervet.plots.easel import drawn
-        from clustervet.plots.scatter import placed_clusters
-
         return drawn(placed_clusters(*self._placed, self.rows, coded(partition)), ax)
 
     def scatter(self, partition: Candidate) -> list[Picture]:
@@ -88,26 +95,17 @@ class Scene:
         caption = "Each dot is a row."
         if len(self.run.data.features) > 2:
             caption += (
-                " This is the flat view that keeps the most variance: clusters that overlap here"
-                " may be apart in other directions."
+                " The columns are flattened to the two directions in which rows differ most, so"
+                " clusters that overlap here may be apart in others."
             )
-        dots = self._dots(partition) if self.has_dots else None
+            if self.run.data.embedding is None and partition.k <= MOST_IN_LEGEND:
+                caption += " A line (a loading) points to where its column is high."
+        dots = self._placed[1] if self.has_dots else None
         return [Picture("clusters", partial(self.draw_scatter, partition), caption, dots=dots)]
-
-    def _dots(self, partition: Candidate) -> Dots:
-        groups, scores = coded(partition), np.full(self.run.data.rows_used, np.nan)
-        if partition.silhouette is not None:
-            scores[partition.scored_rows()] = partition.silhouette.values
-        codes, cluster = np.unique(groups.codes[self.rows], return_inverse=True)
-        names = cells.names("", ("none" if code < 0 else groups.values[code] for code in codes))
-        silhouettes = cells.scores("", scores[self.rows], 2)
-        return Dots(self._placed[1], cluster.tolist(), [*names.cells], [*silhouettes.cells])
 
     def shuffled(self) -> list[Picture]:
         if not self.has_dots or self.run.data.embedding is not None:
             return []
-        from clustervet.plots.rows import rows_to_draw
-
         X, names = self._table
         copy = shuffle_columns(X[rows_to_draw(len(X))], rng=self.run.seed)
         caption = (
@@ -117,18 +115,33 @@ class Scene:
         return [Picture("shuffled", cells.plot("shuffled", X, copy, columns=names), caption)]
 
     def name_rows(self, rows: Ints | list[int]) -> list[str]:
-        data = self.run.data
-        if self.occasion.show_rows:
-            return data.name_rows(np.asarray(rows))
-        return [str(row + 1) for row in data.input_rows[rows]]
+        """Their names, if those may be shown. A bare number is always a row's place, from 1."""
+        if (names := self._own_names(rows)) is None:
+            return self._numbers(rows)
+        return [f"ID {name}" if name.isdigit() else name for name in names]
 
-    def rows_as_text(self) -> list[TableColumn]:
+    def _numbers(self, rows: Ints | list[int]) -> list[str]:
+        return [str(row + 1) for row in self.run.data.input_rows[rows]]
+
+    def _own_names(self, rows: Ints | list[int]) -> list[str] | None:
+        if not self.occasion.show_rows:
+            return None
+        names = self.run.data.name_rows(np.asarray(rows))
+        return None if names == self._numbers(rows) else names
+
+    @cached_property
+    def held_columns(self) -> list[TableColumn]:
+        """The numbers of the rows `held`, their names or an empty column, and their cells."""
         if not self.has_dots:
             return []
-        names = cells.names("row", self.name_rows(self.rows))
-        return [names, *self.cells_of(self.rows, _BYTES_FOR_DOTS)]
+        names = distinctly_short(self._own_names(self.held) or (), _LONGEST_NAME)
+        return [
+            TableColumn("row", self._numbers(self.held)),
+            TableColumn("ID" if all(map(str.isdigit, names)) else "name", names, "name"),
+            *self._cells_of(self.held, _BYTES_FOR_CELLS),
+        ]
 
-    def cells_of(self, rows: Ints, most_bytes: int) -> list[TableColumn]:
+    def _cells_of(self, rows: Ints, most_bytes: int) -> list[TableColumn]:
         """These rows' cells, if they may be shown, in as many columns as fit in so many bytes.
 
         Columns that took no part in the analysis always stay out.
@@ -143,10 +156,11 @@ class Scene:
             found = {str(run.truth_name): pd.Series(run.truth[rows])} | found
         columns = []
         for name, values in found.items():
-            column = (cells.amounts if values.dtype.kind in "iuf" else cells.names)(
-                name, values.tolist()
-            )
-            size = len(json.dumps([short_name(cell, _LONGEST_CELL) for cell in column.cells]))
+            make = cells.amounts if values.dtype.kind in "iuf" else cells.names
+            column = make(name, values.tolist())
+            if column.style == "name":
+                column = replace(column, cells=distinctly_short(column.cells, _LONGEST_CELL))
+            size = len(json.dumps(column.cells))
             if size <= most_bytes:
                 columns.append(column)
                 most_bytes -= size

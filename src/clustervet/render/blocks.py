@@ -64,7 +64,7 @@ class TableColumn:
 
 @dataclass(frozen=True)
 class Table:
-    """With `search`, the reader can sort and filter it. With a `name`, it is a workbook's sheet.
+    """With a `name`, it is a workbook's sheet.
 
     With `folded`, that is its closed title on the page, and the terminal leaves it out.
     """
@@ -72,7 +72,6 @@ class Table:
     kind: ClassVar[str] = "table"
     columns: Sequence[TableColumn]
     caption: str = ""
-    search: bool = False
     folded: str = ""
     marked_row: int | None = None
     name: str = ""
@@ -100,25 +99,31 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Dots:
-    """A scatter's points, one per row of `Description.rows`. `cluster` is a position in `names`."""
+class Rows:
+    """The list of `Description.rows`, to search and sort, under one partition.
 
-    places: "Floats"
-    cluster: list[int]
-    names: list[str]
-    silhouette: list[str]
+    `columns` start with the rows' clusters. `first` stands in on paper, or with no script.
+    """
+
+    kind: ClassVar[str] = "rows"
+    columns: Sequence[TableColumn]
+    caption: str
+    first: Table
 
 
 @dataclass(frozen=True)
 class Picture:
-    """A plot not yet drawn. `name` names its file, and `figures` stand in where it cannot be."""
+    """A plot not yet drawn. `name` names its file, and `figures` stand in where it cannot be.
+
+    `dots` are where a scatter puts the first of `Description.rows`, which its view must list.
+    """
 
     kind: ClassVar[str] = "picture"
     name: str
     drawing: Drawing
     caption: str
     figures: Table | None = None
-    dots: Dots | None = None
+    dots: "Floats | None" = None
 
 
 @dataclass(frozen=True)
@@ -185,7 +190,7 @@ class Fold:
     gist: str = ""
 
 
-Block: TypeAlias = Text | Bullets | Code | Picture | Table | Readings | Cards | Switch | Fold
+Block: TypeAlias = Text | Bullets | Code | Picture | Table | Rows | Readings | Cards | Switch | Fold
 
 
 def unfolded(blocks: Sequence[Block]) -> Iterator[Block]:
@@ -227,7 +232,7 @@ class Opening:
 
 @dataclass(frozen=True)
 class Description:
-    """`rows` are those behind the dots: their names, then any of their cells."""
+    """`rows` are those that a report holds: their numbers, names (or none), then any cells."""
 
     opening: Opening
     sections: Sequence[Section]

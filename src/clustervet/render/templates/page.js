@@ -1,126 +1,126 @@
-// Users' text reaches the page through textContent only.
-"use strict";
+// What the reader has chosen: the view, the open folds and the search. Every listener is on the
+// document, so after the report's body is replaced, `clustervet.setUp()` is all that it needs.
+clustervet.setUp = (() => {
+  const LANDMARKS = "details, figure, h3, .table, .cards, .rows";
+  let state = {};
+  let closedForPrint = [];
 
-const [rowNames, ...rowCells] = JSON.parse(document.getElementById("rows").textContent);
-const tip = document.getElementById("tip");
-const ring = Object.assign(document.createElement("div"), { className: "ring" });
+  const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+  const isShown = (element) => !element.closest("[hidden]");
+  const titleOf = (details) => details.querySelector("summary > *")?.textContent;
+  const folds = () => all("main.clustervet details");
 
-function element(tag, text) {
-  return Object.assign(document.createElement(tag), { textContent: text });
-}
-
-function wireSwitch(block) {
-  const buttons = block.querySelectorAll(".choices button");
-  const views = block.querySelectorAll(".view");
-  buttons.forEach((button, chosen) => {
-    button.addEventListener("click", () => {
-      buttons.forEach((other, i) => other.setAttribute("aria-pressed", i === chosen));
-      views.forEach((view, i) => (view.hidden = i !== chosen));
-      hideTip();
-    });
-  });
-}
-
-function hideTip() {
-  tip.hidden = true;
-  ring.remove();
-}
-
-function nearestPoint(points, box, event) {
-  let nearest = -1;
-  let reach = event.pointerType === "touch" ? 28 : 16;
-  points.x.forEach((x, i) => {
-    const distance = Math.hypot(
-      box.left + (x * box.width) / 1000 - event.clientX,
-      box.top + (points.y[i] * box.height) / 1000 - event.clientY,
-    );
-    if (distance < reach) [nearest, reach] = [i, distance];
-  });
-  return nearest;
-}
-
-function showTip(row, points, event) {
-  const list = document.createElement("dl");
-  const facts = [
-    ["cluster", points.names[points.cluster[row]]],
-    ["silhouette", points.silhouette[row]],
-    ...rowCells.map(([name, cells]) => [name, cells[row]]),
-  ];
-  for (const [name, value] of facts) {
-    if (value) list.append(element("dt", name), element("dd", value));
-  }
-  tip.replaceChildren(element("b", `Row ${rowNames[1][row]}`), list);
-  tip.hidden = false;
-  const { clientWidth, clientHeight } = document.documentElement;
-  const beside = (at, size, room) =>
-    Math.max(8, at + 18 + size < room ? at + 18 : Math.min(at - 18, room - 8) - size);
-  tip.style.left = `${beside(event.clientX, tip.offsetWidth, clientWidth)}px`;
-  tip.style.top = `${beside(event.clientY, tip.offsetHeight, clientHeight)}px`;
-}
-
-function wirePoints(data) {
-  const points = JSON.parse(data.textContent);
-  const canvas = data.parentElement.querySelector(".canvas");
-  const follow = (event) => {
-    const row = nearestPoint(points, canvas.getBoundingClientRect(), event);
-    if (row < 0) return hideTip();
-    ring.style.left = `${points.x[row] / 10}%`;
-    ring.style.top = `${points.y[row] / 10}%`;
-    canvas.append(ring);
-    showTip(row, points, event);
-  };
-  canvas.addEventListener("pointermove", follow);
-  canvas.addEventListener("pointerdown", follow);
-  // A finger leaves as soon as it has tapped.
-  canvas.addEventListener("pointerleave", (event) => event.pointerType !== "touch" && hideTip());
-}
-
-function wireSearch(block) {
-  const lines = [...block.querySelector("tbody").rows];
-  const input = block.querySelector("input");
-  const fold = (text) =>
-    text.normalize("NFD").replace(/\p{M}/gu, "").replaceAll("−", "-").toLowerCase();
-  const filter = () => {
-    const words = fold(input.value).split(/\s+/);
-    for (const line of lines) {
-      const text = fold([...line.cells].map((cell) => cell.textContent).join(" "));
-      line.hidden = !words.every((word) => text.includes(word));
+  function remember(change) {
+    Object.assign(state, change);
+    try {
+      history.replaceState({ ...history.state, report: state }, "");
+    } catch {
+      // A sandboxed preview has no history to keep it in.
     }
-    const found = lines.filter((line) => !line.hidden).length;
-    block.querySelector("output").textContent = `${found} of ${lines.length}`;
-  };
-  input.addEventListener("input", filter);
-  filter();
-}
+  }
 
-function wireSorting(block) {
-  const body = block.querySelector("tbody");
-  const headings = block.querySelectorAll("th");
-  const byText = new Intl.Collator(undefined, { numeric: true }).compare;
-  const number = (text) => Number(text.replace("−", "-"));
-  headings.forEach((heading, column) => {
-    const compare = heading.matches(".number") ? (a, b) => number(a) - number(b) : byText;
-    heading.addEventListener("click", () => {
-      const lines = [...body.rows];
-      const cell = (line) => line.cells[column].textContent;
-      // Empty cells go last in both directions.
-      const order = (sign) => (a, b) => !cell(a) - !cell(b) || sign * compare(cell(a), cell(b));
-      const sorted = lines.toSorted(order(1)).every((line, i) => line === lines[i]);
-      const sign = sorted && heading.getAttribute("aria-sort") !== "descending" ? -1 : 1;
-      headings.forEach((other) => other.removeAttribute("aria-sort"));
-      heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
-      body.append(...lines.sort(order(sign)));
+  function listRows(change = {}) {
+    remember({ pages: 1, ...change });
+    for (const block of all(".rows").filter(isShown)) clustervet.rows.list(block, state);
+  }
+
+  function showView(button) {
+    const block = button.closest(".switch");
+    const views = all(".view", block);
+    all(".choices button", block).forEach((other, place) => {
+      other.ariaPressed = other === button;
+      views[place].hidden = other !== button;
     });
-  });
-}
+  }
 
-document.querySelectorAll(".switch").forEach(wireSwitch);
-document.querySelectorAll(".points").forEach(wirePoints);
-document.querySelectorAll(".searchable").forEach(wireSearch);
-document.querySelectorAll(".searchable").forEach(wireSorting);
-document.addEventListener("pointerdown", hideTip, { capture: true });
-addEventListener("scroll", hideTip);
-addEventListener("beforeprint", () => {
-  document.querySelectorAll("details").forEach((details) => (details.open = true));
-});
-document.documentElement.classList.add("scripted");
+  function openFolds() {
+    for (const details of folds()) details.open = state.open.includes(titleOf(details));
+  }
+
+  // Each landmark of the visible view, by a key that its like in another view shares.
+  function landmarks(block) {
+    const found = new Map();
+    for (const element of all(LANDMARKS, block.querySelector(".view:not([hidden])"))) {
+      if (!element.checkVisibility()) continue;
+      let key = element.matches("details") ? titleOf(element) : element.dataset.picture;
+      key ??= element.matches("h3") ? element.textContent : element.classList[0];
+      while (found.has(key)) key += "+";
+      found.set(key, element);
+    }
+    return found;
+  }
+
+  function switchView(button) {
+    const block = button.closest(".switch");
+    const top = (element) => element.getBoundingClientRect().top;
+    const line = button.parentElement.getBoundingClientRect().bottom;
+    const stuck = top(block) < 0;
+    const before = [...landmarks(block)].map(([key, element]) => [key, top(element)]);
+    showView(button);
+    clustervet.dots.hide();
+    listRows({ view: button.value });
+    const after = landmarks(block);
+    const [anchor] = before
+      .filter(([key]) => after.has(key))
+      .sort((a, b) => Math.abs(a[1] - line) - Math.abs(b[1] - line));
+    if (stuck && anchor) scrollBy(0, top(after.get(anchor[0])) - anchor[1]);
+  }
+
+  function sortBy(button) {
+    const [block, place] = [button.closest(".rows"), Number(button.value)];
+    listRows({ sort: [place, button.parentElement.ariaSort === "ascending" ? -1 : 1] });
+    block.querySelector(`th button[value="${place}"]`).focus();
+  }
+
+  // A fold is open in every view or in none.
+  function toggle(summary, event) {
+    event.preventDefault();
+    const title = titleOf(summary.parentElement);
+    const others = state.open.filter((other) => other !== title);
+    remember({ open: summary.parentElement.open ? others : [...others, title] });
+    openFolds();
+  }
+
+  function unfold() {
+    remember({ open: [...new Set(folds().map(titleOf))] });
+    openFolds();
+  }
+
+  const CLICKS = {
+    ".choices button": switchView,
+    ".found th button": sortBy,
+    ".longer": () => listRows({ pages: state.pages + 1 }),
+    ".unfold": unfold,
+    summary: toggle,
+  };
+  document.addEventListener("click", (event) => {
+    for (const [selector, act] of Object.entries(CLICKS)) {
+      const target = event.target.closest?.(`main.clustervet ${selector}`);
+      if (target) return act(target, event);
+    }
+  });
+  document.addEventListener("input", ({ target }) => {
+    if (target.matches(".rows input")) listRows({ query: target.value });
+    if (target.matches(".rows select")) listRows({ cluster: target.value });
+  });
+  addEventListener("beforeprint", () => {
+    closedForPrint = folds().filter((details) => !details.open);
+    for (const details of closedForPrint) details.open = true;
+  });
+  addEventListener("afterprint", () => {
+    for (const details of closedForPrint) details.open = false;
+  });
+  document.documentElement.classList.add("scripted");
+
+  // Given `history.state.report`, it restores what the reader had chosen.
+  return (earlier) => {
+    state = { open: [], ...earlier };
+    const button = all(".choices button").find((each) => each.value === state.view);
+    if (button) showView(button);
+    clustervet.dots.hide();
+    openFolds();
+    listRows({ pages: state.pages ?? 1 });
+  };
+})();
+
+if (document.querySelector("main.clustervet")) clustervet.setUp(history.state?.report);
