@@ -15,6 +15,7 @@ pytestmark = pytest.mark.slow
 PAGES = {
     "tutorial-heart.md": ["178", "125", "0.690", "0.815", "0.698", "0.541", "0.395"],
     "tutorial-blobs.md": ["k = 3", "565.3"],
+    "tutorial-customers.md": [],
     "model.md": [],
     "plots.md": ["0.815"],
 }
@@ -42,13 +43,19 @@ def test_python_examples_print_and_draw_what_the_page_shows(name, tmp_path):
 
 @pytest.mark.parametrize("name", PAGES)
 def test_commands_run_and_agree_with_the_page(name, tmp_path):
+    """Each line of a `text` block must be in what the command before it printed."""
     program, printed = Path(sys.executable).with_name("clustervet"), []
-    for line in re.findall(r"(?m)^clustervet (.*)", (ROOT / "docs" / name).read_text("utf-8")):
+    page = (ROOT / "docs" / name).read_text("utf-8")
+    for line, shown in re.findall(r"(?m)^clustervet (.*)|^```text\n([^`]*)", page):
+        if shown:
+            output = " ".join(printed[-1].split())
+            assert [s for s in shown.splitlines() if " ".join(s.split()) not in output] == []
+            continue
         words = [str(ROOT / w) if w.startswith("examples/") else w for w in shlex.split(line)]
         done = subprocess.run([program, *words], cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         printed.append(done.stdout)
-        for written in re.findall(r"--(?:report|plots|save) (\S+)", line):
+        for written in re.findall(r" -(?:o|-report|-plots|-save) (\S+)", line):
             assert (tmp_path / written).exists()
     assert [figure for figure in PAGES[name] if figure not in printed[0]] == []
 

@@ -18,7 +18,7 @@ _SHADES = {-3: "#b9b1d8", -2: "#d5d1e8", -1: "#edebf5", 1: "#fbf0de", 2: "#f6dbb
 _INKS = {"good": "#17603a", "fair": "#7a4a00", "poor": "#1f2937"}
 _MUTED, _RULE = "#555e6b", "#d9dde3"
 # Widths are in characters of the normal size, and heights in points.
-_NARROWEST, _WIDEST, _WIDEST_HEADING, _PROSE, _PORTRAIT, _LANDSCAPE = 9, 60, 18, 100, 110, 190
+_NARROWEST, _WIDEST, _WIDEST_HEADING, _PROSE, _PORTRAIT, _LANDSCAPE = 9, 60, 18, 100, 110, 230
 _NORMAL, _LINE, _TALLEST_ROW, _MOST_FROZEN = 11, 15, 409, 240
 
 
