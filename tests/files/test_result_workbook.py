@@ -4,11 +4,12 @@ import io
 from functools import partial
 from math import nan
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 
-from clustervet import read_table
+from clustervet import analyze, read_table
 from clustervet.files.output_columns import OUTPUT_COLUMNS
 from clustervet.files.read import load
 from clustervet.files.write import write_table
@@ -102,3 +103,27 @@ def test_a_sheet_of_the_users_own_called_rows_is_not_preferred(tmp_path):
             table = pd.DataFrame({name: [n * n % 17 for n in range(20)], "y": 1.5})
             table.to_excel(writer, sheet_name=name, index=False)
     assert list(read_table(tmp_path / "own.xlsx")) == ["data", "y"]
+
+
+def test_a_workbook_of_the_first_release_opens_on_its_rows(tmp_path):
+    rows = pd.DataFrame({name: [n * n % 17 for n in range(20)] for name in ("x", *OUTPUT_COLUMNS)})
+    with pd.ExcelWriter(tmp_path / "old.xlsx") as writer:
+        rows.to_excel(writer, sheet_name="rows", index=False)
+        rows.add_prefix("mean ").to_excel(writer, sheet_name="profiles", index=False)
+    assert list(read_table(tmp_path / "old.xlsx")) == list(rows)
+
+
+def test_an_analysis_gives_its_clusters_means_and_can_be_judged_again(tmp_path):
+    groups = np.repeat([0, 1, 2], [60, 50, 40])
+    X = np.array([[0, 0], [14, 1], [3, 13]])[groups] + np.random.default_rng(0).normal(
+        size=(150, 2)
+    )
+    table = pd.DataFrame(X, columns=["=x", "y"])
+    analyze(table, names=["=a", "b", "c"]).to_excel(tmp_path / "out.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "out.xlsx")
+    lines = {line[0]: line[1:4] for line in book.active.values}
+    assert lines["cluster"] == ("=a", "b", "c")
+    assert lines["=x, mean"] == pytest.approx(table["=x"].groupby(groups).mean().tolist())
+    assert not [c for sheet in book for row in sheet for c in row if c.data_type == "f"]
+    again = analyze(read_table(tmp_path / "out.xlsx"), labels="cluster")
+    assert (again.k, again.data.used) == (3, ["=x", "y"])
