@@ -23,7 +23,9 @@ def test_the_sheets_hold_every_column_and_say_that_they_are_weighted(customers, 
     result = cv.analyze(customers, labels=group, truth="left", weights="weight")
     named = [b for b in blocks_of(result) if isinstance(b, Table) and b.name]
     assert {table.name for table in named} == {"Profiles", "Rules", "Described"}
-    assert all("weighted by weight" in table.caption for table in named if table.caption)
+    assert all(
+        "weighted by the column 'weight'" in table.caption for table in named if table.caption
+    )
     titles, first = named[0].columns[:2]
     shown = dict(zip(titles.cells, first.values, strict=True))
     own = customers[group == 0]

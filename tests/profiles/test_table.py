@@ -49,7 +49,7 @@ def test_whole_weights_act_as_repeated_rows(profiled, customers, group):
 def test_weights_form_no_cluster_and_are_told(customers):
     result = cv.analyze(customers, k=3, weights="Weight")
     assert "weight" not in result.data.used + result.data.described
-    assert any("weighted by weight" in note for note in result.data.notes)
+    assert any("weighted by the column 'weight'" in note for note in result.data.notes)
     assert result.profiles.to_dict()["weights"] == "weight"
 
 

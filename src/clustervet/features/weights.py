@@ -51,8 +51,8 @@ def check_weights(parts: Blocks, keep: Blocks, name: Hashable) -> str:
     if not positive:
         raise InputError(f"{column} are all 0. Name a column of survey weights.")
     return (
-        f"Sizes and profiles are weighted by {name}. In finding and judging the clusters, every "
-        "row counts the same."
+        f"Sizes and profiles are weighted by the column {str(name)!r}. In finding and judging "
+        "the clusters, every row counts the same."
     )
 
 

@@ -53,9 +53,10 @@ def tables(shown: Shown) -> list[Table]:
     else:
         title = f"All {counted(len(places), 'column')}, with medians"
         title = "All markers and other columns" if profiles.panel else title
-    more = (
-        f" Shown: {len(leading)} of {len(places):,} columns." if len(leading) < len(places) else ""
-    )
+    more = ""
+    if len(leading) < len(places):
+        more = f" Shown: {len(leading)} of {len(places):,} columns"
+        more += "." if shown.on_page else "; the report and the workbook have the rest."
     first = _table(shown, short, named=shown.on_page, more=more)
     whole = _table(shown, full, named=True, name="Profiles", folded=title)
     return [first, whole] if full or not shown.on_page else [first]
@@ -118,7 +119,7 @@ def _sizes(shown: Shown) -> list[_Line]:
     profiles = shown.profiles
     rows, shares = np.append(profiles.rows, profiles.rows.sum()), np.append(shown.shares, 1)
     sizes = np.where(np.isnan(shares), np.nan, np.append(profiles.sizes, profiles.sizes.sum()))
-    counts = _Line("rows", rows, [f"{count:,}" for count in rows.tolist()])
+    counts = _Line("rows", rows.astype(np.float64), [f"{count:,}" for count in rows.tolist()])
     if profiles.weights is None:
         return [counts, _Line("share of rows", shares, as_shares(shares))]
     return [
@@ -167,7 +168,7 @@ def _table(
         )
         if name or shown.on_page or len(shown.places) <= _BESIDE_EXPLAINED:
             columns.append(cells.shares("explained", [line.explained for line in lines]))
-            caption += " Explained is the part of a column's variation that lies between clusters."
+            caption += " Explained: how much of the column's variation the clusters account for."
         if any(line.title.endswith(", median") for line in traits):
             caption += shown.estimated("medians", "Medians are")
     return Table(columns, (caption + shown.weighted).strip(), name=name, folded=folded)

@@ -90,6 +90,7 @@ def _table(
         TableColumn("lift", list(map(times, some["lift"])), values=some["lift"].tolist()),
         TableColumn("p", list(map(_p_text, some["p_value"])), values=some["p_value"].tolist()),
     ]
+    columns = [column for column in columns if any(column.cells)]
     return Table(columns, left_out + _caption(shown), name=name, folded=folded)
 
 
@@ -99,8 +100,9 @@ def _p_text(p: float) -> str:
 
 def _caption(shown: Shown) -> str:
     caption = (
-        "Lift is the cluster's rate or mean over that of all rows. p tests the cluster against "
-        f"all other rows, allowing for the number of tests (Holm); those under {_ALARM} are marked."
+        "Lift is the cluster's rate or mean over that of all rows. "
+        f"A p under {_ALARM}, marked, says that the cluster differs from all other rows by more "
+        "than chance, allowing for the number of tests (Holm)."
     )
     if untested := shown.profiles.untested:
         reasons = listed((f"{name}, which {reason}" for name, reason in untested.items()), 3)

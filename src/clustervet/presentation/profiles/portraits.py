@@ -3,7 +3,7 @@
 import numpy as np
 
 from clustervet.clustering.rule_fitting import FEWEST_IN_CELL
-from clustervet.explain.profiles.phrases import against_other
+from clustervet.explain.profiles.phrases import against_other, marked_places, parting_place
 from clustervet.features.embedding.markers import is_word
 from clustervet.features.values import as_text
 from clustervet.presentation import cells
@@ -35,9 +35,18 @@ def _traits(shown: Shown, place: int) -> list[tuple[str, str]]:
     profiles = shown.profiles
     unmarked = profiles.unmarked if profiles.rows[place] >= FEWEST_IN_CELL else _HIDDEN
     traits = profiles.marked[profiles.labels[place]] or [(unmarked, "")]
-    parting = against_other(profiles, place, profiles.nearest[place])
-    wanted = parting is not None and parting not in traits and len(profiles.labels) > 2
-    return [*traits, parting] if wanted and parting else traits
+    other = profiles.nearest[place]
+    parting = against_other(profiles, place, other)
+    if parting is None or parting in traits or len(profiles.labels) == 2:
+        return traits
+    # A trait that has just been named only gains the nearest cluster's figure.
+    named, trait = marked_places(profiles, place), parting_place(profiles, place, other)
+    if trait is None or trait not in named:
+        return [*traits, parting]
+    theirs = f"; {parting.figures.split(' vs ')[1]} in cluster {as_text(profiles.labels[other])}"
+    return [
+        (w, of + theirs if at == named.index(trait) else of) for at, (w, of) in enumerate(traits)
+    ]
 
 
 def rules(shown: Shown) -> list[Block]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from clustervet.clustering.rule_fitting import FEWEST_IN_CELL
 from clustervet.explain.profiles import Profiles
+from clustervet.features.values import as_text
 from clustervet.presentation import cells
 from clustervet.presentation.scene import Scene
 from clustervet.render.blocks import TableColumn
@@ -16,6 +17,8 @@ from clustervet.wording import percent
 
 # The figures that a table may have on a page: for the clustering that is judged, and for another k.
 _ON_PAGE, _FOR_OTHERS = 3000, 400
+# A longer label is a name already.
+_LONGEST_CODE = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +43,8 @@ class Shown:
         profiles = profiles if scene.occasion.show_rows else profiles.without_cells()
         largest, rest = cells.largest(profiles.by_cluster)
         places = profiles.index.get_indexer(largest.index).tolist()
-        report, named = scene.occasion.report, "names" in scene.run.options
+        worded = any(len(as_text(label)) > _LONGEST_CODE for label in profiles.labels)
+        report, named = scene.occasion.report, worded or "names" in scene.run.options
         told = scene.occasion.show_rows or profiles.weights is None
         shares = np.where(told | (profiles.rows >= FEWEST_IN_CELL), profiles.shares, np.nan)
         return cls(profiles, places, rest, report, room if report else np.inf, named, shares)
@@ -57,7 +61,7 @@ class Shown:
     def weighted(self) -> str:
         """To end a caption."""
         weights = self.profiles.weights
-        return "" if weights is None else f" All figures are weighted by {weights}."
+        return "" if weights is None else f" Figures are weighted by the column {weights!r}."
 
     def estimated(self, what: str, subject: str) -> str:
         return f" {subject} from a sample of the rows." if what in self.profiles.estimated else ""
