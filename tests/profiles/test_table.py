@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 import clustervet as cv
 from clustervet.explain.profiles import members
+from clustervet.features.embedding.markers import Markers
 
 FORMING = {"columns": ["balance", "flights", "noise"], "describe": ["age", "region"]}
 
@@ -187,3 +188,13 @@ def test_on_dask_sums_are_exact_and_estimates_are_marked(customers, monkeypatch,
     assert there.estimated == (("medians", "rules") if sample < 300 else ())
     means = here.table.index.get_level_values("figure") != "median"
     pd.testing.assert_frame_equal(there.table[means], here.table[means])
+
+
+@pytest.mark.parametrize("logged", [False, True])
+def test_fold_changes_of_genes_are_of_amounts_without_their_logs(rng, group, logged):
+    counts = rng.poisson(1 + 3 * (np.arange(40) == group[:, None]))
+    amounts = counts * 10_000 / counts.sum(axis=1, keepdims=True)
+    genes = Markers.of_genes(csr_array(np.log1p(amounts) if logged else counts), pd.RangeIndex(40))
+    means = genes.means(group, np.ones(300), 3)
+    np.testing.assert_allclose(means.amounts, pd.DataFrame(amounts).groupby(group).mean())
+    np.testing.assert_allclose(means.values, pd.DataFrame(np.log1p(amounts)).groupby(group).mean())
