@@ -203,7 +203,7 @@ def test_fifty_clusters_with_long_names_fit_80_columns(command):
     table.add_prefix("axis").assign(made=names, known=names).to_csv("many.csv", index=False)
     text = command("score", "many.csv", "--labels", "made", "--truth", "known").out
     assert max(map(len, text.splitlines())) <= 80
-    assert len(re.findall(r"\n a lon\S* ?\S*….*\d +20 +2% +0\.\d{3} ", text)) == 50
+    assert len(re.findall(r"\n a lo\S*….*name \d+ +20 +2% +0\.\d{3} ", text)) == 50
     assert len(re.findall(r" 0\.000 +1\.000\n", text)) == 51
 
 

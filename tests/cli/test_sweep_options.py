@@ -95,3 +95,22 @@ def test_weights_are_no_feature(command, three_groups):
         "x",
         "y",
     ]
+
+
+@pytest.mark.parametrize("weights", [[], ["--weights", "w"]])
+def test_assign_says_that_it_does_not_weigh(command, three_groups, weights):
+    three_groups.assign(w=1 + three_groups["poor"]).to_csv("w.csv", index=False)
+    command("analyze", "w.csv", *COLUMNS, *weights, "--save", "model")
+    text = " ".join(command("assign", "model", "groups.csv").out.split())
+    assert ("made from a weighted sample" in text) == bool(weights)
+
+
+@pytest.mark.slow
+def test_names_beside_noise_fit_a_parquet_column(command, three_groups):
+    strays = pd.DataFrame({"x": [-9, 20, 22, 6, -8, 24], "y": [20, 20, -8, 25, -9, 8]})
+    pd.concat([three_groups[["x", "y"]], strays]).to_parquet("in.parquet", index=False)
+    job = "analyze in.parquet --method hdbscan --names c b a --save model -o first.parquet"
+    command(*job.split())
+    command("assign", "model", "in.parquet", "-o", "again.parquet")
+    assert set(pd.read_parquet("first.parquet")["cluster"]) == {"-1", "a", "b", "c"}
+    assert set(pd.read_parquet("again.parquet")["cluster"]) - {"-1"} == {"a", "b", "c"}

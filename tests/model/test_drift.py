@@ -48,7 +48,7 @@ CHANGES = {
     "smaller unit": (lambda t: t.assign(rating=t.rating / 1.609), "'rating' has shifted"),
     "shift": (lambda t: t.assign(rating=t.rating + 0.6), "'rating' has shifted"),
     "spread": (lambda t: t.assign(rating=2 * t.rating - 5), "'rating' has shifted"),
-    "new group": (with_a_new_group, "More rows lie outside"),
+    "new group": (with_a_new_group, "More rows are unlike any"),
     "shares": (lambda t: t[t.age > 35], "shares have moved"),
     "new level": (lambda t: t.replace({"shop": {"phone": "app"}}), "never saw ('app')"),
     "levels": (lambda t: t.replace({"shop": {"town": "web"}}), "'shop' has shifted: it is"),

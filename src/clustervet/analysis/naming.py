@@ -76,7 +76,7 @@ def named(labels: PerRow, clusters: Array, names: Sequence[str] | None) -> PerRo
         lazy: PerRow = blocks.map_blocks(named, clusters, names, meta=np.empty(0, object))
         return lazy
     places = pd.Index(clusters).get_indexer(pd.Index(labels))
-    texts = np.fromiter((Name.at(*pair) for pair in enumerate(names)), object)[places]
+    texts: Array = np.fromiter((Name.at(*pair) for pair in enumerate(names)), object)[places]
     texts[places < 0] = labels[places < 0]
     return texts
 
@@ -99,4 +99,5 @@ def as_plain_text(labels: PerRow) -> PerRow:
     if labels.dtype != object or is_dask(labels):
         return labels
     codes, distinct = pd.factorize(labels)
-    return np.fromiter((str(x) if isinstance(x, Name) else x for x in distinct), object)[codes]
+    plain = np.fromiter((str(x) if isinstance(x, Name) else x for x in distinct), object)
+    return np.asarray(plain[codes])

@@ -32,7 +32,7 @@ class TableOptions:
     """Those of every command."""
 
     output: Annotated[Path | None, option("FILE", _RESULTS, alias="-o")] = None
-    """Write the rows with their clusters: .csv, .tsv, .xlsx or .parquet."""
+    """Write the rows with their clusters: .csv, .tsv, .parquet, or an .xlsx workbook."""
     json: Annotated[bool, option(group=_RESULTS, show_default=False)] = False
     """Print JSON in place of tables."""
 
@@ -108,7 +108,7 @@ class Options(TableOptions):
     report: Annotated[Path | None, option("FILE", _RESULTS)] = None
     """Write a report, as one .html file."""
     show_rows: Annotated[bool, option(group=_RESULTS, show_default=False)] = False
-    """Put the rows' names and cells in the report."""
+    """Put the rows' names and cells in the report and the plots."""
     plots: Annotated[Path | None, option("DIR", _RESULTS)] = None
     """Save every plot in this folder."""
     plot_format: Annotated[Literal["png", "svg"], option("KIND", _RESULTS)] = "png"

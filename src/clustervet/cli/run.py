@@ -122,6 +122,8 @@ def _save(
             )
             notes.append(f"Wrote the report to {options.report}")
         if options.plots:
-            saved = presentation.save_plots(result, options.plots, format=options.plot_format)
+            saved = presentation.save_plots(
+                result, options.plots, format=options.plot_format, show_rows=options.show_rows
+            )
             notes.append(f"Wrote {counted(len(saved), 'plot')} to {options.plots}")
     return notes

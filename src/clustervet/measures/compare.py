@@ -68,7 +68,8 @@ class Comparison(Result):
     @property
     def best(self) -> Hashable:
         """The name of the clustering ranked first."""
-        return next(iter(self.figures))
+        first: Hashable = next(iter(self.figures))
+        return first
 
     @cached_property
     def table(self) -> pd.DataFrame:

@@ -49,7 +49,7 @@ class Assignment(Result):
 
     def __repr__(self) -> str:
         heading = f"Assignment(rows={len(self.labels):,}, drifted={self.drift.drifted})"
-        return "\n  ".join([heading, *self.drift.reasons])
+        return "\n  ".join([heading, *self.drift.reasons, *self.drift.notes])
 
 
 def of_one_type(labels: Array) -> Array:

@@ -35,6 +35,7 @@ class Drift:
     shifted: the columns whose values or missing cells moved.
     new_levels: by column, the levels that the model never saw, however few their rows.
     unusual: the share of the rows that are marked as unusual.
+    notes: what to bear in mind in reading the rest.
     """
 
     rows: int
@@ -43,6 +44,7 @@ class Drift:
     shifted: list[str]
     new_levels: dict[str, list[str]]
     unusual: float
+    notes: tuple[str, ...] = ()
 
     @property
     def drifted(self) -> bool:
@@ -57,11 +59,11 @@ class Drift:
         return {"rows": self.rows, "rows_assigned": self.rows_assigned, "drift": self.to_dict()}
 
     def to_dict(self) -> dict[str, Json]:
-        names = "drifted reasons shares shifted new_levels unusual"
+        names = "drifted reasons shares shifted new_levels unusual notes"
         return {name: plain(getattr(self, name)) for name in names.split()}
 
     def __repr__(self) -> str:
-        return "\n  ".join([f"Drift(drifted={self.drifted})", *self.reasons])
+        return "\n  ".join([f"Drift(drifted={self.drifted})", *self.reasons, *self.notes])
 
 
 def drift_between(before: Census, new: NewRows, recipe: Recipe, clusters: Array) -> Drift:

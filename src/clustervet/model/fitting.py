@@ -78,6 +78,7 @@ def fit_model(
         support=support,
         cuts=cuts,
         census=census,
+        weighted=data.weights is not None,
     )
 
 

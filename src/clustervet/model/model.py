@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import add, attrgetter
 from typing import NamedTuple
@@ -30,6 +30,11 @@ from clustervet.types import Array, Floats, Ints, PerRow, TableLike
 from clustervet.validation import is_dask
 from clustervet.wording import counted
 
+_UNWEIGHTED = (
+    "The model was made from a weighted sample, and new rows are compared with that sample "
+    "unweighted. Rows of the whole population may differ from it for that reason alone."
+)
+
 
 class AssignedBlock(NamedTuple):
     """`added` holds the columns that go beside the rows."""
@@ -50,6 +55,7 @@ class Model:
     reproduced: the share of the table's own rows that the rule gives their label.
     temperature: the difference in the rule's costs that stands for odds of e to 1.
     support, cuts, census: what the table was like, to tell unusual rows and drift.
+    weighted: whether the table had survey weights, which those three do not use.
     """
 
     method: str
@@ -62,6 +68,7 @@ class Model:
     support: Support
     cuts: Floats
     census: Census
+    weighted: bool = False
 
     @property
     def columns(self) -> list[str]:
@@ -134,7 +141,8 @@ class Model:
         archive.save(self, Model, path)
 
     def drift(self, new: NewRows) -> Drift:
-        return drift_between(self.census, new, self.recipe, self._labels[:-1])
+        found = drift_between(self.census, new, self.recipe, self._labels[:-1])
+        return replace(found, notes=(_UNWEIGHTED,)) if self.weighted else found
 
     def assign_block(self, table: TableLike) -> AssignedBlock:
         """`assign` for one block of rows in memory."""

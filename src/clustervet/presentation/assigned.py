@@ -17,10 +17,14 @@ def describe_drift(drift: Drift) -> Description:
         headline = "There are too few rows to tell whether they have drifted."
     else:
         headline = "The new rows show no drift from those that the model was made from."
-    unusual = f"{round(drift.unusual * drift.rows):,} ({percent(drift.unusual)})"
+    unusual = round(drift.unusual * drift.rows)
     sentences = [
-        f"Assigned {counted(rows, 'row')}. Marked as unusual, since they are unlike any row that "
-        f"the model was made from: {unusual}."
+        f"Assigned {counted(rows, 'row')}.",
+        f"Marked {counted(unusual, 'row')} ({percent(drift.unusual)}) as unusual: unlike any that "
+        "the model was made from."
+        if unusual
+        else "None is unusual.",
+        *drift.notes,
     ]
     if left_out := drift.rows - rows:
         sentences.append(

@@ -25,13 +25,13 @@ _COLUMNS = {
     "smallest": ("smallest", 0, "Smallest: the smallest cluster's share of the rows."),
     "coverage": ("placed", 0, "Placed: the share of rows not called noise."),
     "supported_borders": (
-        "borders",
+        "real borders",
         0,
-        "Borders: of the k − 1 that it takes to part k clusters, those where the rows thin out.",
+        "Real borders: of the k − 1 that part k clusters, those where the rows thin out.",
     ),
-    "match_with_groups": ("groups", 2, "the groups found in the data"),
-    "other_methods": ("others", 2, "the other methods at the same k"),
-    "adjusted_rand": ("classes", 2, "the known classes, which have no say in the choice"),
+    "match_with_groups": ("match groups", 2, "the groups found in the data"),
+    "other_methods": ("match others", 2, "the other methods at the same k"),
+    "adjusted_rand": ("match classes", 2, "the known classes, which have no say in the choice"),
     "bic": ("BIC", 0, "BIC compares the mixtures with one another; lower is better."),
 }
 _MATCHES = ("match_with_groups", "other_methods", "adjusted_rand")
@@ -80,9 +80,9 @@ def _figures(table: pd.DataFrame) -> tuple[list[TableColumn], str]:
         else:
             columns.append(cells.scores(heading, table[name], digits))
     said = [about[2] for name, about in present.items() if name not in _MATCHES]
-    matches = [f"{about[0]}, with {about[2]}" for n, about in present.items() if n in _MATCHES]
+    matches = [f"with {about[2]}" for n, about in present.items() if n in _MATCHES]
     if matches:
-        said.append(f"Agreement is adjusted Rand, where 1 is exact: {'; '.join(matches)}.")
+        said.append(f"A match is adjusted Rand, where 1 is exact: {'; '.join(matches)}.")
     return columns, " ".join(filter(None, said))
 
 

@@ -127,13 +127,14 @@ def odd_cells(data: Prepared, units: Units, groups: Ints) -> Doubt | None:
     if not blamed:
         return None
     owners = [str(column.name) for column in data.columns for _ in column.features]
-    names = [owners[j] for j in sorted(blamed)]
+    names = dict.fromkeys(owners[j] for j in sorted(blamed))
     points = points.copy()
     points[:, sorted(blamed)] = 0
     finding = Finding(
         "odd_cells",
-        f"Some cells of {listed(map(repr, names))} disagree with the rest of their rows, which "
-        "are ordinary, so those rows were not counted as a group.",
-        f"Check them for another unit or a slip, or add the column to {option('ignore')}.",
+        f"Some rows stand apart mainly by their values of {listed(map(repr, names))}, so they "
+        "were not counted as a group.",
+        "If those values look wrong, as with another unit or a slip, correct them or add the "
+        f"column to {option('ignore')}.",
     )
     return Doubt(Units(units.rows, points), finding)

@@ -42,7 +42,7 @@ def repeated_subjects(data: Prepared, units: Units, groups: Ints) -> Doubt | Non
         cells = renumbered(subjects * (groups.max() + 1) + groups)
         left, fixed = _left_over(units.points, groups, cells)
         owners = len(np.unique(subjects[_shares(cells, groups) >= _OWNED]))
-        owned = 2 * owners > groups.max()
+        owned = bool(2 * owners > groups.max())
         if measured:
             # Equal measurements are alike by themselves, so these must show more.
             many = owned and owners >= _FEWEST_UNNAMED
