@@ -1,5 +1,6 @@
 """Several k and methods, names, heights and weights at the command."""
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -107,9 +108,9 @@ def test_assign_says_that_it_does_not_weigh(command, three_groups, weights):
 
 @pytest.mark.slow
 def test_names_beside_noise_fit_a_parquet_column(command, three_groups):
-    strays = pd.DataFrame({"x": [-9, 20, 22, 6, -8, 24], "y": [20, 20, -8, 25, -9, 8]})
-    pd.concat([three_groups[["x", "y"]], strays]).to_parquet("in.parquet", index=False)
-    job = "analyze in.parquet --method hdbscan --names c b a --save model -o first.parquet"
+    given = np.repeat([-1, 0, 1, 2], [3, 47, 40, 30])
+    three_groups[["x", "y"]].assign(given=given).to_parquet("in.parquet", index=False)
+    job = "score in.parquet --labels given --names c b a --save model -o first.parquet"
     command(*job.split())
     command("assign", "model", "in.parquet", "-o", "again.parquet")
     assert set(pd.read_parquet("first.parquet")["cluster"]) == {"-1", "a", "b", "c"}

@@ -45,7 +45,7 @@ def recommendation(comparison: Comparison) -> Section:
     if (table["coverage"] == 1).all():
         table = table.drop(columns="coverage")
     columns, caption = _figures(table)
-    lead = [cells.names("method", table["method"]), cells.counts("k", table["k"])]
+    lead = [cells.names("method", table["method"]), cells.names("k", table["k"])]
     best = table.index.tolist().index(comparison.best)
     blocks: list[Block] = [
         Text(f"Recommended: {comparison.best}. {comparison.reason}"),
