@@ -114,7 +114,7 @@ def section(evidence: Evidence) -> Section:
     marked = table.index.tolist().index(evidence.k) if evidence.k in table.index else None
     shown = Table(columns, " ".join([*said, caption, more]), marked_row=marked, name="Comparison")
     gist = f"k from {table.index[0]} to {table.index[-1]}"
-    return Section(title, [shown], main=evidence.is_segmentation, gist=gist)
+    return Section(title, [shown], gist=gist)
 
 
 def _several() -> str:
