@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from itertools import takewhile
+from itertools import pairwise
 from typing import TypeAlias
 
 # Spells a setting from its keyword and value. The value is None where only the name is wanted.
@@ -81,16 +81,37 @@ def figure(value: float) -> str:
 
 
 def short_names(values: Iterable[object], limit: int = 24) -> list[str]:
-    """The values as one-line names of at most `limit` characters, kept distinct where possible."""
-    names = [_one_line(value) for value in values]
-    shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
-    start = max(len(list(shared)) - 1, 0)
-    ways = (
-        [cut_short(name, limit) for name in names],
-        [_elided(name, limit) for name in names],
-        [cut_short(f"…{name[start:]}" if start else name, limit) for name in names],
-    )
-    return max(ways, key=lambda short: len(set(short)))
+    """One-line names of at most `limit` characters. Those that differ still do.
+
+    >>> short_names(f"How happy are you with the {x} of our shop?" for x in ("size", "help"))
+    ['How happ…size of our sh…', 'How happ…help of our sh…']
+    """
+    names = [short_name(value, 10_000) for value in values]
+    # How many letters each shares with the name that starts most like it.
+    shared = dict.fromkeys(names, 0)
+    for one, other in pairwise(sorted(shared)):
+        same = next((i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), None)
+        shared[other] = len(one) if same is None else same
+        shared[one] = max(shared[one], shared[other])
+    short = {name: name for name in shared if len(name) <= limit}
+    taken = set(short)
+    for name in [name for name in shared if name not in short]:
+        text, copies = _from_where_it_differs(name, shared[name], limit), 1
+        while text in taken:
+            copies += 1
+            text = f"{cut_short(name, limit - len(str(copies)) - 3)} ({copies})"
+        taken.add(text)
+        short[name] = text
+    return [short[name] for name in names]
+
+
+def _from_where_it_differs(name: str, shared: int, limit: int) -> str:
+    if shared < limit // 2:
+        return short_name(name, limit)
+    head = limit // 3
+    room = limit - head - 1
+    start = max(name.rfind(" ", 0, shared) + 1, shared - room // 2, head)
+    return f"{name[:head]}…{cut_short(name[min(start, len(name) - room) :], room)}"
 
 
 def short_name(value: object, limit: int) -> str:
