@@ -95,8 +95,8 @@ class Scene:
         caption = "Each dot is a row."
         if len(self.run.data.features) > 2:
             caption += (
-                " The columns are flattened to the two directions in which rows differ most, so"
-                " clusters that overlap here may be apart in others."
+                " Shown are the two directions in which rows differ most: clusters that overlap"
+                " here may be apart in others."
             )
             if self.run.data.embedding is None and partition.k <= MOST_IN_LEGEND:
                 caption += " A line (a loading) points to where its column is high."

@@ -51,8 +51,8 @@ class Frame:
 def text_width(text: str) -> float:
     """Pixels, a little over what most fonts take."""
     if text.isascii():
-        return 6.6 * len(text) + 2 * sum(map(str.isupper, text))
-    return sum(12 if east_asian_width(c) in "WF" or c == "…" else 7 for c in text)
+        return 6.8 * len(text) + sum(2 if c.isupper() or c in "mw%" else c.isdigit() for c in text)
+    return sum(12 if east_asian_width(c) in "WF" or c == "…" else 7.8 for c in text)
 
 
 def paint(color: str, part: str = "fill") -> str:
