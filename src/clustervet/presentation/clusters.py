@@ -80,6 +80,8 @@ def first_look(partition: Candidate, scene: Scene, stability: Stability | None) 
         "below 0, nearer to another cluster."
     )
     figures = _by_cluster(partition.silhouette, stability)
+    if partition.data.weights is not None:
+        figures = replace(figures, caption=f"{figures.caption} These figures are not weighted.")
     picture = Picture("silhouette", partition.silhouette.plot, caption, figures)
     return [*scene.scatter(partition), picture]
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from clustervet.explain.evidence import GapEvidence
-from clustervet.presentation import cells, row_list
+from clustervet.presentation import cells, profiles, row_list
 from clustervet.presentation.clusters import first_look
 from clustervet.presentation.scene import Scene
-from clustervet.render.blocks import Block, Picture, Section, Table, TableColumn
+from clustervet.render.blocks import Block, Picture, Section, Table, TableColumn, unfolded
 from clustervet.selection.gap import Gap
 
 _MOST_COLUMNS = 20
@@ -41,7 +41,15 @@ def sections(evidence: GapEvidence, scene: Scene) -> list[Section]:
         )
         for name, gap in evidence.gap.items()
     ]
-    look = first_look(evidence.shown, scene, None)
+    look: list[Block] = [*first_look(evidence.shown, scene, None)]
+    portrayed = (
+        [] if evidence.shown.profiles is None else profiles.blocks(evidence.shown.profiles, scene)
+    )
+    look += [
+        replace(table, folded="What the clusters are")
+        for table in unfolded(portrayed)
+        if isinstance(table, Table) and table.name == "Profiles"
+    ]
     title = "The clusters" if evidence.silhouette else "The rows"
     return [
         *(section for section in references if section.main),

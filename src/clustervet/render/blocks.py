@@ -82,12 +82,21 @@ class Table:
         Only the last keeps the caption.
         """
         lead = next((i for i, c in enumerate(self.columns[1:3], 1) if c.style == "number"), 1)
-        groups: list[list[int]] = [[]]
-        for place in range(lead, len(self.columns)):
-            taken = sum(widths[i] for i in (*range(lead), *groups[-1], place))
-            if groups[-1] and taken > room:
-                groups.append([])
-            groups[-1].append(place)
+
+        def cut(room: float) -> list[list[int]]:
+            groups: list[list[int]] = [[]]
+            for place in range(lead, len(self.columns)):
+                if groups[-1] and sum(widths[i] for i in (*range(lead), *groups[-1], place)) > room:
+                    groups.append([])
+                groups[-1].append(place)
+            return groups
+
+        groups = cut(room)
+        # Even parts read better than full ones and a remnant.
+        while (
+            len(groups) > 1 and room > 0 and len(narrower := cut(room := room - 2)) == len(groups)
+        ):
+            groups = narrower
         return [
             replace(
                 self,

@@ -17,7 +17,6 @@ from rich.console import Console, Group, RenderableType
 from rich.segment import Segment, Segments
 from rich.text import Text
 
-from clustervet.plots.names import distinctly_short
 from clustervet.render import blocks
 from clustervet.wording import short_name
 
@@ -134,8 +133,10 @@ def _name(value: str, most: int) -> Text:
 
 def _tables(whole: blocks.Table, width: int) -> Iterator[RenderableType]:
     """A table too wide for the terminal goes on below, so that no figure is cut."""
-    names = sum(column.style == "name" for column in whole.columns)
-    most = min(_LONGEST_NAME, max(_ROOM_FOR_NAMES // max(names, 1), _SHORTEST_NAME))
+    names = sum(column.style == "name" for column in whole.columns) or 1
+    others = (_as_shown(column, 0) for column in whole.columns if column.style != "name")
+    left = width + 1 - sum(map(_least_width, others)) - 2 * names
+    most = min(_LONGEST_NAME, max(max(left, _ROOM_FOR_NAMES) // names, _SHORTEST_NAME))
     columns = [_as_shown(column, most) for column in whole.columns]
     parts = replace(whole, columns=columns).parts(list(map(_least_width, columns)), width + 1)
     for place, part in enumerate(parts):
@@ -146,6 +147,8 @@ def _tables(whole: blocks.Table, width: int) -> Iterator[RenderableType]:
 def _as_shown(column: blocks.TableColumn, most: int) -> blocks.TableColumn:
     cells = [_text(cell).plain for cell in column.cells]
     if column.style == "name":
+        from clustervet.plots.names import distinctly_short
+
         cells = distinctly_short(cells, most)
     if column.shades is not None:
         marks = {-1: _text("▼").plain, 0: " ", 1: _text("▲").plain}
