@@ -26,7 +26,7 @@ def keep(picture: Path, target: Path) -> None:
 
 
 def tutorials(folder: Path) -> None:
-    for page in DOCS.glob("tutorial-*.md"):
+    for page in [*DOCS.glob("tutorial-*.md"), DOCS / "hierarchy.md"]:
         if "](images/" in page.read_text():
             run_examples(page, folder)
     for picture in folder.glob("*.png"):
@@ -59,10 +59,10 @@ def report(folder: Path) -> None:
     heart = cv.read_table(DOCS.parent / "examples" / "heart.csv")
     write_report(cv.analyze(heart, truth="disease", k=2), folder / "heart.html", source="heart.csv")
     with launched() as browser:
-        page = browser.new_page(viewport={"width": 1000, "height": 1400})
+        page = browser.new_page(viewport={"width": 1100, "height": 2000})
         page.goto((folder / "heart.html").as_uri())
         bottom = page.locator("figcaption:visible").first.bounding_box()["y"]
-        clip = {"x": 0, "y": 0, "width": 1000, "height": bottom}
+        clip = {"x": 0, "y": 0, "width": 1100, "height": bottom}
         page.screenshot(path=folder / "report.png", clip=clip)
     keep(folder / "report.png", DOCS / "report.png")
 

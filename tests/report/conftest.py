@@ -25,13 +25,14 @@ def visit(browser):
     """Opens a file. The test then fails on any console message, script error, dialog or request."""
     pages, trouble = [], []
 
-    def visit(path, **options):
+    def visit(path, beside=(), **options):
         page, url = browser.new_page(**options), path.as_uri()
         pages.append(page)
+        allowed = (url, "data:", *((path.parent / name).as_uri() for name in beside))
         page.on("console", lambda message: trouble.append(message.text))
         page.on("pageerror", trouble.append)
         page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda request: request.url == url or trouble.append(request.url))
+        page.on("request", lambda sent: sent.url.startswith(allowed) or trouble.append(sent.url))
         page.goto(url)
         return page
 

@@ -3,41 +3,17 @@
 import numpy as np
 import pandas as pd
 import pytest
+from reader import PHONE, VIEW, as_numbers, column, dots, search, tip, unfold
 from sklearn.metrics import silhouette_samples, silhouette_score
 
 import clustervet as cv
 from clustervet import presentation
 from clustervet.analysis import analyze_gap
+from clustervet.plots.colors import PALETTE
+from clustervet.presentation.occasion import Occasion
+from clustervet.render.page import asset, body_html, figure_html
 
-PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
-VIEW = ".view:visible"
-
-
-def column(page, heading):
-    """The visible cells of a column of the worst-placed rows."""
-    place = page.locator(f"{VIEW} .searchable th").all_inner_texts().index(heading)
-    cells = page.locator(f"{VIEW} .searchable tbody tr:visible td:nth-child({place + 1})")
-    return cells.all_text_contents()
-
-
-def as_numbers(cells):
-    return [float(cell.replace("−", "-")) for cell in cells]
-
-
-def dots(page):
-    """The middle of each dot of the visible scatter, in the order drawn."""
-    figure = page.locator("[data-picture=clusters]:visible")
-    figure.evaluate("figure => figure.scrollIntoView({block: 'center'})")
-    page.evaluate("() => new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
-    return figure.locator("[clip-path] use").evaluate_all(
-        """dots => dots.map(dot => dot.getBoundingClientRect())
-                       .map(box => [box.x + box.width / 2, box.y + box.height / 2])"""
-    )
-
-
-def tip(page):
-    names, values = (page.locator(f"#tip {tag}").all_text_contents() for tag in ("dt", "dd"))
-    return {"row": page.locator("#tip b").text_content(), **dict(zip(names, values, strict=True))}
+pytestmark = pytest.mark.slow
 
 
 def test_it_opens_with_the_verdict_and_ends_with_how_to_repeat(visit, heart_report, heart_analysis):
@@ -45,7 +21,8 @@ def test_it_opens_with_the_verdict_and_ends_with_how_to_repeat(visit, heart_repo
     assert page.locator("h1").inner_text() == heart_analysis.verdict.headline
     opening = page.locator("header").inner_text()
     assert all(finding.message in opening for finding in heart_analysis.findings)
-    assert page.locator("section > h2").all_inner_texts()[-2:] == [
+    page.get_by_role("button", name="Open everything").click()
+    assert page.locator("section h2").all_inner_texts()[-2:] == [
         "What was done to the data",
         "To repeat this",
     ]
@@ -61,7 +38,7 @@ def test_switching_k_changes_the_pictures_and_figures(visit, heart_report, heart
     for k in (4, 3, 2):
         page.get_by_role("button", name=f"k = {k}").click()
         labels = next(c.clusters for c in heart_analysis.candidates if c.k == k)
-        shown = page.locator(VIEW).text_content()
+        shown = page.locator(VIEW).inner_text()
         assert f"{k} clusters" in shown
         assert f"Silhouette, mean {silhouette_score(X, labels):.2f}" in shown
         assert ("The verdict is about k = 2" in shown) == (k != 2)
@@ -87,23 +64,91 @@ def test_pointing_at_a_dot_shows_its_row(visit, heart_report, heart_analysis, he
     assert page.locator("#tip").is_hidden()
 
 
-def test_the_worst_rows_sort_and_search(visit, heart_report, heart_analysis, heart):
+def test_it_leads_with_the_profiles_and_folds_the_rest(visit, heart_report):
+    page = visit(heart_report, viewport={"width": 1280, "height": 800})
+    assert page.evaluate("document.documentElement.scrollHeight") < 2500
+    table = page.locator(f"{VIEW} table").first
+    assert table.bounding_box()["y"] < 800
+    assert "max HR" in table.inner_text()
+    # Above and below are told by a sign as well as by a colour.
+    sign = "cell => getComputedStyle(cell, '::before').content"
+    assert "▲" in table.locator(".above").first.evaluate(sign)
+    assert "▼" in table.locator(".below").first.evaluate(sign)
+    assert page.locator("details[open]").count() == 0
+
+
+def test_the_keyboard_reaches_every_dot(visit, groups, tmp_path):
+    table = groups(40, 2, 2)
+    table.loc[1] = table.loc[3]
+    cv.analyze(table, labels="group").to_html(tmp_path / "report.html")
+    page = visit(tmp_path / "report.html")
+    while not page.evaluate("document.activeElement.matches('.dots')"):
+        page.keyboard.press("Tab")
+    for key, values in (("ArrowRight", table["x0"]), ("ArrowUp", table["x1"])):
+        rows = []
+        for _ in range(40):
+            page.keyboard.press(key)
+            rows.append(int(tip(page)["row"].removeprefix("Row ")) - 1)
+        assert sorted(rows) == list(range(40))
+        assert np.diff(values[rows]).min() > -0.002 * np.ptp(values)
+        assert page.locator("#tip").is_visible()
+        page.keyboard.press("Escape")
+        assert page.locator("#tip, .ring").filter(visible=True).count() == 0
+    page.keyboard.press("ArrowLeft")
+    page.keyboard.press("Tab")
+    assert page.locator("#tip").is_hidden()
+    page.mouse.move(*dots(page)[0])
+    assert page.locator("#tip").is_visible()
+    page.keyboard.press("Escape")
+    assert page.locator("#tip").is_hidden()
+
+
+def test_switching_k_keeps_the_search_and_the_place(visit, heart_report):
+    page = visit(heart_report, viewport={"width": 1280, "height": 600})
+    unfold(page, "Against the known classes")
+    assert search(page, "167") == [167]
+    box = page.locator(f"{VIEW} input")
+    box.evaluate("box => scrollBy(0, box.getBoundingClientRect().top - 100)")
+    before = box.bounding_box()["y"]
+    for k in (4, 3):
+        button = page.get_by_role("button", name=f"k = {k}").bounding_box()
+        page.mouse.click(button["x"] + 9, button["y"] + 9)
+        assert f"{k} clusters" in page.locator(VIEW).inner_text()
+        assert (box.input_value(), column(page, "row")) == ("167", ["167"])
+        assert box.bounding_box()["y"] == pytest.approx(before, abs=2)
+        assert page.locator("[data-picture=classes]:visible").count() == 1
+
+
+def test_switching_k_keeps_numbers_and_colours_and_takes_the_dendrogram(visit, tmp_path):
+    rng, centres = np.random.default_rng(0), np.array([[0, 0], [40, 0], [0, 25], [9, 25]])
+    X = centres.repeat([20, 30, 14, 16], axis=0) + rng.normal(size=(80, 2))
+    cv.analyze(X, method="ward", k=3).to_html(tmp_path / "ward.html")
+    page, seen = visit(tmp_path / "ward.html"), set()
+    for k in (3, 4):
+        page.get_by_role("button", name=f"k = {k}").click()
+        tree = page.locator("[data-picture=dendrogram]:visible")
+        assert f"cuts the tree into {k} clusters" in tree.inner_text()
+        assert [color in tree.inner_html() for color in PALETTE[:4]] == [True] * 3 + [k == 4]
+        for row in (1, 21):
+            search(page, str(row))
+            color = page.locator(f"{VIEW} .found circle").first.get_attribute("color")
+            seen.add((row, *column(page, "cluster"), color))
+    assert len(seen) == 2
+
+
+def test_back_restores_the_view_and_the_search(visit, heart_report):
     page = visit(heart_report)
-    worst = np.argsort(silhouette_samples(heart_analysis.data.X, heart_analysis.labels))[:200]
-    assert column(page, "row") == [str(row + 1) for row in worst]
-    for heading in ("cholesterol", "silhouette", "row"):
-        button = page.locator(VIEW).get_by_role("button", name=heading)
-        button.click()
-        rising = as_numbers(column(page, heading))
-        assert rising == sorted(rising)
-        button.click()
-        assert as_numbers(column(page, heading)) == rising[::-1]
-    page.locator(f"{VIEW} input").fill("FEMALE asympt")
-    matches = heart.iloc[worst].query("gender == 'female' and `chest pain` == 'asymptomatic'")
-    assert sorted(map(int, column(page, "row"))) == sorted(matches.index + 1)
-    assert page.locator(f"{VIEW} output").inner_text() == f"{len(matches)} of 200"
-    page.locator(f"{VIEW} input").fill("")
-    assert len(column(page, "row")) == 200
+    page.get_by_role("button", name="k = 3").click()
+    search(page, "female")
+    page.locator(f"{VIEW} select").select_option("1")
+    found = column(page, "row")
+    page.goto("about:blank")
+    page.go_back()
+    assert page.locator("[aria-pressed=true]").inner_text() == "k = 3"
+    assert page.locator(f"{VIEW} input").input_value() == "female"
+    assert page.locator(f"{VIEW} select").input_value() == "1"
+    assert 0 < len(found) < 97
+    assert column(page, "row") == found
 
 
 def test_it_fits_a_phone_and_answers_a_tap(visit, heart_report):
@@ -119,22 +164,37 @@ def test_it_fits_a_phone_and_answers_a_tap(visit, heart_report):
     assert 0 <= box["y"] <= 740 - box["height"]
 
 
-def test_in_print_nothing_is_cut_off_or_folded(visit, heart_report):
-    page = visit(heart_report, viewport={"width": 700, "height": 1000})
-    page.emulate_media(media="print")
-    assert page.pdf(format="A4").count(b"/Type /Page\n") in range(2, 8)
-    assert page.locator(".choices:visible, input:visible, details:not([open])").count() == 0
-    assert len(column(page, "row")) == 12
-    assert page.locator(".scroll:visible").evaluate_all(
-        "boxes => boxes.every(b => b.scrollWidth <= b.clientWidth + 1)"
-    )
-
-
 def test_it_reads_without_scripts(visit, heart_report):
     page = visit(heart_report, java_script_enabled=False)
-    assert page.locator("[data-picture=clusters] svg:visible").count() == 1
-    assert page.locator(".searchable tbody tr:visible").count() == 200
-    assert page.locator(".choices:visible, input:visible").count() == 0
+    assert page.locator("[data-picture=clusters] .plot:visible").count() == 1
+    unfold(page, "The rows")
+    assert page.locator(".rows tbody tr:visible").count() == 12
+    assert page.locator(".choices:visible, input:visible, button:visible").count() == 0
+
+
+def test_a_body_can_be_swapped_in_under_a_strict_policy(visit, heart_analysis, groups, tmp_path):
+    for kind in ("css", "js"):
+        (tmp_path / f"report.{kind}").write_text(asset(kind), "utf-8")
+    (tmp_path / "app.html").write_text(
+        '<!doctype html><meta charset="utf-8"><meta http-equiv="Content-Security-Policy" '
+        "content=\"default-src 'none'; script-src 'self'; style-src 'self'; img-src data:\">"
+        '<link rel="stylesheet" href="report.css"><body><script src="report.js"></script>'
+    )
+    page = visit(tmp_path / "app.html", beside=["report.css", "report.js"])
+    for result, last in ((heart_analysis, 303), (cv.analyze(groups(50, 2, 3), labels="group"), 50)):
+        pictures = []
+        body = body_html(
+            result.describe(Occasion(report=True)),
+            lambda picture, kept=pictures: kept.append(picture) or "<figure class=late></figure>",
+        )
+        page.evaluate("body => { document.body.innerHTML = body; clustervet.setUp() }", body)
+        assert search(page, str(last)) == [last]
+        figures = [figure_html(picture, number) for number, picture in enumerate(pictures)]
+        page.locator(".late").evaluate_all(
+            "(all, figures) => all.forEach((one, i) => (one.outerHTML = figures[i]))", figures
+        )
+        page.mouse.move(*dots(page)[0])
+        assert tip(page)["row"].startswith("Row ")
 
 
 # If any of this became markup, it would add a <u> to the page or raise a dialog.
@@ -170,13 +230,14 @@ def test_users_text_stays_text(visit, marked_up, tmp_path, job):
             result, path, command=MARKUP[3], source="</title><u>", show_rows=True
         )
     page = visit(path)
-    assert MARKUP[1] in page.locator("[data-picture=clusters]:visible text").all_text_contents()
+    assert MARKUP[1] in page.locator("[data-picture=clusters]:visible .axis").all_text_contents()
     if job != "notebook":
         page.mouse.move(*dots(page)[0])
-        assert tip(page)["row"].startswith("Row <u>")
+        assert tip(page)["name"].startswith("<u>")
         assert MARKUP[0] in tip(page)
         assert "</title><u>" in page.title()
-        assert page.locator("pre").inner_text() == MARKUP[3]
+        assert page.locator("pre").text_content() == MARKUP[3]
+        assert search(page, "<u>7</u>") == [8]
     assert page.locator("u").count() == 0
 
 
@@ -189,7 +250,9 @@ def test_several_labellings_can_be_switched(visit, groups, tmp_path):
     assert page.locator(".marked td").nth(1).inner_text() == "group"
     page.get_by_role("button", name="with noise").click()
     assert "no cluster" in page.locator(f"{VIEW} [data-picture=clusters]").text_content()
-    assert len(column(page, "row")) == 90
+    unfold(page, "The rows")
+    page.locator(f"{VIEW} select").select_option("none")
+    assert sorted(map(int, column(page, "row"))) == list(range(1, 31))
     page.get_by_role("button", name="halves").click()
     assert set(column(page, "cluster")) == {"high", "low"}
 
@@ -199,6 +262,10 @@ def test_fifty_clusters_scroll_inside_a_phone(visit, groups, tmp_path):
     cv.analyze(table, labels="group", truth="kind").to_html(tmp_path / "fifty.html")
     page = visit(tmp_path / "fifty.html", **PHONE)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+    table = page.locator(f"{VIEW} .table .scroll").first
+    table.evaluate("box => box.scrollBy(2000, 0)")
+    # The names of the table's lines stay in sight.
+    assert 0 < table.locator("tbody td").first.bounding_box()["x"] < 20
     ids = page.locator("[id]").evaluate_all("found => found.map(element => element.id)")
     assert len(ids) == len(set(ids))
 

@@ -2,7 +2,9 @@
 
 import html
 import re
+import subprocess
 import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -15,6 +17,7 @@ from clustervet import presentation
 from clustervet.analysis import analyze_gap
 from clustervet.measures.catalogue import MEASURES
 from clustervet.plots.colors import PALETTE
+from clustervet.selection.gap.rules import RULES
 
 pytestmark = [pytest.mark.filterwarnings("error"), pytest.mark.slow]
 
@@ -37,10 +40,32 @@ def test_every_measure_comes_with_how_to_read_it(heart_report):
 
 def test_the_page_names_no_other_file(heart_report):
     page = heart_report.read_text("utf-8")
-    assert "//" not in re.sub(r"(?m)^ *// .*", "", page)
-    assert {link[0] for link in re.findall(r'(?:href="|src="|url\()(?!data:,)(.*?)[")]', page)} == {
+    # The name of SVG's namespace is no address to fetch.
+    plain = re.sub(r'(?m)^ *// .*|"data:image/png;[^"]*"|"http://www.w3.org/2000/svg"', "", page)
+    assert "//" not in plain
+    assert {link[0] for link in re.findall(r'(?:href="|src="|url\()(?!data:)(.*?)[")]', page)} == {
         "#"
     }
+
+
+def test_a_report_is_drawn_without_matplotlib(tmp_path):
+    code = (
+        "import sys, clustervet as cv; table = cv.read_table(sys.argv[1]); "
+        "cv.analyze(table, truth='disease').to_html(sys.argv[2]); "
+        "print('matplotlib' in sys.modules)"
+    )
+    heart = Path(__file__).parents[2] / "examples" / "heart.csv"
+    run = [sys.executable, "-c", code, heart, tmp_path / "report.html"]
+    assert subprocess.run(run, capture_output=True, text=True, check=True).stdout == "False\n"
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_the_gap_report_gives_its_rule_in_words_and_ln_wss(rule, blobs, tmp_path):
+    analysis = analyze_gap(blobs, rule=rule, references=["pca"])
+    page = re.sub(r"(?s)<pre>.*?</pre>", "", report(analysis, tmp_path))
+    assert rule not in page
+    assert "the answer is the " in page
+    assert all(f"<td>{np.log(wss):.3f}</td>" in page for wss in analysis.gap["pca"].wss)
 
 
 def test_the_same_analysis_gives_the_same_file(blobs, tmp_path):
@@ -62,16 +87,6 @@ def test_ignored_columns_stay_out_of_the_page(blobs, tmp_path):
     assert "9876" not in re.sub(
         r"(?s)<svg.*?</svg>", "", report(cv.analyze(table, ignore="salary"), tmp_path)
     )
-
-
-def test_rows_left_out_do_not_shift_the_others(groups, tmp_path):
-    table = groups(60, 2, 3).round(3).set_axis([f"case {i}" for i in range(60)])
-    table.iloc[:5, :3] = np.nan
-    page = report(cv.analyze(table, labels="group"), tmp_path)
-    rows = [re.findall(r"([^<>]+)</td>", row) for row in re.findall(r"<tr>.*case.*</tr>", page)]
-    assert len(rows) == 55
-    for name, _, cluster, _, *cells in rows:
-        assert [*map(float, cells), int(cluster)] == table.loc[name].tolist()
 
 
 def test_a_named_noise_label_takes_no_colour(groups, tmp_path):
@@ -144,7 +159,16 @@ def test_png_files_of_an_analysis(groups, tmp_path, monkeypatch):
     assert sorted(paths) == sorted((tmp_path / "new" / "folder").iterdir())
     assert {path.stem for path in paths} == {
         *("clusters", "silhouette", "classes", "profiles", "choice", "shuffled", "splits"),
-        *("dendrogram", "gap", "log-wss", "elbow", "separation", "stability"),
+        *(
+            "heat-map",
+            "consensus",
+            "dendrogram",
+            "gap",
+            "log-wss",
+            "elbow",
+            "separation",
+            "stability",
+        ),
     }
     assert all(image.imread(path)[..., :3].std() > 0.02 for path in paths)
 

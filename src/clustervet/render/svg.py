@@ -50,7 +50,7 @@ def chart_svg(chart: Chart, name: str) -> Svg:
     left = max(map(text_width, y_names), default=0) + 8
     if slanted:
         reach = [0.58 * text_width(text) for text in x_names] - frame.across(x_at) * width / 100
-        left = max(left, reach.max())
+        left = max(left, reach.max() + 6)
     ys = frame.down(y_at)
     names = [_text(y_names[i], f"{left - 7:.0f}", ys[i] + 4) for i in y_shown]
     beside, right = _beside(chart, ys, y_shown)

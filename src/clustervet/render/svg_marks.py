@@ -4,6 +4,7 @@ from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from html import escape
 from io import BytesIO
 from typing import Any
@@ -50,9 +51,16 @@ class Frame:
 
 def text_width(text: str) -> float:
     """Pixels, a little over what most fonts take."""
-    if text.isascii():
-        return 6.8 * len(text) + sum(2 if c.isupper() or c in "mw%" else c.isdigit() for c in text)
-    return sum(12 if east_asian_width(c) in "WF" or c == "…" else 7.8 for c in text)
+    return sum(map(_letter_width, text))
+
+
+@cache
+def _letter_width(letter: str) -> float:
+    if east_asian_width(letter) in "WF" or letter in "…mwMW%@":
+        return 12
+    if letter in " .,:;'ijlft":
+        return 4.6
+    return 10 if letter in "−=+<>±→←" else 9 if letter.isupper() else 7.7
 
 
 def paint(color: str, part: str = "fill") -> str:

@@ -56,7 +56,9 @@ clustervet.rows = (() => {
     if (digits || named.length) return [...new Set([...numbered, ...named])];
     const whole = equal(texts, wanted);
     if (whole.length) return whole;
-    const own = rows.map((row) => texts.flatMap((column) => wordsOf(column.folded[row])));
+    // In "case 3", the 3 is no cluster's number and no amount.
+    const worded = texts.filter((column) => column.style !== "number" && column !== fit[0]);
+    const own = rows.map((row) => worded.flatMap((column) => wordsOf(column.folded[row])));
     const tests = wordsOf(wanted).map((word) =>
       /\d$/.test(word) || own.some((words) => words.includes(word))
         ? (other) => other === word
