@@ -16,7 +16,7 @@ from clustervet import InputError, plots
 from clustervet.plots.axes import Sheet
 from clustervet.plots.colors import NO_CLUSTER, PALETTE
 from clustervet.plots.export import render
-from clustervet.plots.names import distinctly_short
+from clustervet.wording import short_names
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -198,7 +198,7 @@ def test_names_stay_text_in_svg():
 
 def test_names_that_differ_only_in_the_middle_stay_distinct():
     names = [f"{'a' * 30} {i} {'z' * 30}" for i in range(3)]
-    assert len(set(distinctly_short(names, 12))) == 3
+    assert len(set(short_names(names, 12))) == 3
 
 
 @pytest.mark.parametrize("limit", [8, 12, 24, 48])
@@ -209,7 +209,7 @@ def test_long_names_never_become_one(limit):
         stem = rng.choice(words, 20)
         names = [" ".join(np.where(rng.random(20) < 0.07, rng.choice(words), stem)) for _ in words]
         names += ["age", "age"]
-        short = distinctly_short(names, limit)
+        short = short_names(names, limit)
         assert max(map(len, short)) <= limit
         assert len(set(short)) == len(set(names)) == len(set(zip(names, short, strict=True)))
 
@@ -218,7 +218,7 @@ def test_alike_names_show_the_word_that_parts_them():
     topics = {"How satisfied are you": ("price", "staff"), "How likely are you to": ("buy", "sell")}
     pairs = [(start, word) for start, words in topics.items() for word in words]
     names = [f"{start}, all things considered, as to {word} at our shops?" for start, word in pairs]
-    for short, (_, word) in zip(distinctly_short(names, 24), pairs, strict=True):
+    for short, (_, word) in zip(short_names(names, 24), pairs, strict=True):
         assert word in short
 
 

@@ -11,7 +11,7 @@ from clustervet import presentation
 from clustervet.analysis import analyze_gap
 from clustervet.plots.colors import PALETTE
 from clustervet.presentation.occasion import Occasion
-from clustervet.render.page import asset, body_html, figure_html
+from clustervet.render.page import asset, body_html
 
 pytestmark = pytest.mark.slow
 
@@ -182,17 +182,10 @@ def test_a_body_can_be_swapped_in_under_a_strict_policy(visit, heart_analysis, g
     )
     page = visit(tmp_path / "app.html", beside=["report.css", "report.js"])
     for result, last in ((heart_analysis, 303), (cv.analyze(groups(50, 2, 3), labels="group"), 50)):
-        pictures = []
-        body = body_html(
-            result.describe(Occasion(report=True)),
-            lambda picture, kept=pictures: kept.append(picture) or "<figure class=late></figure>",
-        )
+        body = body_html(result.describe(Occasion(report=True, switch=False)))
         page.evaluate("body => { document.body.innerHTML = body; clustervet.setUp() }", body)
         assert search(page, str(last)) == [last]
-        figures = [figure_html(picture, number) for number, picture in enumerate(pictures)]
-        page.locator(".late").evaluate_all(
-            "(all, figures) => all.forEach((one, i) => (one.outerHTML = figures[i]))", figures
-        )
+        assert page.locator(".view").count() == 1
         page.mouse.move(*dots(page)[0])
         assert tip(page)["row"].startswith("Row ")
 

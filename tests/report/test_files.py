@@ -98,7 +98,7 @@ def test_a_named_noise_label_takes_no_colour(groups, tmp_path):
 def test_a_cluster_with_no_known_class_shifts_no_colour(groups, tmp_path):
     table = groups(90, 3, 2).assign(kind=lambda t: t.group.map({1: "a", 2: "b"}))
     page = report(cv.analyze(table, labels="group", truth="kind"), tmp_path)
-    picture = re.search(r'(?s)data-picture="classes".*?</svg>', page)[0]
+    picture = re.search(r'(?s)data-picture="classes".*?</figure>', page)[0]
     assert [color in picture for color in PALETTE[:3]] == [False, True, True]
 
 

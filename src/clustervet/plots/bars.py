@@ -24,10 +24,9 @@ from clustervet.plots.chart import (
 )
 from clustervet.plots.colors import FAINT, INK, MUTED, NEUTRAL, cluster_colors
 from clustervet.plots.easel import drawn
-from clustervet.plots.names import distinctly_short
 from clustervet.plots.picking import largest, left_out, picked
 from clustervet.types import LabelsLike
-from clustervet.wording import count_text, figure_text
+from clustervet.wording import count_text, figure_text, short_names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -62,7 +61,7 @@ def ranking(
     """Several clusterings on one measure, in the order given."""
     values = np.asarray(values, dtype=float)
     texts = [figure_text(value, 3) for value in values]
-    y = Axis(names=distinctly_short(names))
+    y = Axis(names=short_names(names))
     return drawn(_bars("Clusterings compared", Axis(measure), y, values, texts, NEUTRAL), ax)
 
 
@@ -104,7 +103,7 @@ def measures(
         title or "Measures",
         [tracks, Areas(bars), Lines(ticks, INK), *labels],
         Axis(limits=(0, 1), ticks=0),
-        Axis(limits=(count - 0.35, -0.4), names=distinctly_short(names, 28)),
+        Axis(limits=(count - 0.35, -0.4), names=short_names(names, 28)),
         beside={"": [figure_text(value, 3) for value in values]},
         width=6,
         height=0.5 + 0.5 * count,
@@ -126,7 +125,7 @@ def _scale(span: tuple[float, float], seen: Any) -> tuple[float, float]:
 def _cluster_bars(
     title: str, x: Axis, values: Any, clusters: Any, shown: Any, texts: list[str]
 ) -> Chart:
-    y = Axis("cluster", names=distinctly_short(picked(clusters, shown)))
+    y = Axis("cluster", names=short_names(picked(clusters, shown)))
     return _bars(title, x, y, values[shown], texts, cluster_colors(clusters, shown))
 
 

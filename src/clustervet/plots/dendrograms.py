@@ -25,11 +25,11 @@ from clustervet.plots.chart import (
 )
 from clustervet.plots.colors import NEUTRAL, NO_CLUSTER, color_of
 from clustervet.plots.easel import drawn
-from clustervet.plots.names import distinctly_short
 from clustervet.plots.picking import joined, largest, picked
 from clustervet.plots.rows import coded
 from clustervet.types import Floats, Ints, LabelsLike
 from clustervet.validation import Labels, check_aligned
+from clustervet.wording import short_names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -147,7 +147,7 @@ def dendrogram(
         axes = Axis(limits=(-1, count), ticks=0), heights
         size = WIDTH if groups.k <= _MOST_KEYS and count <= 150 else 8, HEIGHT + extra
     else:
-        leaves = distinctly_short(picked(names, layout.order))
+        leaves = short_names(picked(names, layout.order))
         axes = heights, Axis(limits=(n - 0.4, -0.6), names=leaves)
         size = WIDTH, max(1.3 + NAME_HEIGHT * n, 2.5) + extra
     chart = Chart("Dendrogram", marks, *axes, note=note, legend=keys, width=size[0], height=size[1])
@@ -155,7 +155,7 @@ def dendrogram(
 
 
 def _titles(kind: str, values: Any) -> list[str]:
-    return [f"{kind} {name}" if name.isdigit() else name for name in distinctly_short(values, 20)]
+    return [f"{kind} {name}" if name.isdigit() else name for name in short_names(values, 20)]
 
 
 def _class_bar(

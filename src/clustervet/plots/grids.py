@@ -12,11 +12,10 @@ from numpy.typing import ArrayLike
 from clustervet.plots.chart import LINE, MOST_CLUSTERS, WIDTH, Areas, Axis, Cells, Chart, Key, boxes
 from clustervet.plots.colors import FAINT, NO_CLUSTER, TINT, below_above, cluster_colors
 from clustervet.plots.easel import drawn
-from clustervet.plots.names import distinctly_short
 from clustervet.plots.picking import joined, largest, left_out, picked
 from clustervet.types import Floats, Ints, LabelsLike, MatrixLike
 from clustervet.validation import is_sparse
-from clustervet.wording import count_text, cut_short, figure_text
+from clustervet.wording import count_text, cut_short, figure_text, short_names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -61,8 +60,8 @@ def contingency(
         "Clusters and classes",
         colors,
         np.where(cells > 0, 0.1 + 0.9 * shares, 0.6),
-        Axis("cluster", names=distinctly_short(picked(clusters, rows))),
-        Axis("class", names=distinctly_short(picked(classes, columns), 20)),
+        Axis("cluster", names=short_names(picked(clusters, rows))),
+        Axis("class", names=short_names(picked(classes, columns), 20)),
         lambda i, j: count_text(cells[i, j]) if cells[i, j] else "",
         beside=1.2,
     )
@@ -93,8 +92,8 @@ def profiles(
     chart = _grid(
         "Profiles, in sd from the mean",
         *below_above(cells, _FULL_EFFECT),
-        Axis(names=distinctly_short(picked(features, telling), 30)),
-        Axis("cluster", names=distinctly_short(picked(clusters, shown), 20)),
+        Axis(names=short_names(picked(features, telling), 30)),
+        Axis("cluster", names=short_names(picked(clusters, shown), 20)),
         lambda i, j: ("+" if cells[i, j] >= 0.05 else "") + figure_text(cells[i, j], 1),
     )
     note = joined(
@@ -126,7 +125,7 @@ def separation(
     cells, once = strength[pairs], np.tri(len(shown) - 1, dtype=bool)
     touching = np.broadcast_to(np.asarray(overlapping, bool), separated.shape)[pairs]
     kinds = np.select([separated[pairs], np.isnan(cells), touching], [0, 2, 3], 1)
-    names = distinctly_short(picked(clusters, shown), 20)
+    names = short_names(picked(clusters, shown), 20)
     # A larger triangle leaves its corner free for the legend.
     beside = len(shown) < 6
     chart = _grid(

@@ -23,11 +23,11 @@ from clustervet.plots.chart import (
 )
 from clustervet.plots.colors import BELOW, MUTED, below_above, color_of
 from clustervet.plots.easel import drawn
-from clustervet.plots.names import distinctly_short
 from clustervet.plots.picking import joined, largest, left_out, picked
 from clustervet.plots.rows import as_drawable, coded, rows_to_draw
 from clustervet.types import Ints, LabelsLike, MatrixLike
 from clustervet.validation import Labels, as_count, check_aligned, column_names, is_sparse
+from clustervet.wording import short_names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -75,11 +75,11 @@ def heat_map(
     by_cluster = band_means(means, runs(codes))
     across = np.lexsort((-by_cluster.max(axis=0), by_cluster.argmax(axis=0)))
     titles = [f"column {j + 1}" for j in range(width)] if titles is None else titles
-    titles = distinctly_short(picked(titles, chosen[across]))
+    titles = short_names(picked(titles, chosen[across]))
 
     single = len(means) == len(rows)
     if names is not None and single and n <= MOST_NAMES:
-        y = Axis(limits=(len(rows) - 0.5, -0.5), names=distinctly_short(picked(names, rows)))
+        y = Axis(limits=(len(rows) - 0.5, -0.5), names=short_names(picked(names, rows)))
     else:
         # Few cells are drawn with rules between them, which would hide such thin lines.
         if len(means) > _MOST_RULED and (copies := -(-(MOST_CELLS + 1) // means.size)) > 1:
@@ -181,7 +181,7 @@ def _cluster_axis(groups: Labels, codes: Ints, limits: tuple[float, float]) -> A
         if all(abs(middles[run] - middles[other]) >= least for other in kept):
             kept.append(run)
     kept.sort()
-    names = distinctly_short(groups.values[codes[edges[kept]]], 20)
+    names = short_names(groups.values[codes[edges[kept]]], 20)
     return Axis("cluster", limits, names=names, at=middles[kept])
 
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from clustervet.plots.names import distinctly_short
 from clustervet.types import Floats, Ints
 from clustervet.validation import Labels, as_labels, as_matrix, is_sparse
+from clustervet.wording import short_names
 
 MOST_POINTS = 3000
 _FEWEST_PER_CLUSTER = 10
@@ -59,7 +59,7 @@ class Plane:
         lengths = np.hypot(*self.directions.T)
         top = np.argsort(-lengths, kind="stable")[:most]
         top = top[lengths[top] > 0.2 * lengths.max()]
-        return distinctly_short((self.columns[j] for j in top), 22), self.directions[top]
+        return short_names((self.columns[j] for j in top), 22), self.directions[top]
 
     def place(self, X: Any, rows: Ints) -> Floats:
         """Where these rows of `X` fall."""
@@ -79,7 +79,7 @@ def plane_of(X: Any, columns: Sequence[Any] | None) -> Plane:
     n, width = X.shape
     if width <= 2:
         given = [f"column {j + 1}" for j in range(width)] if columns is None else columns
-        return Plane([*distinctly_short(given, 40), "row"][:2])
+        return Plane([*short_names(given, 40), "row"][:2])
     sample = X[some_rows(n, max(MOST_POINTS, _CELLS_TO_FIT // width))]
     origin = np.asarray(sample.mean(axis=0)).ravel()
     directions, shares = _principal_components(sample, origin)

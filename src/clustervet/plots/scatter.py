@@ -22,12 +22,11 @@ from clustervet.plots.chart import (
 )
 from clustervet.plots.colors import INK, MUTED, NEUTRAL, PAPER, color_of, ink_on
 from clustervet.plots.easel import drawn
-from clustervet.plots.names import distinctly_short
 from clustervet.plots.picking import joined, largest, left_out
 from clustervet.plots.rows import Plane, as_drawable, coded, plane_of, rows_to_draw
 from clustervet.types import Floats, Ints, LabelsLike, MatrixLike
 from clustervet.validation import Labels, as_matrix, check_aligned, column_names
-from clustervet.wording import counted, short_name
+from clustervet.wording import counted, short_name, short_names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -85,12 +84,12 @@ def placed_clusters(plane: Plane, points: Floats, rows: Ints, groups: Labels) ->
     )
     chart = replace(_framed(counted(groups.k, "cluster"), marks, plane), note=note)
     if groups.k > MOST_IN_LEGEND:
-        names = distinctly_short(groups.values[named], 12)
+        names = short_names(groups.values[named], 12)
         members = {(int(c), name): points[codes == c] for c, name in zip(named, names, strict=True)}
         return _named_in_place(replace(chart, width=7.2, height=6, rigid=True), members)
     legend = [
         Key(name, color_of(code), _MARKERS[code % len(_MARKERS)][0])
-        for code, name in enumerate(distinctly_short(groups.values, 30))
+        for code, name in enumerate(short_names(groups.values, 30))
     ]
     legend += [Key("no cluster", color_of(-1), "o")] if others.any() else []
     # A long legend must not take the room of the dots.

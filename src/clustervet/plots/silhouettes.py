@@ -10,11 +10,10 @@ from numpy.typing import ArrayLike
 from clustervet.plots.chart import LINE, WIDTH, Areas, Axis, Chart, Guide
 from clustervet.plots.colors import INK, cluster_colors
 from clustervet.plots.easel import drawn
-from clustervet.plots.names import distinctly_short
 from clustervet.plots.picking import joined, largest, left_out
 from clustervet.types import Floats, LabelsLike
 from clustervet.validation import as_labels
-from clustervet.wording import count_text, figure_text
+from clustervet.wording import count_text, figure_text, short_names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -55,7 +54,7 @@ def silhouette(
     bands = np.maximum(max(_ALL_BANDS, 0.1 * len(sizes)) * sizes / sizes.sum(), 0.02)
     slots = np.maximum(bands + _BETWEEN, LINE)
     middles = np.cumsum(slots) - slots / 2
-    names = distinctly_short(groups.values[shown])
+    names = short_names(groups.values[shown])
     outlines = []
     for code, middle, band in zip(shown, middles, bands, strict=True):
         steps = _outline(values[codes == code], max(20, int(_STEPS_PER_INCH * band)))

@@ -31,7 +31,8 @@ def describe(
     gap: Gap | None,
     occasion: Occasion,
 ) -> Description:
-    offered = clusters.offered(evidence, candidates)
+    several = occasion.switch or evidence.method == "given"
+    offered = clusters.offered(evidence, candidates) if several else [evidence.shown]
     scene = Scene(evidence, offered, occasion)
     sections = [
         support.ranking(evidence),

@@ -12,7 +12,6 @@ import pandas as pd
 from clustervet.distances.coordinates import Coordinates
 from clustervet.explain.evidence import Candidate, Evidence, Run
 from clustervet.plots.easel import drawn
-from clustervet.plots.names import distinctly_short
 from clustervet.plots.rows import Plane, plane_of, rows_to_draw
 from clustervet.plots.scatter import MOST_IN_LEGEND, placed_clusters
 from clustervet.presentation import cells
@@ -21,6 +20,7 @@ from clustervet.render.blocks import Picture, TableColumn
 from clustervet.selection.gap.references import shuffle_columns
 from clustervet.types import Floats, Ints
 from clustervet.validation import Labels, as_labels
+from clustervet.wording import short_names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -134,7 +134,7 @@ class Scene:
         """The numbers of the rows `held`, their names or an empty column, and their cells."""
         if not self.has_dots:
             return []
-        names = distinctly_short(self._own_names(self.held) or (), _LONGEST_NAME)
+        names = short_names(self._own_names(self.held) or (), _LONGEST_NAME)
         return [
             TableColumn("row", self._numbers(self.held)),
             TableColumn("ID" if all(map(str.isdigit, names)) else "name", names, "name"),
@@ -159,7 +159,7 @@ class Scene:
             make = cells.amounts if values.dtype.kind in "iuf" else cells.names
             column = make(name, values.tolist())
             if column.style == "name":
-                column = replace(column, cells=distinctly_short(column.cells, _LONGEST_CELL))
+                column = replace(column, cells=short_names(column.cells, _LONGEST_CELL))
             size = len(json.dumps(column.cells))
             if size <= most_bytes:
                 columns.append(column)

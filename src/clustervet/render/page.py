@@ -1,7 +1,7 @@
 """Blocks as a page, or as a notebook's cell."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
 from importlib.metadata import version
@@ -15,11 +15,10 @@ from markupsafe import Markup
 
 from clustervet.plots.colors import color_of
 from clustervet.plots.easel import chart_of
-from clustervet.plots.names import distinctly_short
 from clustervet.render.blocks import Description, Picture, Table, TableColumn
 from clustervet.render.svg import chart_svg
 from clustervet.render.svg_marks import MARKERS, paint
-from clustervet.wording import short_name
+from clustervet.wording import short_name, short_names
 
 _OPTION = re.compile(r"(?<!\S)(--[a-z-]{3,20}(?: (?:use|describe|none|standard|robust|drop))?)\b")
 _LONGEST_NAME = 48
@@ -29,27 +28,24 @@ _HALF_WIDTH = 480
 _PRINTED_WIDTH, _NARROWEST_TEXT = 104, 20
 _ASSETS = {"css": ("blocks.css", "page.css"), "js": ("rows.js", "dots.js", "page.js")}
 
-Placeholder = Callable[[Picture], str]
-
 
 def page_html(description: Description) -> str:
     """The whole report, with its styles, script and data inside."""
     parts = {kind: Markup(asset(kind)) for kind in _ASSETS}
-    return _filled("page.html", description, None, **parts)
+    return _filled("page.html", description, **parts)
 
 
-def body_html(description: Description, picture: Placeholder | None = None) -> str:
+def body_html(description: Description) -> str:
     """The report's `<main>`, with no inline style or handler. It needs both kinds of `asset`.
 
-    After putting it in a page, call `clustervet.setUp()`. If given, `picture` returns the markup
-    that stands for each picture until its `figure_html` takes that place.
+    After putting it in a page, call `clustervet.setUp()`.
     """
-    return _filled("body.html", description, picture)
+    return _filled("body.html", description)
 
 
 def summary_html(description: Description) -> str:
     """The verdict and the clusters, as a fragment with no script that styles only itself."""
-    return _filled("summary.html", description, None)
+    return _filled("summary.html", description)
 
 
 @cache
@@ -59,7 +55,7 @@ def asset(kind: str) -> str:
     return "\n".join((folder / name).read_text("utf-8") for name in _ASSETS[kind])
 
 
-def figure_html(picture: Picture, number: int) -> str:
+def _figure(picture: Picture, number: int) -> str:
     """One picture. No two in a page may have the same `number`."""
     chart = chart_of(picture.drawing)
     charts = [chart] if chart.twin is None else [chart, chart.twin]
@@ -69,23 +65,23 @@ def figure_html(picture: Picture, number: int) -> str:
         x, y = panels[0].frame.across(picture.dots[:, 0]), panels[0].frame.down(picture.dots[:, 1])
         dots = {"x": np.round(x, 1).tolist(), "y": np.round(y, 1).tolist()}
     half = chart.width < 7 and sum(panel.width for panel in panels) <= _HALF_WIDTH
-    template = _environment().get_template("figure.html")
+    template = environment().get_template("figure.html")
     return template.render(picture=picture, panels=panels, dots=dots, half=half)
 
 
-def _filled(template: str, page: Description, picture: Placeholder | None, **more: object) -> str:
+def _filled(template: str, page: Description, **more: object) -> str:
     numbers = count(1)
 
     def figure(block: Picture) -> Markup:
-        return Markup(figure_html(block, next(numbers)) if picture is None else picture(block))
+        return Markup(_figure(block, next(numbers)))
 
     filling = {"page": page, "figure": figure, "version": version("clustervet"), **more}
-    return _environment().get_template(template).render(filling)
+    return environment().get_template(template).render(filling)
 
 
 @cache
-def _environment() -> Environment:
-    environment = Environment(
+def environment() -> Environment:
+    made = Environment(
         loader=PackageLoader("clustervet.render"),
         autoescape=True,
         undefined=StrictUndefined,
@@ -93,18 +89,18 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    environment.globals |= {"swatch": _swatch, "color_of": color_of}
-    environment.filters |= {
+    made.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    made.globals |= {"swatch": _swatch, "color_of": color_of}
+    made.filters |= {
         "options_as_code": _options_as_code,
         "name": partial(short_name, limit=_LONGEST_NAME),
-        "names": partial(distinctly_short, limit=_LONGEST_NAME),
+        "names": partial(short_names, limit=_LONGEST_NAME),
         "shortened": _shortened,
         "on_paper": _on_paper,
         "as_data": _as_data,
         "lines": _lines,
     }
-    return environment
+    return made
 
 
 def _swatch(color: str, marker: str = "o", opacity: float = 1, hollow: bool = False) -> Markup:
@@ -115,7 +111,7 @@ def _swatch(color: str, marker: str = "o", opacity: float = 1, hollow: bool = Fa
 
 
 def _shortened(table: Table) -> Table:
-    headings = distinctly_short((column.heading for column in table.columns), _LONGEST_NAME)
+    headings = short_names((column.heading for column in table.columns), _LONGEST_NAME)
     columns = [
         replace(column, heading=heading, cells=_short_cells(column))
         for column, heading in zip(table.columns, headings, strict=True)
@@ -124,7 +120,7 @@ def _shortened(table: Table) -> Table:
 
 
 def _short_cells(column: TableColumn) -> Sequence[str]:
-    return distinctly_short(column.cells, _LONGEST_NAME) if column.style == "name" else column.cells
+    return short_names(column.cells, _LONGEST_NAME) if column.style == "name" else column.cells
 
 
 def _lines(table: Table) -> list[Markup]:
@@ -156,7 +152,7 @@ def _on_paper(table: Table) -> list[Table]:
 def _as_data(columns: Sequence[TableColumn]) -> list[dict[str, Any]]:
     """For the script. A column of clusters names each once, and gives `codes` for its cells."""
     found = []
-    headings = distinctly_short((column.heading for column in columns), _LONGEST_NAME)
+    headings = short_names((column.heading for column in columns), _LONGEST_NAME)
     for column, heading in zip(columns, headings, strict=True):
         data: dict[str, Any] = {"heading": heading, "style": column.style}
         if column.colors is None:
@@ -166,7 +162,7 @@ def _as_data(columns: Sequence[TableColumn]) -> list[dict[str, Any]]:
             levels = sorted(set(pairs), key=lambda pair: (pair[0] < 0, pair))
             codes = {pair: code for code, pair in enumerate(levels)}
             data["codes"] = [codes[pair] for pair in pairs]
-            data["names"] = distinctly_short((name for _, name in levels), _LONGEST_NAME)
+            data["names"] = short_names((name for _, name in levels), _LONGEST_NAME)
             data["colors"] = [color_of(place) for place, _ in levels]
         found.append(data)
     return found

@@ -39,7 +39,7 @@ def chart_svg(chart: Chart, name: str) -> Svg:
     slanted = chart.x.names is not None and level > max(width, _ON_A_PHONE)
     if slanted:
         width = max(width, min(1.25 * _LINE / across, 2 * _PER_INCH * chart.width))
-    elif chart.x.names is not None:
+    elif x_names:
         width = max(width, level)
     below = 16 + 0.82 * longest if slanted else 22 if x_names else 4
     height = max(_PER_INCH * (chart.height - _MARGINS) - below + 22, 36)

@@ -18,7 +18,7 @@ from rich.segment import Segment, Segments
 from rich.text import Text
 
 from clustervet.render import blocks
-from clustervet.wording import short_name
+from clustervet.wording import short_name, short_names
 
 if TYPE_CHECKING:
     from clustervet.types import Json
@@ -147,9 +147,7 @@ def _tables(whole: blocks.Table, width: int) -> Iterator[RenderableType]:
 def _as_shown(column: blocks.TableColumn, most: int) -> blocks.TableColumn:
     cells = [_text(cell).plain for cell in column.cells]
     if column.style == "name":
-        from clustervet.plots.names import distinctly_short
-
-        cells = distinctly_short(cells, most)
+        cells = short_names(cells, most)
     if column.shades is not None:
         marks = {-1: _text("▼").plain, 0: " ", 1: _text("▲").plain}
         signs = ((step > 0) - (step < 0) for step in column.steps())
