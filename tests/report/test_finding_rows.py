@@ -54,7 +54,7 @@ def test_words_match_whole_and_a_cluster_filters(visit, heart_report, heart, hea
     assert sorted(search(page, "male")) == list(wanted)
     assert page.locator(f"{VIEW} output").inner_text() == f"{len(wanted)} of 303 rows"
     assert search(page, str(np.argmin(heart_analysis.labels) + 1)) == []
-    assert "1 in other clusters" in page.locator(f"{VIEW} output").inner_text()
+    assert "1 elsewhere" in page.locator(f"{VIEW} output").inner_text()
 
 
 def test_the_worst_come_first_and_headings_sort(visit, heart_report, heart_analysis):

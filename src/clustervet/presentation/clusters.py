@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from clustervet.explain.evidence import AnySilhouette, Candidate, Evidence
-from clustervet.explain.headline import part_noun
 from clustervet.marks import CLEAR_SILHOUETTE, STABLE_JACCARD, WEAK_SILHOUETTE
 from clustervet.measures.estimate import SilhouetteEstimate
 from clustervet.measures.stability import Stability
@@ -35,7 +34,7 @@ def offered(evidence: Evidence, candidates: list[Candidate]) -> list[Candidate]:
 
 def section(evidence: Evidence, candidates: list[Candidate], scene: Scene) -> Section:
     views = [View(c.name, _blocks(evidence, c, scene), _tag(evidence, c)) for c in candidates]
-    title = f"The {part_noun(evidence)}s"
+    title = f"The {scene.noun}s"
     return Section(title, [Switch(views, candidates.index(evidence.shown))], main=True)
 
 
@@ -62,14 +61,14 @@ def _blocks(evidence: Evidence, candidate: Candidate, scene: Scene) -> list[Bloc
     if ordered and isinstance(ordered[0], Picture) and ordered[0].name == "dendrogram":
         blocks.append(ordered.pop(0))
     blocks += classes.blocks(candidate, evidence.truth_name)
-    blocks += [Fold(*_named(ordered))] if ordered else []
+    blocks += [Fold(f"Inside each {scene.noun}", ordered, _gist(ordered))] if ordered else []
     blocks += row_list.blocks(candidate, scene)
     return sorted(blocks, key=lambda block: isinstance(block, Fold))
 
 
-def _named(ordered: list[Block]) -> tuple[str, list[Block], str]:
+def _gist(ordered: list[Block]) -> str:
     names = [block.name for block in ordered if isinstance(block, Picture | Table) and block.name]
-    return "Inside each cluster", ordered, ", ".join(names).lower().replace("-", " ")
+    return ", ".join(names).lower().replace("-", " ")
 
 
 def first_look(partition: Candidate, scene: Scene, stability: Stability | None) -> list[Picture]:
@@ -79,19 +78,19 @@ def first_look(partition: Candidate, scene: Scene, stability: Stability | None) 
         "One thin bar per row. Near 1, it is deep inside its cluster; near 0, on a border; "
         "below 0, nearer to another cluster."
     )
-    figures = _by_cluster(partition.silhouette, stability)
+    figures = _by_cluster(partition.silhouette, stability, scene.noun)
     if partition.data.weights is not None:
         figures = replace(figures, caption=f"{figures.caption} These figures are not weighted.")
     picture = Picture("silhouette", partition.silhouette.plot, caption, figures)
     return [*scene.scatter(partition), picture]
 
 
-def _by_cluster(silhouette: AnySilhouette, stability: Stability | None) -> Table:
+def _by_cluster(silhouette: AnySilhouette, stability: Stability | None, noun: str) -> Table:
     every = silhouette.by_cluster
     (shown, caption), rows = cells.largest(every), int(every["size"].sum())
     means = [*shown["mean"], silhouette.mean]
     columns = [
-        cells.names("cluster", [*shown.index, "all"]),
+        cells.names(noun, [*shown.index, "all"]),
         cells.counts("rows", [*shown["size"], rows]),
         TableColumn("share", [*map(percent, shown["size"] / rows), ""]),
         replace(cells.scores("silhouette", means), bars=means),

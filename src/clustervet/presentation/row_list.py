@@ -19,7 +19,7 @@ _MEANING = "A row's number is its place in the table, from 1, not counting the h
 def blocks(partition: Candidate, scene: Scene) -> list[Block]:
     if not scene.has_dots:
         return []
-    fit, total = _fit(partition, scene.held), scene.run.data.rows
+    fit, total = _fit(partition, scene.held, scene.noun), scene.run.data.rows
     holding = f"all {counted(total, 'row')}"
     if len(scene.held) < scene.run.data.rows_used:
         holding = f"{len(scene.held):,} of the {total:,} rows: those drawn, and the worst fits"
@@ -29,16 +29,16 @@ def blocks(partition: Candidate, scene: Scene) -> list[Block]:
     lead = f"The first {counted(len(first), 'row')}"
     if (silhouette := partition.silhouette) is not None:
         first = np.argsort(np.array(fit[1].values, float), kind="stable")[:_PRINTED]
-        lead = f"The {len(first)} rows that fit their cluster least"
+        lead = f"The {len(first)} rows that fit their {scene.noun} least"
         scored, negative = (~np.isnan(silhouette.values)).sum(), (silhouette.values < 0).sum()
         caption += (
-            f" A silhouette below 0 means nearer to the next cluster than to its own: {negative:,} "
+            f" A silhouette below 0 means nearer to the next one than to its own: {negative:,} "
             f"of {counted(int(scored), 'row')}.{estimate_note(silhouette)}"
         )
     number, name, *own = scene.held_columns
     columns = [_picked(column, first) for column in (number, name, *fit, *own) if column.cells]
     rows = Rows(fit, caption, Table(columns, f"{lead}, whatever was searched for. {caption}"))
-    ways = "number, name or cluster" if name.cells else "number or cluster"
+    ways = f"number{', name' if name.cells else ''} or {scene.noun}"
     return [Fold("The rows", [rows], f"find any by its {ways}; those that fit least come first")]
 
 
@@ -52,12 +52,12 @@ def estimate_note(silhouette: AnySilhouette) -> str:
     )
 
 
-def _fit(partition: Candidate, rows: Ints) -> list[TableColumn]:
+def _fit(partition: Candidate, rows: Ints, noun: str) -> list[TableColumn]:
     """Each row's cluster and, if there are several, its silhouette and the next nearest."""
     groups = coded(partition)
     names = np.array([*cells.names("", groups.values).cells, "none"], object)
     codes = groups.codes[rows]
-    cluster = TableColumn("cluster", names[codes].tolist(), "name", codes.tolist())
+    cluster = TableColumn(noun, names[codes].tolist(), "name", codes.tolist())
     if (silhouette := partition.silhouette) is None:
         return [cluster]
     places = np.full(partition.data.rows_used, -1)

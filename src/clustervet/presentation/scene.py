@@ -11,6 +11,7 @@ import pandas as pd
 
 from clustervet.distances.coordinates import Coordinates
 from clustervet.explain.evidence import Candidate, Evidence, Run
+from clustervet.explain.headline import part_noun
 from clustervet.plots.easel import drawn
 from clustervet.plots.rows import Plane, plane_of, rows_to_draw
 from clustervet.plots.scatter import MOST_IN_LEGEND, placed_clusters
@@ -20,7 +21,7 @@ from clustervet.render.blocks import Picture, TableColumn
 from clustervet.selection.gap.references import shuffle_columns
 from clustervet.types import Floats, Ints
 from clustervet.validation import Labels, as_labels
-from clustervet.wording import short_names
+from clustervet.wording import counted, short_names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -63,6 +64,11 @@ class Scene:
         return np.append(self.rows, np.setdiff1d(np.concatenate(more), self.rows)).astype(np.int64)
 
     @property
+    def noun(self) -> str:
+        """What the headline calls one part: a cluster or a segment."""
+        return part_noun(self.run) if isinstance(self.run, Evidence) else "cluster"
+
+    @property
     def has_dots(self) -> bool:
         """Distributed rows are never gathered, so none is drawn."""
         return self.occasion.report and not self.run.data.distributed
@@ -87,7 +93,9 @@ class Scene:
         return plane, plane.place(self._table[0], self.rows)
 
     def draw_scatter(self, partition: Candidate, ax: "Axes | None") -> "Axes":
-        return drawn(placed_clusters(*self._placed, self.rows, coded(partition)), ax)
+        groups = coded(partition)
+        chart = placed_clusters(*self._placed, self.rows, groups)
+        return drawn(replace(chart, title=counted(groups.k, self.noun)), ax)
 
     def scatter(self, partition: Candidate) -> list[Picture]:
         if self.run.data.distributed:

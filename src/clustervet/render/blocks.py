@@ -168,6 +168,7 @@ class Card:
 class Cards:
     kind: ClassVar[str] = "cards"
     cards: Sequence[Card]
+    noun: str = "cluster"
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import keyword
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -109,8 +110,7 @@ def subject(column: Column, rows: Members) -> Cuts | Levels | None:
     """The column as a rule can speak of it. None where pandas cannot, as of a name with a tab."""
     frame = rows.frame[[column.name]]
     cells, name = frame.iloc[:, 0], _quoted(column.name)
-    # Twice, since pandas 2 pairs up the quotation marks of two names.
-    if _evaluated(frame, f"{name}.isna() & {name}.isna()") is None:
+    if not _can_be_named(column.name):
         return None
     # Numbers that stand for a few levels keep their order, unless they are a category's codes.
     ordered = column.kind != "category" and cells.dtype.kind in "iuf" and len(column.levels) != 2
@@ -120,7 +120,7 @@ def subject(column: Column, rows: Members) -> Cuts | Levels | None:
     meant = read_numbers(cells, Reading(censored="limit"))
     known = ~np.isnan(meant)
     for operand in _as_numbers(name, cells, rows.complete):
-        if (found := _evaluated(frame, operand)) is None:
+        if (found := cells if operand == name else _evaluated(frame, operand)) is None:
             continue
         values = found.to_numpy(np.float64, na_value=np.nan)
         if np.isclose(values, meant).sum() >= _AGREEING * known.sum():
@@ -132,6 +132,13 @@ def _quoted(name: Hashable) -> str:
     text = str(name)
     bare = text.isidentifier() and not keyword.iskeyword(text)
     return text if bare else "`" + text.replace("`", "``") + "`"
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _can_be_named(name: Hashable) -> bool:
+    # Twice, since pandas 2 pairs up the quotation marks of two names.
+    test = f"{_quoted(name)}.isna() & {_quoted(name)}.isna()"
+    return _evaluated(pd.DataFrame({name: [0]}), test) is not None
 
 
 def _evaluated(frame: pd.DataFrame, operand: str) -> pd.Series | None:

@@ -10,7 +10,9 @@ from clustervet.wording import option
 
 def blocks(profiles: Profiles, scene: Scene) -> list[Block]:
     shown = Shown.of(profiles, scene)
-    text = f"{shown.rest}Beside each trait, the cluster's mean or share against that of all rows."
+    text = (
+        f"{shown.rest}Beside each trait, the {shown.noun}'s mean or share against that of all rows."
+    )
     if not shown.profiles.traits:
         text = (
             f"{shown.rest}Columns named in {option('describe')} would describe the clusters here."

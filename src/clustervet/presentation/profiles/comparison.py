@@ -20,6 +20,8 @@ from clustervet.wording import counted
 # The short table has so many columns, or fewer where many clusters make it go on below.
 _COLUMNS, _COLUMNS_OF_MANY, _MANY = 8, 5, 12
 _LEVELS = 3
+# With more clusters, suggested names would make the page's headings many lines tall.
+_MOST_NAMED = 6
 # With more clusters, the terminal has no room left for the share explained.
 _BESIDE_EXPLAINED = 5
 # So many standard deviations get the deepest shade.
@@ -57,8 +59,9 @@ def tables(shown: Shown) -> list[Table]:
     if len(leading) < len(places):
         more = f" Shown: {len(leading)} of {len(places):,} columns"
         more += "." if shown.on_page else "; the report and the workbook have the rest."
-    first = _table(shown, short, named=shown.on_page, more=more)
-    whole = _table(shown, full, named=True, name="Profiles", folded=title)
+    offer = shown.on_page and len(shown.places) <= _MOST_NAMED
+    first = _table(shown, short, named=offer, more=more)
+    whole = _table(shown, full, named=offer or not shown.on_page, name="Profiles", folded=title)
     return [first, whole] if full or not shown.on_page else [first]
 
 
@@ -68,7 +71,7 @@ def _by_markers(shown: Shown) -> bool:
 
 
 def _leading(shown: Shown, ranked: list[str]) -> list[str]:
-    """The columns that drive the clusters most, or in a wide table each cluster's best markers."""
+    f"The columns that drive the {shown.noun}s most, or in a wide table each cluster's best markers."
     profiles, most = shown.profiles, _COLUMNS if len(shown.places) <= _MANY else _COLUMNS_OF_MANY
     marks = [
         [profiles.traits[place][0] for place in marked_places(profiles, row, only_forming=True)]
@@ -150,7 +153,7 @@ def _table(
             values=[float(line.values[place]) for line in lines],
         )
 
-    columns = [TableColumn("cluster", [line.title for line in lines], "prose")]
+    columns = [TableColumn(shown.noun, [line.title for line in lines], "prose")]
     for place, label in zip(shown.places, shown.labels, strict=True):
         offered = f": {profiles.names[label]}" if named and traits and not shown.named else ""
         columns.append(column(as_text(label) + offered, place))
@@ -158,9 +161,9 @@ def _table(
     caption = shown.rest
     if traits:
         order = (
-            "Each cluster's markers come in turn"
+            f"Each {shown.noun}'s markers come in turn"
             if _by_markers(shown) and not name
-            else "The columns that drive the clusters most come first"
+            else f"The columns that drive the {shown.noun}s most come first"
         )
         caption += (
             "Means and shares in the table's own units, marked where they lie well above or below "
@@ -168,7 +171,9 @@ def _table(
         )
         if name or shown.on_page or len(shown.places) <= _BESIDE_EXPLAINED:
             columns.append(cells.shares("explained", [line.explained for line in lines]))
-            caption += " Explained: how much of the column's variation the clusters account for."
+            caption += (
+                f" Explained: how much of the column's variation the {shown.noun}s account for."
+            )
         if any(line.title.endswith(", median") for line in traits):
             caption += shown.estimated("medians", "Medians are")
     return Table(columns, (caption + shown.weighted).strip(), name=name, folded=folded)

@@ -9,7 +9,6 @@ from clustervet.presentation.profiles.shown import Shown, as_amounts, as_shares
 from clustervet.render.blocks import Block, Fold, Table, TableColumn, Text
 from clustervet.wording import counted, listed
 
-_TITLE = "Columns that did not form the clusters"
 _ALARM, _SMALLEST = 0.05, 0.001
 _LINES, _FIGURES_OF_LINE = 16, 6
 
@@ -19,13 +18,13 @@ def blocks(shown: Shown) -> list[Block]:
     every = every[every["cluster"].isin(shown.labels)].reset_index(drop=True)
     if every.empty:
         return []
-    every = every[~_mirrors(every)]
+    every, title = every[~_mirrors(every)], f"Columns that did not form the {shown.noun}s"
     found = counted(int((every["p_value"] < _ALARM).sum()), "clear difference")
     if shown.on_page:
         table = _table(shown, every, shown.room / _FIGURES_OF_LINE)
-        return [Fold(_TITLE, [table], f"{listed(every['column'].unique(), 3)}: {found}")]
+        return [Fold(title, [table], f"{listed(every['column'].unique(), 3)}: {found}")]
     whole = _table(shown, every, np.inf, "Described", "All of them")
-    return [Text(heading=_TITLE), _table(shown, every, _LINES), whole]
+    return [Text(heading=title), _table(shown, every, _LINES), whole]
 
 
 def _mirrors(frame: pd.DataFrame) -> pd.Series:
@@ -100,8 +99,8 @@ def _p_text(p: float) -> str:
 
 def _caption(shown: Shown) -> str:
     caption = (
-        "Lift is the cluster's rate or mean over that of all rows. "
-        f"A p under {_ALARM}, marked, says that the cluster differs from all other rows by more "
+        f"Lift is the {shown.noun}'s rate or mean over that of all rows. "
+        f"A p under {_ALARM}, marked, says that it differs from all other rows by more "
         "than chance, allowing for the number of tests (Holm)."
     )
     if untested := shown.profiles.untested:

@@ -27,7 +27,7 @@ def cards(shown: Shown, scene: Scene) -> Cards:
         if not np.isnan(share := shown.shares[place]):
             size += f", {percent(share)}{'' if profiles.weights is None else ' weighted'}"
         found.append(Card(as_text(label), place, size, _traits(shown, place), typical))
-    return Cards(found)
+    return Cards(found, shown.noun)
 
 
 def _traits(shown: Shown, place: int) -> list[tuple[str, str]]:
@@ -74,8 +74,8 @@ def rules(shown: Shown) -> list[Block]:
         cells.shares("coverage", found["coverage"]),
     ]
     caption = (
-        "Precision: of the rows that fit the rule, the share in this cluster. Coverage: of the "
-        "cluster's rows, the share that fit the rule. A row may fit several rules, or none."
+        f"Precision: of the rows that fit the rule, the share in this {shown.noun}. Coverage: of "
+        "its rows, the share that fit the rule. A row may fit several rules, or none."
         + shown.estimated("rules", "Both are estimated")
         + shown.weighted
     )

@@ -36,6 +36,8 @@ class Shown:
     named: bool
     # Each cluster's share of all, or NaN where that would tell a row's weight.
     shares: Floats
+    # "cluster" or "segment", as the headline has it.
+    noun: str
 
     @classmethod
     def of(cls, profiles: Profiles, scene: Scene) -> Self:
@@ -47,7 +49,8 @@ class Shown:
         report, named = scene.occasion.report, worded or "names" in scene.run.options
         told = scene.occasion.show_rows or profiles.weights is None
         shares = np.where(told | (profiles.rows >= FEWEST_IN_CELL), profiles.shares, np.nan)
-        return cls(profiles, places, rest, report, room if report else np.inf, named, shares)
+        limit = room if report else np.inf
+        return cls(profiles, places, rest, report, limit, named, shares, scene.noun)
 
     @property
     def labels(self) -> list[Hashable]:
@@ -55,7 +58,7 @@ class Shown:
 
     def clusters(self, labels: Iterable[Hashable]) -> TableColumn:
         labels = list(labels)
-        return cells.names("cluster", labels, list(map(self.profiles.labels.index, labels)))
+        return cells.names(self.noun, labels, list(map(self.profiles.labels.index, labels)))
 
     @property
     def weighted(self) -> str:

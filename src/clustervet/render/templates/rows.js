@@ -106,12 +106,12 @@ clustervet.rows = (() => {
     const [input, select] = block.querySelectorAll("input, select");
     if (input.value !== query) input.value = query;
     if (!select.length) {
-      const title = (name) => (/^\d+$/.test(name) ? `Cluster ${name}` : name);
-      select.append(new Option("All clusters", ""));
+      const title = (name) => (/^\d+$/.test(name) ? `${clusters.heading} ${name}` : name);
+      select.append(new Option(`all ${clusters.heading}s`, ""));
       select.append(...clusters.names.map((name) => new Option(title(name), name)));
     }
     select.value = chosen;
-    const elsewhere = rows.length && !found.length ? `; ${count(rows.length)} in other clusters` : "";
+    const elsewhere = rows.length && !found.length ? `; ${count(rows.length)} elsewhere` : "";
     block.querySelector("output").textContent =
       `${count(found.length)} of ${count(held.length)} rows${elsewhere}`;
     const headings = columns.all.map((column, place) => heading(column, place, sorted, sign));
