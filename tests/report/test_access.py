@@ -110,4 +110,4 @@ def test_it_works_in_firefox(heart_report, tmp_path):
     said = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
     assert "FAULT" not in said
     seen = json.loads(re.search(r"SEEN (.*)", said)[1])
-    assert seen == {"title": "3 clusters", "rows": ["167"], "tip": "Row ", "illegible": []}
+    assert seen == {"title": "3 segments", "rows": ["167"], "tip": "Row ", "illegible": []}

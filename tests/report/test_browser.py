@@ -39,7 +39,7 @@ def test_switching_k_changes_the_pictures_and_figures(visit, heart_report, heart
         page.get_by_role("button", name=f"k = {k}").click()
         labels = next(c.clusters for c in heart_analysis.candidates if c.k == k)
         shown = page.locator(VIEW).inner_text()
-        assert f"{k} clusters" in shown
+        assert f"{k} segments" in shown
         assert f"Silhouette, mean {silhouette_score(X, labels):.2f}" in shown
         assert ("The verdict is about k = 2" in shown) == (k != 2)
         assert page.locator("[aria-pressed=true]").inner_text().startswith(f"k = {k}")
@@ -56,7 +56,7 @@ def test_pointing_at_a_dot_shows_its_row(visit, heart_report, heart_analysis, he
         page.mouse.move(*places[outermost])
         row, shown = rows[outermost], tip(page)
         assert shown["row"] == f"Row {row + 1}"
-        assert shown["cluster"] == str(labels[row])
+        assert shown["segment"] == str(labels[row])
         assert as_numbers([shown["silhouette"]]) == pytest.approx([values[row]], abs=0.005)
         for name in ("age", "cholesterol", "chest pain", "disease"):
             assert shown[name] == str(heart[name][row])
@@ -113,7 +113,7 @@ def test_switching_k_keeps_the_search_and_the_place(visit, heart_report):
     for k in (4, 3):
         button = page.get_by_role("button", name=f"k = {k}").bounding_box()
         page.mouse.click(button["x"] + 9, button["y"] + 9)
-        assert f"{k} clusters" in page.locator(VIEW).inner_text()
+        assert f"{k} segments" in page.locator(VIEW).inner_text()
         assert (box.input_value(), column(page, "row")) == ("167", ["167"])
         assert box.bounding_box()["y"] == pytest.approx(before, abs=2)
         assert page.locator("[data-picture=classes]:visible").count() == 1
@@ -248,6 +248,21 @@ def test_several_labellings_can_be_switched(visit, groups, tmp_path):
     assert sorted(map(int, column(page, "row"))) == list(range(1, 31))
     page.get_by_role("button", name="halves").click()
     assert set(column(page, "cluster")) == {"high", "low"}
+
+
+def test_long_names_that_start_alike_stay_apart(visit, groups, tmp_path):
+    topics = ["price", "staff", "range"]
+    names = [
+        f"How satisfied are you, on the whole, with the {x} of our many shops?" for x in topics
+    ]
+    table = groups(90, 3, 3).set_axis([*names, "group"], axis=1)
+    cv.analyze(table, labels="group").to_html(tmp_path / "survey.html", show_rows=True)
+    page = visit(tmp_path / "survey.html")
+    page.get_by_role("button", name="Open everything").click()
+    for place in (".found th", "[data-picture=profiles] text", "[data-picture=clusters] text"):
+        labels = page.locator(place).all_text_contents()
+        assert [sum(topic in label for label in labels) for topic in topics] == [1, 1, 1], place
+    assert max(map(len, page.locator(f"{VIEW} th").all_text_contents())) <= 48
 
 
 def test_fifty_clusters_scroll_inside_a_phone(visit, groups, tmp_path):

@@ -26,6 +26,7 @@ RESULTS = {
     "Silhouette": lambda: cv.silhouette(X, LABELS),
     "SilhouetteEstimate": lambda: cv.estimate_silhouette(X, LABELS),
     "Agreement": lambda: cv.agreement(LABELS, truth=np.sort(LABELS)),
+    "Hierarchy": lambda: cv.hierarchy(X.set_axis(LABELS)),
     "Gap": lambda: cv.gap_statistic(X),
     "Indices": lambda: cv.indices(X, LABELS),
     "Hopkins": lambda: cv.hopkins(X),

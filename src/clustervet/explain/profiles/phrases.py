@@ -11,13 +11,15 @@ from clustervet.features.embedding.markers import is_word
 from clustervet.features.values import YES_OR_NO, as_text, is_yes_or_no
 from clustervet.files.spelling import fold
 from clustervet.types import Floats
-from clustervet.wording import figure, percent
+from clustervet.wording import figure, percent, short_names
 
 _TRAITS, _MARKERS, _IN_NAME = 3, 5, 2
 # A cluster's mean must lie this many standard deviations from the overall one to be mentioned.
 _NOTABLE = 0.3
 # A trait enters a name if it is at least this much as marked as the first.
 _NAMEWORTHY = 0.4
+# Characters of a column's name in that of a cluster.
+_LONGEST_COLUMN = 36
 
 
 class Phrase(NamedTuple):
@@ -135,10 +137,12 @@ def names(found: Traits) -> list[str]:
     for twins in _alike(frozenset(own.values()) for own in parts):
         for row, (name, words) in _told_apart(found, twins).items():
             parts[row][name] = words
-    texts = []
+    long = list({name: None for name, _ in found.traits if len(name) > _LONGEST_COLUMN})
+    short, texts = dict(zip(long, short_names(long, _LONGEST_COLUMN), strict=True)), []
     for own, label, values in zip(parts, found.labels, found.values, strict=True):
         unmarked = f"Cluster {as_text(label)}" if np.isnan(values).all() else "Average"
-        text = ", ".join(own.values()) or unmarked
+        text = ", ".join(said.replace(name, short.get(name, name)) for name, said in own.items())
+        text = text or unmarked
         if set(own) <= found.panel and all(part.startswith("high ") for part in own.values()):
             text = text.replace(", high ", ", ")
         # A column's own spelling stands: pH is not PH.

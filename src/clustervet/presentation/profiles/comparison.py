@@ -71,7 +71,7 @@ def _by_markers(shown: Shown) -> bool:
 
 
 def _leading(shown: Shown, ranked: list[str]) -> list[str]:
-    f"The columns that drive the {shown.noun}s most, or in a wide table each cluster's best markers."
+    """The columns that drive the clusters most, or in a wide table each cluster's best markers."""
     profiles, most = shown.profiles, _COLUMNS if len(shown.places) <= _MANY else _COLUMNS_OF_MANY
     marks = [
         [profiles.traits[place][0] for place in marked_places(profiles, row, only_forming=True)]
