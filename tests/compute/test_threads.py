@@ -6,6 +6,7 @@ import matplotlib
 import pytest
 
 from clustervet.compute import parallel
+from clustervet.compute.cores import _cpu_quota
 from clustervet.plots.export import render
 
 
@@ -23,11 +24,11 @@ def test_a_containers_quota(files, cores, tmp_path):
     (tmp_path / "cpu").mkdir()
     for name, text in files.items():
         (tmp_path / name).write_text(text)
-    assert parallel._cpu_quota(tmp_path) == cores
+    assert _cpu_quota(tmp_path) == cores
 
 
 def test_the_quota_limits_the_threads(monkeypatch):
-    monkeypatch.setattr(parallel, "_cpu_quota", lambda: 1)
+    monkeypatch.setattr("clustervet.compute.cores._cpu_quota", lambda: 1)
     assert parallel.thread_count() == 1
 
 

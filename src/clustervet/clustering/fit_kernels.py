@@ -12,7 +12,7 @@ from clustervet.clustering.center_kernels import (
     transfer_rows,
 )
 from clustervet.clustering.compiling import Split, work_of_centers
-from clustervet.clustering.seed_kernels import add_up, center_on_row, draw_row, typed_zero
+from clustervet.clustering.seed_kernels import add_up, center_on_row, draw_row
 from clustervet.clustering.tile_kernels import find_nearest, find_rivals, sum_clusters
 from clustervet.compute.compiled import kernel
 from clustervet.types import Array, Floats, Ints
@@ -68,32 +68,32 @@ def run_starts(
     If `costs` has a row for each start, every start is kept. A start's first k seeds are k-means++
     seeds for k, so one row of `seeds` serves every k.
     """
-    zero, count = typed_zero(), len(tiles)
+    count = len(tiles)
     # Sums that once held a far-off row have lost the digits that float64 tiles are there for.
     always_afresh = tiles.itemsize == 8
     by_lanes = ks[-1] * (X.shape[1] + 1) <= tiles.shape[2]
     for start in range(len(seeds)):
         slot = start % len(costs)
-        afresh, offset = zero + 1, slot * (len(best) // len(costs))
+        afresh, offset = 1, slot * (len(best) // len(costs))
         for position in range(len(ks)):
             k, cost = ks[position], 0.0
             for center in range(k):
                 center_on_row(tiles, seeds[start, center], centers, center)
             for _ in range(MAX_ITERATIONS):
-                nearest(tiles, centers, k, ceiling, labels, distances, totals, zero, count)
-                cost = add_up(totals, zero)
+                nearest(tiles, centers, k, ceiling, labels, distances, totals, 0, count)
+                cost = add_up(totals, 0)
                 if cost == 0:
                     break
                 if by_lanes:
                     sum_clusters(tiles, labels, k, scale, sums, sizes)
                 else:
                     move_rows(X, origin, labels, members, sums, sizes, afresh)
-                    afresh = zero + always_afresh
+                    afresh = int(always_afresh)
                 gain = move_centers(sums, sizes, k, scale, centers)
                 finished = gain <= tolerance * cost
                 for center in range(k):
                     if sizes[center] == 0:
-                        row = draw_row(distances, totals, zero, cost * (center + 0.5) / k)
+                        row = draw_row(distances, totals, 0, cost * (center + 0.5) / k)
                         center_on_row(tiles, row, centers, center)
                         finished = False
                 cost -= gain
@@ -101,7 +101,7 @@ def run_starts(
                     break
             if cost < costs[slot, position]:
                 costs[slot, position] = cost
-                _copy_rows(centers, zero, k, best, offset)
+                _copy_rows(centers, 0, k, best, offset)
             offset += k
 
 
@@ -136,21 +136,20 @@ def settle(
     that gains next to nothing ends the fit, and `settled` gets 0.
     The partitions go to `found` and `wss`, and stacked, to `means` and `counts`.
     """
-    zero, count = typed_zero(), len(tiles)
-    offset = zero
+    count, offset = len(tiles), 0
     for position in range(len(ks)):
         k, members = ks[position], found[position]
-        _copy_rows(starts, offset, k, centers, zero)
-        nearest(tiles, centers, k, ceiling, labels, distances, totals, zero, count)
-        move_rows(X, origin, labels, members, sums, sizes, zero + 1)
-        cost = add_up(totals, zero) / (scale * scale)
+        _copy_rows(starts, offset, k, centers, 0)
+        nearest(tiles, centers, k, ceiling, labels, distances, totals, 0, count)
+        move_rows(X, origin, labels, members, sums, sizes, 1)
+        cost = add_up(totals, 0) / (scale * scale)
         slack = _LEAST_SLACK + 0.25 / (X.shape[1] * (1 + len(X) / 100_000))
         settled[position] = k == 1 or cost == 0
         for passes in range(1, MAX_PASSES * (1 - settled[position])):
             move_centers(sums, sizes, k, scale, centers)
             for center in range(k):
                 weights[center] = sizes[center] / (sizes[center] + 1)
-            _rivals(tiles, centers, k, weights, members, labels, distances, zero, count)
+            _rivals(tiles, centers, k, weights, members, labels, distances, 0, count)
             for center in range(k):
                 weights[center] = (1 + slack) * sizes[center] / max(sizes[center] - 1, 1.0)
             listed = list_doubtful(distances, members, weights, len(X), doubtful)

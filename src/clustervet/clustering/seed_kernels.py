@@ -12,12 +12,6 @@ _try_seeds = Split(try_seeds, work_of_centers)
 
 
 @kernel
-def typed_zero() -> int:
-    """0 as a plain integer: Numba would compile a callee again for the literal."""
-    return np.int64(0)  # type: ignore[return-value]
-
-
-@kernel
 def add_up(totals: Array, slot: int) -> float:
     cost = 0.0
     for tile in range(totals.shape[1]):
@@ -74,7 +68,7 @@ def choose_seeds(
     `distances`: one for the distances to its seeds so far, and one for each trial.
     """
     starts, k, trials = chances.shape
-    zero, count, width = typed_zero(), len(tiles), tiles.shape[2]
+    count, width = len(tiles), tiles.shape[2]
     drawn, sources, targets = notes[0], notes[1], notes[2]
     for start in range(starts):
         sources[start * trials] = start * (trials + 1)
@@ -93,11 +87,9 @@ def choose_seeds(
                     )
                 center_on_row(tiles, drawn[at], centers, at)
                 sources[at], targets[at] = source, slot + (slot >= source)
-        _try_seeds(
-            tiles, centers, starts * trials, sources, targets, distances, totals, zero, count
-        )
+        _try_seeds(tiles, centers, starts * trials, sources, targets, distances, totals, 0, count)
         for start in range(starts):
-            winner, least = zero, np.inf
+            winner, least = 0, np.inf
             for at in range(start * trials, (start + 1) * trials):
                 cost = add_up(totals, targets[at])
                 if cost < least:

@@ -4,21 +4,20 @@ Results always come in the order of the items. So a caller that cuts its work by
 data, never by the number of workers, gets the same result on any of them.
 """
 
-import math
 import os
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, lru_cache, partial
-from pathlib import Path
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from clustervet.compute.cores import available_cores
 from clustervet.compute.progress import track
 from clustervet.types import DaskClient
 from clustervet.validation import as_count, is_dask_client
@@ -69,20 +68,7 @@ def thread_count() -> int:
     """How many threads work started from here may use."""
     if _abandoned.get() is not None:
         return 1
-    if chosen := _threads.get():
-        return chosen
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return min(cores, _cpu_quota() or cores)
-
-
-@cache
-def _cpu_quota(folder: Path = Path("/sys/fs/cgroup")) -> int | None:
-    """The cores' worth of time that a container gets. joblib knows too, but is slow to import."""
-    for names in ["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]:
-        with suppress(OSError, ValueError):  # No limit is "max" in version 2, and −1 in version 1.
-            quota, period = map(int, " ".join((folder / n).read_text() for n in names).split())
-            return math.ceil(quota / period) if quota > 0 else None
-    return None
+    return _threads.get() or available_cores()
 
 
 def current_client() -> Any:

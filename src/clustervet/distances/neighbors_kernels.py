@@ -7,7 +7,6 @@ costs by row. They come in holding the most that is of interest, and −1.
 
 from typing import Any
 
-import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from clustervet.compute.compiled import inlined, kernel
@@ -64,6 +63,9 @@ def search_tree(
     tie: float,
     costs: Floats,
     found: Ints,
+    stack: Ints,
+    bounds: Floats,
+    slot_costs: Floats,
 ) -> int:
     """Walk a k-d tree, nearer child first. Returns how many nodes it opened.
 
@@ -73,7 +75,6 @@ def search_tree(
     """
     n_leaves, columns, width = leaves.shape
     last, opened = costs.shape[1] - 1, 0
-    stack, bounds, slot_costs = np.empty(64, np.int64), np.empty(64), np.empty(width)
     for query in range(len(queries)):
         group, floor = query_groups[query], query_floors[query]
         if query > 0 and group >= 0 and group == query_groups[query - 1]:
@@ -154,6 +155,7 @@ def search_panels(
     tie: float,
     costs: Floats,
     found: Ints,
+    scratch: Array,
 ) -> None:
     """Screen every row by float32 products, and measure exactly the few that might be kept.
 
@@ -163,7 +165,6 @@ def search_panels(
     """
     n_panels, columns, width = panels.shape
     step, last, padded = lanes(panels), costs.shape[1] - 1, points.shape[1]
-    scratch = np.empty(4 * width, np.float32)
     for panel in range(n_panels):
         at = 3 * panel * width
         norms = load(traits, at), load(traits, at + step), load(traits, at + 2 * step)

@@ -52,8 +52,8 @@ class Panels:
             rough[too_far], norms[too_far] = 0, -np.inf
             doubled = np.zeros((len(queries) + 3, queries.shape[1]), np.float32)
             doubled[: len(queries)] = -2 * rough
-            exact = _whole_vectors(queries)
-            search_panels(exact, own, floor, doubled, norms, *panels, tie, costs, found)
+            exact, scratch = _whole_vectors(queries), aligned_zeros((4 * _WIDTH,), np.float32)
+            search_panels(exact, own, floor, doubled, norms, *panels, tie, costs, found, scratch)
 
         return search
 

@@ -66,7 +66,8 @@ class Tree:
         tree = self._boxes, self._leaves, self._rows, common, _with_nodes(slot_floors, np.minimum)
 
         def search(queries: Floats, own: Ints, floor: Floats, costs: Floats, found: Ints) -> int:
-            return search_tree(queries, own, floor, *tree, tie, costs, found)
+            scratch = np.empty(64, np.int64), np.empty(64), np.empty(self._leaves.shape[2])
+            return search_tree(queries, own, floor, *tree, tie, costs, found, *scratch)
 
         return search
 

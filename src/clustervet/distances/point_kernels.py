@@ -6,17 +6,12 @@ A *block* holds a few source rows, and a *tile* their distances to the panel: [s
 
 from typing import Any
 
-import numpy as np
-
 from clustervet.compute import simd
 from clustervet.compute.compiled import inlined, kernel
 from clustervet.distances.fold_kernels import Fold, fold_tile
 from clustervet.types import Array, Floats, Ints
 
-# NumPy values, since Numba compiles a function anew for each Python literal passed to it.
-_CODES: Array = np.arange(4)
-EUCLIDEAN, SQUARED, MANHATTAN, PRODUCT = _CODES
-_NO_ROOT: Any = np.False_
+EUCLIDEAN, SQUARED, MANHATTAN, PRODUCT = range(4)
 STRIP = 6
 # Columns summed at a time: they stay in the first-level cache, and float32 sums stay accurate.
 DEPTH = 64
@@ -126,7 +121,7 @@ def fill_tile(
         _sum_terms(MANHATTAN, root, block, panel, tile)
         return False
     if try_products:
-        _sum_terms(PRODUCT, _NO_ROOT, block, panel, tile)
+        _sum_terms(PRODUCT, False, block, panel, tile)
         if _distances_from_products(root, block, norms, tile):
             return True
     _sum_terms(SQUARED, root, block, panel, tile)

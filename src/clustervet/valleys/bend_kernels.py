@@ -3,7 +3,7 @@
 import numpy as np
 
 from clustervet.compute.compiled import inlined, kernel
-from clustervet.types import Floats
+from clustervet.types import Array, Floats
 
 
 @inlined
@@ -12,13 +12,25 @@ def _cost(step: float, stride: float) -> float:
     return step * max(step / stride, 1.0) ** 2
 
 
-@kernel
 def walk(distances: Floats, stride: float, first_steps: Floats, lengths: Floats) -> None:
     """Dijkstra's method, from outside the rows, which `first_steps` reach with these `lengths`.
 
     `lengths` ends with those of the cheapest paths.
     """
-    costs, done, row = np.empty(len(lengths)), np.zeros(len(lengths), np.bool_), 0
+    rows = len(lengths)
+    _walk(distances, stride, first_steps, lengths, np.empty(rows), np.zeros(rows, bool))
+
+
+@kernel
+def _walk(
+    distances: Floats,
+    stride: float,
+    first_steps: Floats,
+    lengths: Floats,
+    costs: Floats,
+    done: Array,
+) -> None:
+    row = 0
     for other in range(len(costs)):
         costs[other] = _cost(first_steps[other], stride)
         row = other if costs[other] < costs[row] else row

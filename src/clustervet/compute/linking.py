@@ -1,0 +1,92 @@
+"""Numba's compiler, without the steps that our kernels do not need. That halves a first run.
+
+Numba finishes every function on its own, optimising it three times and making machine code, and
+then does it all again inside each caller. Here what a kernel calls is only translated, and the
+whole is optimised once. Each override only leaves work out, so one that a later Numba no longer
+calls costs time and nothing else.
+"""
+
+# mypy: disable-error-code="misc"
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from numba import types
+from numba.core import compiler
+from numba.core.codegen import JITCodeLibrary
+from numba.core.registry import cpu_target
+from numba.core.typing.templates import AbstractTemplate
+
+# These serve closures and whole-array expressions, which kernels do not have.
+_IDLE_PASSES = ("inline_closure_likes", "nopython_rewrites")
+
+
+class _Whole(JITCodeLibrary):
+    """A kernel that Python calls, with all that it calls."""
+
+    def add_ir_module(self, module: Any) -> None:
+        # The wrapper unpacks the arguments: long, straight code that optimising hardly helps.
+        if module.name == "wrapper":
+            for function in module.functions:
+                if not function.is_declaration:
+                    function.attributes.add("noinline")
+                    function.attributes.add("optnone")
+        super().add_ir_module(module)
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = str(self.codegen.target_data)
+
+    def _optimize_final_module(self) -> None:
+        passes, builder = self.codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
+
+class _Part(_Whole):
+    """A function on its way into a kernel."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class LeanCompiler(compiler.CompilerBase):
+    def define_pipelines(self) -> list[Any]:
+        state = self.state
+        library = _Part if state.flags.no_compile else _Whole
+        state.library = library(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library.enable_object_caching()
+        pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(state)
+        pipeline.passes = [step for step in pipeline.passes if step[0].name() not in _IDLE_PASSES]
+        pipeline.finalize()
+        return [pipeline]
+
+
+def callee_type(function: Callable[..., Any], *, inline: bool) -> Any:
+    """The Numba type through which compiled code calls this function."""
+
+    @cache
+    def translated(arguments: tuple[Any, ...]) -> Any:
+        flags, target = compiler.Flags(), cpu_target.target_context
+        flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+        flags.error_model, flags.forceinline, flags.nrt = "numpy", inline, False
+        part = compiler.compile_extra(
+            target.typing_context, target, function, arguments, None, flags, {}, None, LeanCompiler
+        )
+        target.insert_user_function(part.fndesc, part.fndesc, [part.library])
+        return part
+
+    class Call(AbstractTemplate):
+        key = function
+
+        def generic(self, arguments: Any, keywords: Any) -> Any:
+            # Numba would translate it anew for each constant that it is given.
+            plain = tuple(map(types.unliteral, arguments))
+            return None if keywords else translated(plain).signature
+
+        def get_impl_key(self, signature: Any) -> Any:
+            return translated(signature.args).fndesc
+
+    return types.Function(Call)
