@@ -24,17 +24,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="replace")
     with ended_by_ctrl_c(at_once=True), speaking_in_options():
         from clustervet.cli.commands import dispatch
-        from clustervet.render.terminal import tell
 
         try:
             dispatch(sys.argv[1:] if arguments is None else list(arguments))
             sys.stdout.flush()
         except InputError as error:
-            tell(f"Error: {error}", style="red")
-            return 2
+            return _refuse(str(error))
         except MemoryError:
-            tell("Error: Out of memory. Use fewer rows or --columns.", style="red")
-            return 2
+            return _refuse("Out of memory. Use fewer rows or --columns.")
         except KeyboardInterrupt:
             return 130
         except OSError as error:
@@ -44,6 +41,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             if error.errno == errno.EPIPE:  # The reader, such as `head`, has had enough.
                 return 141
-            tell(f"Error: Cannot write the result: {error.strerror}.", style="red")
-            return 2
+            return _refuse(f"Cannot write the result: {error.strerror}.")
     return 0
+
+
+def _refuse(message: str) -> int:
+    from clustervet.render.terminal import tell
+
+    tell(f"Error: {message}", style="red")
+    return 2

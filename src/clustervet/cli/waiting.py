@@ -1,11 +1,17 @@
 """What the user sees while waiting: progress bars on a terminal, and why a first run is slow."""
 
+import itertools
+import math
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache
 from typing import Any, TypeAlias
 
+from clustervet.compute.kernel_cache import COMPILED, MISSING, listening_for
 from clustervet.compute.progress import listening
+from clustervet.first_run import USUAL_KERNELS, is_cold
 from clustervet.render.terminal import tell
 
 Stage: TypeAlias = Callable[[str], AbstractContextManager[Any]]
@@ -23,8 +29,10 @@ def progress_bars() -> Iterator[Stage]:
 
     class Bars(progress.Progress):
         def get_renderables(self) -> Iterable[Any]:
-            slow = [task for task in self.tasks if (task.elapsed or 0) > _QUIET_SECONDS]
-            yield self.make_tasks_table(slow[-1:])
+            slow = [t for t in self.tasks if (t.elapsed or 0) > _QUIET_SECONDS]
+            compiling = [t for t in slow if time.monotonic() < t.fields.get("until", -math.inf)]
+            jobs = [task for task in slow if "until" not in task.fields]
+            yield self.make_tasks_table(compiling or jobs[-1:])
 
     class Time(progress.TimeRemainingColumn):
         def render(self, task: Any) -> Any:
@@ -42,26 +50,41 @@ def progress_bars() -> Iterator[Stage]:
         finally:
             bars.remove_task(task)
 
-    with bars, listening(job):
+    with bars, listening(job), _compiling_bar(bars):
         # Ctrl-C ends the process at once, which would leave the cursor hidden.
         bars.console.show_cursor(True)
         yield job
 
 
 @contextmanager
+def _compiling_bar(bars: Any) -> Iterator[None]:
+    """One bar for all kernels, shown `until` a moment after each, since work comes between."""
+    usual, counts = USUAL_KERNELS if is_cold() else None, itertools.count(1)
+    task = bars.add_task("Compiling (first run only)", total=usual, start=False, until=-math.inf)
+
+    def begin() -> None:
+        bars.start_task(task)
+        bars.update(task, until=math.inf)
+
+    def pause() -> None:
+        bars.update(task, until=time.monotonic() + _QUIET_SECONDS)
+
+    def advance() -> None:
+        count = next(counts)
+        bars.update(task, completed=count, total=usual and max(usual, count + 1))
+
+    with listening_for(MISSING, begin, pause), listening_for(COMPILED, advance):
+        yield
+
+
+@contextmanager
 def compilation_note() -> Iterator[None]:
-    from numba.core import event
+    """Say once, where there is no terminal for a bar, why the run is slow."""
 
-    class FirstCompilation(event.Listener):  # type: ignore[misc]
-        told = False
+    @cache
+    def note() -> None:
+        if not sys.stderr.isatty():
+            tell("Note: compiling for this machine. Only the first run waits for this.")
 
-        def on_start(self, _: object) -> None:
-            if not self.told:
-                self.told = True
-                tell("Note: compiling for this machine. Only the first run waits for this.")
-
-        def on_end(self, _: object) -> None:
-            pass
-
-    with event.install_listener("numba:compile", FirstCompilation()):
+    with listening_for("numba:compile", note):
         yield
