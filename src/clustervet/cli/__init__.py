@@ -17,7 +17,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status: 0, or 2 for bad input."""
     if arguments is None:
         # The process is ours. Imports make many lasting objects, not worth scanning often.
-        gc.set_threshold(100_000)
+        gc.set_threshold(400_000)
         atexit.register(gc.freeze)
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):

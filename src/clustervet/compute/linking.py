@@ -12,6 +12,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from llvmlite.binding import parse_assembly
 from numba import types
 from numba.core import compiler
 from numba.core.codegen import JITCodeLibrary
@@ -22,8 +23,23 @@ from numba.core.typing.templates import AbstractTemplate
 _IDLE_PASSES = ("inline_closure_likes", "nopython_rewrites")
 
 
+class _Part(JITCodeLibrary):
+    """A function on its way into a kernel."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = str(self.codegen.target_data)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
 class _Whole(JITCodeLibrary):
     """A kernel that Python calls, with all that it calls."""
+
+    _optimize_functions = _Part._optimize_functions
 
     def add_ir_module(self, module: Any) -> None:
         # The wrapper unpacks the arguments: long, straight code that optimising hardly helps.
@@ -34,22 +50,14 @@ class _Whole(JITCodeLibrary):
                     function.attributes.add("optnone")
         super().add_ir_module(module)
 
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = str(self.codegen.target_data)
-
     def _optimize_final_module(self) -> None:
         passes, builder = self.codegen._module_pass_manager()
         passes.run(self._final_module, builder)
 
-
-class _Part(_Whole):
-    """A function on its way into a kernel."""
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
+    def _get_module_for_linking(self) -> Any:
+        """The cache keeps this beside the machine code. Nothing links to it, so names will do."""
+        names = [function.name for function in self.get_defined_functions()]
+        return parse_assembly("".join(f'define void @"{n}"() {{ ret void }}' for n in names))
 
 
 class LeanCompiler(compiler.CompilerBase):
