@@ -61,7 +61,7 @@ def report(folder: Path) -> None:
     with launched() as browser:
         page = browser.new_page(viewport={"width": 1100, "height": 2000})
         page.goto((folder / "heart.html").as_uri())
-        bottom = page.locator("figcaption:visible").first.bounding_box()["y"]
+        bottom = page.locator(".fold:visible").first.bounding_box()["y"]
         clip = {"x": 0, "y": 0, "width": 1100, "height": bottom}
         page.screenshot(path=folder / "report.png", clip=clip)
     keep(folder / "report.png", DOCS / "report.png")

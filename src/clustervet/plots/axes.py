@@ -167,8 +167,8 @@ def _legend(ax: Axes, chart: Chart) -> None:
             "ncols": max(1, int(ax.bbox.width * 72 / ax.figure.dpi / entry_width)),
             "borderpad": 0,
         }
-    spacing = {"columnspacing": 1, "handletextpad": 0.3, "handlelength": 1}
-    legend = ax.legend(handles, names, frameon=False, fontsize=FONT, **spacing, **style)
+    style |= {"columnspacing": 1, "handletextpad": 0.3, "handlelength": 1}
+    legend = ax.legend(handles, names, frameon=False, fontsize=FONT, **style)
     for text in legend.get_texts():
         text.set(**_LITERAL)
 

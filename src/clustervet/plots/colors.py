@@ -66,4 +66,4 @@ def ink_on(background: str) -> str:
 
 
 def _rgb(color: str) -> Floats:
-    return np.array(list(bytes.fromhex(color[1:]))) / 255
+    return np.array([byte / 255 for byte in bytes.fromhex(color[1:])])

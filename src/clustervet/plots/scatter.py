@@ -114,8 +114,8 @@ def shuffled(
     for data, color in ((table, NEUTRAL), (copy, MUTED)):
         rows = rows_to_draw(data.shape[0])
         dots.append(_dots(plane.place(data, rows), 4 * len(rows), color))
-    x = Axis(short_name(plane.names[0], 26), limits_of(dots, "x"), ticks=4)
-    y = Axis(plane.names[1], limits_of(dots, "y"), ticks=4)
+    x = Axis(short_name(plane.names[0], 26), limits_of(dots, "x"), ticks=5)
+    y = Axis(plane.names[1], limits_of(dots, "y"), ticks=5)
     note = left_out(len(dots[0].places), table.shape[0], "rows")
     across = x if plane.directions is None else replace(x, label="the data's PC1")
     twin = Chart("Columns shuffled", dots[1:], across, replace(y, label=""), note=note, height=3.2)

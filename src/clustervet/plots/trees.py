@@ -60,7 +60,7 @@ def splits(
         flows, sizes = _flows(source, target, hue_order, hues)
         leaves = tops[x][flows[0]] + _starts(sizes, flows[0], flows[2], flows[1])
         arrives = tops[x + 1][flows[1]] + _starts(sizes, flows[1], flows[2], flows[0])
-        paths += [_ribbon(x, *ends) for ends in zip(leaves, arrives, sizes, strict=True)]
+        paths += [_ribbon(x, *ends) for ends in zip(leaves, arrives, sizes.tolist(), strict=True)]
         colors += [color_of(hue) for hue in flows[3]]
 
     reach = _SPACING * len(rows) / 2

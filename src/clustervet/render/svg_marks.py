@@ -182,7 +182,7 @@ def _label(label: Label, frame: Frame) -> str:
         shift = dx - width * {"left": 0, "center": 0.5, "right": 1}[label.align]
         ground = (
             f'<rect x="{x}" y="{y - 7.5:.0f}" width="{width:.0f}" height="15" rx="3" '
-            f'transform="translate({shift:.0f})" {paint(label.fill)} data-ground=""/>'
+            f'transform="translate({shift:.0f})" {paint(label.fill)}/>'
         )
     look = f'text-anchor="{_ANCHORS[label.align]}" {paint(label.color)} font-size="11"'
     look += ' font-weight="bold"' if label.bold else ""
