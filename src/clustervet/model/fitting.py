@@ -1,6 +1,6 @@
 """From a clustering of prepared rows to the model that stands for it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from clustervet.features.prepared import Prepared
 from clustervet.model.census import Census, Counts, count_below, cuts_of
 from clustervet.model.confidence import fit_temperature
 from clustervet.model.model import Model
+from clustervet.model.population import population_of
 from clustervet.model.support import Support
 from clustervet.types import Array, Floats, Ints, PerRow
 from clustervet.validation import as_labels
@@ -67,7 +68,7 @@ def fit_model(
     )
     # Noise is no bell: it surrounds the clusters, and would put their every row in doubt.
     judged = (coded.without_noise(-1).codes >= 0) | (coded.k <= 2)
-    return Model(
+    model = Model(
         method=method,
         clusters=pd.Series(coded.values).tolist(),
         recipe=data.recipe,
@@ -78,8 +79,10 @@ def fit_model(
         support=support,
         cuts=cuts,
         census=census,
-        weighted=data.weights is not None,
     )
+    if data.weights is None:
+        return model
+    return replace(model, population=population_of(model, data.parts, data.weights, int(most)))
 
 
 def _draw(

@@ -30,10 +30,7 @@ from clustervet.types import Array, Floats, Ints, PerRow, TableLike
 from clustervet.validation import is_dask
 from clustervet.wording import counted
 
-_UNWEIGHTED = (
-    "The model was made from a weighted sample, and new rows are compared with that sample "
-    "unweighted. Rows of the whole population may differ from it for that reason alone."
-)
+_COMPARED = "The model was made from a weighted sample. The new rows are compared with {}."
 
 
 class AssignedBlock(NamedTuple):
@@ -55,7 +52,7 @@ class Model:
     reproduced: the share of the table's own rows that the rule gives their label.
     temperature: the difference in the rule's costs that stands for odds of e to 1.
     support, cuts, census: what the table was like, to tell unusual rows and drift.
-    weighted: whether the table had survey weights, which those three do not use.
+    population: the census under the table's survey weights, if it had any.
     """
 
     method: str
@@ -68,7 +65,7 @@ class Model:
     support: Support
     cuts: Floats
     census: Census
-    weighted: bool = False
+    population: Census | None = None
 
     @property
     def columns(self) -> list[str]:
@@ -141,8 +138,15 @@ class Model:
         archive.save(self, Model, path)
 
     def drift(self, new: NewRows) -> Drift:
-        found = drift_between(self.census, new, self.recipe, self._labels[:-1])
-        return replace(found, notes=(_UNWEIGHTED,)) if self.weighted else found
+        """With weights, new rows may be of the population, or be another sample like the first."""
+        sample = drift_between(self.census, new, self.recipe, self._labels[:-1])
+        if self.population is None:
+            return sample
+        whole = drift_between(self.population, new, self.recipe, self._labels[:-1])
+        if len(whole.reasons) <= len(sample.reasons):
+            return replace(whole, notes=(_COMPARED.format("the population that it stands for"),))
+        nearer = "that sample unweighted, since they are more like it than like its population"
+        return replace(sample, notes=(_COMPARED.format(nearer),))
 
     def assign_block(self, table: TableLike) -> AssignedBlock:
         """`assign` for one block of rows in memory."""
