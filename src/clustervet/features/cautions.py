@@ -89,7 +89,7 @@ def on_features(
     """
     columns = [each.column for each in measured]
     variances = [_variance(c, whole, surveys[c.name]) for c, whole, _ in measured]
-    if not alike and scale != "standard":
+    if not alike and scale not in ("standard", "sample"):
         yield from _ruling_column(columns, variances)
     kept = {
         c.name: code for c in columns if coded and (code := _missing_code(surveys[c.name].moments))

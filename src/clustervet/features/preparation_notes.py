@@ -13,6 +13,7 @@ from clustervet.wording import counted, listed, option
 
 _SCALINGS = {
     "standard": "Numbers are standardised to mean 0 and standard deviation 1",
+    "sample": "Numbers are standardised with the sample standard deviation (divisor n − 1)",
     "minmax": "Numbers are scaled to run from 0 to 1",
     "robust": "Numbers are centred on their median and divided by their interquartile range",
     "none": "Numbers are left unscaled",

@@ -24,6 +24,7 @@ from clustervet.types import Array, Ints, Json, PerRow, RowFrame
 
 _TREATMENTS = {
     "standard": "standardised",
+    "sample": "standardised (n − 1)",
     "minmax": "scaled to 0…1",
     "robust": "scaled by median and quartiles",
     "none": "as given",

@@ -141,12 +141,9 @@ def _idle_categories(
         related = _related(rows, codes) if count >= _SEVERAL and len(codes) <= MOST_COLUMNS else []
         idle = [column for column in codes if column not in related]
     notes = []
-    if idle:
-        aside = listed(column.name for column in idle)
-        notes.append(f"These categories describe the clusters, but did not form them: {aside}.")
     if idle and how == "auto":
-        notes[-1] += (
-            f" Beside {counted(numbers, 'measurement')}, categories tend to split the rows all by "
+        notes.append(
+            f"Beside {counted(numbers, 'measurement')}, categories tend to split the rows all by "
             f"themselves. To cluster on them too, use {option('categories', 'use')}."
         )
     if len(idle) < len(codes):

@@ -8,7 +8,7 @@ from clustervet.features.moments import Moments
 from clustervet.features.names import is_coordinate, series_of, unit_of
 from clustervet.features.recipe import Column
 
-SCALES = ("auto", "standard", "minmax", "robust", "none")
+SCALES = ("auto", "standard", "sample", "minmax", "robust", "none")
 WIDE = 20
 VERY_WIDE = 200
 # A level further than this many standard deviations from the mean holds under a tenth of rows.
@@ -91,7 +91,9 @@ def scaled(
     if column.kind == "category" or scale == "none":
         return replace(column, center=0.0, spread=1.0)
     center, spread = found.mean, found.sd
-    if scale == "minmax":
+    if scale == "sample":
+        spread *= (found.count / max(found.count - 1, 1)) ** 0.5
+    elif scale == "minmax":
         center, spread = found.low, found.high - found.low
     elif scale == "robust":
         center, spread = quartiles[1], quartiles[2] - quartiles[0] or found.high - found.low
