@@ -1,10 +1,36 @@
-"""Prim's method on mutual reachability, whose way with ties is part of DBCV's value."""
+"""DBCV's core distances, and Prim's method, whose way with ties is part of its value."""
 
 import numpy as np
 
+from clustervet.clustering.masked import load_first
 from clustervet.compute.compiled import kernel
+from clustervet.compute.simd import lanes, splat, total, where
 from clustervet.measures.centroid_kernels import squared_distance
 from clustervet.types import Floats, Ints
+
+# Less than this adds nothing to a sum of at least 1, and would lead to slow, subnormal numbers.
+_NEGLIGIBLE = 1e-30
+
+
+@kernel
+def sum_inverse_powers(distances: Floats, nearest: Floats, power: int, sums: Floats) -> None:
+    """Σ (nearest / distance)^power along each row, over the distances that are not 0."""
+    width, zero = distances.shape[1], splat(sums, 0)
+    least, top = splat(sums, _NEGLIGIBLE ** (1 / power)), 1
+    while 2 * top <= power:
+        top *= 2
+    for row in range(len(distances)):
+        own, terms = splat(sums, nearest[row]), zero
+        for at in range(0, width, lanes(sums)):
+            distance = load_first(distances, row * width + at, width - at)
+            ratio = own / distance
+            term = ratio = where(distance > zero, where(ratio > least, ratio, zero), zero)
+            bit = top >> 1
+            while bit:
+                term = term * term * ratio if power & bit else term * term
+                bit >>= 1
+            terms += term
+        sums[row] = total(terms)
 
 
 @kernel
