@@ -8,7 +8,9 @@ from pathlib import PurePath
 from typing import Annotated, Any, Literal
 
 from cyclopts import App, CycloptsError, Group, Parameter
+from cyclopts.validators import Number
 
+from clustervet.cli.interrupts import ended_by_ctrl_c
 from clustervet.cli.lists import MethodName, numbers_of_clusters, with_repeated_options
 from clustervet.cli.options import Options, TableOptions, count, option, several
 from clustervet.errors import InputError
@@ -22,6 +24,7 @@ app = App(
     name="clustervet",
     help="Does this table have groups, how many, and how good is this clustering?\n\n"
     "For example:\n"
+    "  clustervet app\n"
     "  clustervet analyze customers.xlsx --report customers.html\n"
     "  clustervet analyze examples/heart.csv --truth disease -k 2\n"
     "  clustervet score clustered.csv --labels cluster\n"
@@ -205,6 +208,38 @@ def assign(
     run_assign(model, files, options)
 
 
+@app.command(name="app", sort_key=4)
+def local_page(
+    file: Annotated[str | None, option("FILE", name="FILE")] = None,
+    /,
+    *,
+    port: Annotated[int, option("N", validator=Number(gte=0, lte=65535), show_default=False)] = 0,
+    browser: Annotated[bool, option(negative="--no-browser", show_default=False)] = True,
+) -> None:
+    """Open a page in the browser: drop a file on it, and explore.
+
+    Examples:
+      clustervet app
+      clustervet app customers.xlsx
+      clustervet app --no-browser --port 8050
+
+    Parameters
+    ----------
+    file
+        The table to start with.
+    port
+        The port on 127.0.0.1; by default any free one.
+    browser
+        Whether to open the browser. The address is printed either way.
+    """
+    from clustervet.first_run import compiling_ahead
+
+    with compiling_ahead(None), ended_by_ctrl_c(at_once=False):
+        from clustervet.app.launch import serve
+
+        serve(file, port, browser)
+
+
 def _without_folders(arguments: list[str], files: Sequence[str], options: Options) -> str:
     """The command, fit for a report that will be sent on."""
     places = [*files, *options.destinations().values(), options.plots, options.annotations]
@@ -225,11 +260,14 @@ def dispatch(arguments: list[str]) -> None:
         command, bound, _ = app.parse_args(words, print_error=False, exit_on_error=False)
     except CycloptsError as error:
         error.verbose = False
-        named = [word for word in arguments[:1] if word in ("analyze", "score", "gap", "assign")]
+        named = [word for word in arguments[:1] if word in app and word[0] != "-"]
         help_line = " ".join(["clustervet", *named, "--help"])
         raise InputError(f'{str(error).strip()} "{help_line}" shows examples.') from None
     if job := command(*bound.args, **bound.kwargs):
-        from clustervet.cli.run import run
+        from clustervet.first_run import compiling_ahead
 
         name, files, options, own = job
-        run(name, files, options, own, _without_folders(arguments, files, options))
+        with compiling_ahead(options.threads):
+            from clustervet.cli.run import run
+
+            run(name, files, options, own, _without_folders(arguments, files, options))

@@ -22,10 +22,11 @@ from clustervet.files.parquet_parts import parts_of
 from clustervet.files.source import FileLike, Source, open_source
 from clustervet.files.statistical import SIGNATURE_BYTES, load_statistical, statistical_format
 from clustervet.files.transposed import transposed
-from clustervet.files.workbook import load_workbook
+from clustervet.files.workbook import load_workbook, sheets_of
 from clustervet.wording import listed, option
 
 _DECIMAL_MARKS = {".": ".", ",": ",", "point": ".", "comma": ",", None: None}
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _NAMES_ROW = re.compile(r"\b[Rr]ows? \d")
 
 
@@ -106,6 +107,15 @@ def load_several(paths: Sequence[str], how: ReadOptions) -> Loaded:
     return parts[0] if len(parts) == 1 else stacked(parts).noting(f"Read {len(parts)} files.")
 
 
+def sheet_names(file: FileLike) -> list[str]:
+    """Those of a workbook. Any other file, and one that cannot be opened, has none."""
+    try:
+        source = open_source(file)
+    except InputError:
+        return []
+    return sheets_of(source) if source.start(4) in _WORKBOOK_STARTS else []
+
+
 def _load_one(file: FileLike, keys: Mapping[str, object], how: ReadOptions) -> Loaded:
     if how.decimal not in _DECIMAL_MARKS:
         raise InputError(f"The decimal mark is '.' or ',', not {how.decimal!r}.")
@@ -138,7 +148,7 @@ def _by_format(source: Source, keys: Mapping[str, object], how: ReadOptions) -> 
         return load_h5ad(source)
     if is_npz(source):
         return load_npz(source)
-    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if start.startswith(_WORKBOOK_STARTS):
         return load_workbook(source, how.sheet, how.header, how.decimal)
     if how.sheet is not None:
         raise InputError(

@@ -74,6 +74,16 @@ def load_workbook(
     return loaded
 
 
+def sheets_of(source: Source) -> list[str]:
+    """Nothing, for what is no sound workbook."""
+    try:
+        _check_archive(source)
+        with source.open() as stream:
+            return CalamineWorkbook.from_filelike(stream).sheet_names
+    except (InputError, *_DAMAGE):
+        return []
+
+
 def _on_formulas(count: int) -> str:
     return (
         f"The workbook holds no calculated value for {counted(count, 'formula')}, as when a "

@@ -1,0 +1,1 @@
+"""`clustervet app`: a local page that calls `analyze`, and shows the report's blocks."""
