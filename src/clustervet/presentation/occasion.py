@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class Occasion:
-    """report: add what takes further work: other k, the gap curves and the worst-placed rows.
+    """report: add what takes further work: other k, the gap curves and the list of rows.
 
     show_rows: name rows and quote their cells. Without it a row is only its number.
     switch: offer other values of k inside the page. Given labellings are always offered.
