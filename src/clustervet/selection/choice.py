@@ -151,9 +151,12 @@ class Choice(Result):
         return None if self.rule.k < 2 else self._separation_of(self._examined[1], self.rule.k)
 
     def _separation_of(self, codes: Ints, count: int) -> Separation:
-        labels, supported = Labels(codes, np.arange(count)), self.route != "valleys"
+        smooth, labels = self._examined[0], Labels(codes, np.arange(count))
         with one_blas_thread():
-            return separation_in(self._examined[0], labels, supported=supported)
+            if self.found == 1:
+                return separation_in(smooth, labels)
+            by_valleys = self.route == "valleys"
+            return separation_in(smooth, labels, found_by="valleys" if by_valleys else "dips")
 
     @cached_property
     def evidence(self) -> pd.DataFrame:

@@ -18,6 +18,7 @@ from clustervet.valleys.thresholds import (
     BEND_LUCK,
     DEEPEST_DIP,
     DIP_LUCK,
+    DIP_LUCK_IN_FEW,
     DIP_WINDOW,
     FEWEST_TESTED,
     NO_DIP,
@@ -74,9 +75,14 @@ def parts_that_dip(smooth: Floats, labels: Ints, unions: Ints, shallow: Array) -
     That needs the dips of all `shallow` borders, pooled, to pass. Gives each cluster's part.
     """
     rows = np.linspace(0, len(labels) - 1, min(len(labels), most_rows(len(unions)))).astype(int)
-    found = {pair: dip for pair, dip in dips(smooth[rows], labels[rows]).items() if shallow[pair]}
-    alone = len(np.unique(unions)) == 1
-    if pooled(found) < (OVERLAPPING if alone else OVERLAPPING_AMONG_GROUPS):
+    sizes = np.bincount(labels[rows])
+    found = {
+        (a, b): dip - float(np.interp(sizes[a] + sizes[b], *DIP_LUCK_IN_FEW))
+        for (a, b), dip in dips(smooth[rows], labels[rows]).items()
+        if shallow[a, b]
+    }
+    touch = any(unions[a] != unions[b] for a, b in found)
+    if pooled(found) < (OVERLAPPING_AMONG_GROUPS if touch else OVERLAPPING):
         return unions
     parts = np.arange(len(unions))
     for (a, b), dip in found.items():

@@ -28,7 +28,7 @@ class GroupPrior:
         self._codes = np.empty(len(X), np.int64)
         for code, rows in enumerate(groups):
             self._codes[rows] = code
-        self._sizes = np.bincount(self._codes)
+        self._sizes = np.array([len(rows) for rows in groups])
         self._covariances = np.array([_covariance(X[rows]) for rows in groups])
         self._spreads = self._covariances.trace(axis1=1, axis2=2)
         self._solid = np.array([hollowness(X[rows]) < SOLID_HOLLOWNESS for rows in groups])
@@ -60,10 +60,11 @@ class GroupPrior:
         signs[signs > 0] *= np.interp(unlike, (ALIKE, UNLIKE), (1, 0))
         own = np.sqrt(max(np.mean([(side @ line).var() for side in sides]), 1e-200))
         signs[signs > 0] *= np.interp(line @ line / own, FARTHER_THAN_HALVES, (0, 1))
-        return {
-            "likeness": min(signs.sum(), MOST_ADDED),
-            "few rows": float(np.interp(min(len(first), len(second)), *BY_SMALLER_SIDE)),
-        }
+        return {"likeness": min(signs.sum(), MOST_ADDED), "few rows": few_rows(first, second)}
+
+
+def few_rows(first: Ints, second: Ints) -> float:
+    return float(np.interp(min(len(first), len(second)), *BY_SMALLER_SIDE))
 
 
 def _covariance(rows: Floats) -> Floats:

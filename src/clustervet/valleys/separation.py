@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -16,8 +17,9 @@ from clustervet.types import Array, Axes, Floats, Ints, Json, LabelsLike, Matrix
 from clustervet.validation import Labels, as_generator, as_labels, as_matrix, check_aligned
 from clustervet.valleys.dips import parts_that_dip
 from clustervet.valleys.judging import any_valley, line_valley
-from clustervet.valleys.merging import Judge, merge, rows_by_label
+from clustervet.valleys.merging import Judge, Merged, merge, rows_by_label
 from clustervet.valleys.outliers import far_rows
+from clustervet.valleys.priors import GroupPrior, few_rows
 from clustervet.valleys.smoothing import informative_rows
 from clustervet.valleys.strays import corrected
 from clustervet.valleys.thresholds import (
@@ -27,6 +29,7 @@ from clustervet.valleys.thresholds import (
     FEWEST_TO_BE_SURE,
     MOST_REDRAWN,
     SMALLEST_GROUP,
+    SURE_IF_GIVEN,
     SUSPECTED_AMONG_GROUPS,
 )
 from clustervet.valleys.valley import Valley
@@ -172,41 +175,71 @@ def _sample(codes: Ints, most: int, rng: np.random.Generator) -> Ints:
     return np.flatnonzero((codes >= 0) & (rng.random(len(codes)) < shares[codes]))
 
 
-def separation_in(smooth: Floats, labels: Labels, *, supported: bool = False) -> Separation:
-    """`separation` of rows that are sampled and smoothed. `supported` borders' dips have passed."""
+def separation_in(
+    smooth: Floats, labels: Labels, *, found_by: Literal["valleys", "dips"] | None = None
+) -> Separation:
+    """`separation` of rows that are sampled and smoothed.
+
+    Borders that the search `found_by` one of its tests have had their luck allowed for already.
+    """
     cells = {
         c: rows for c, rows in rows_by_label(labels.codes).items() if len(rows) >= FEWEST_TESTED
     }
     depth, evidence = np.full((2, labels.k, labels.k), np.nan)
-    group, codes = np.arange(labels.k), np.array(list(cells))
+    codes = np.array(list(cells))
     centers = np.array([smooth[rows].mean(axis=0) for rows in cells.values()])
     judge = _remembering(partial(_valley_near_border, smooth))
     for a, b in track(combinations(cells, 2), "Valleys", len(cells) * (len(cells) - 1) // 2):
         valley = judge(cells[a], cells[b], centers[(codes != a) & (codes != b)])
         depth[a, b] = depth[b, a] = valley.depth
         evidence[a, b] = evidence[b, a] = valley.evidence
-    if (evidence < ACCEPTED).any():
-        unions = merge(smooth, cells, judge, FEWEST_TESTED, ACCEPTED).groups
+    group, between = np.arange(labels.k), evidence.copy()
+    if (evidence < (ACCEPTED if found_by else SURE_IF_GIVEN)).any():
+        merged = merge(smooth, cells, judge, FEWEST_TESTED, ACCEPTED)
+        if found_by is None:
+            merged = _without_lucky_cuts(smooth, merged, judge)
+        unions, between = merged.groups, np.full_like(evidence, np.inf)
         for code, rows in unions.items():
             group[labels.codes[rows]] = code
+        for (a, b), valley in merged.valleys.items():
+            between[a, b] = between[b, a] = valley.evidence
         # A small cluster cannot show a valley that the rest of its group shows plainly.
         for a, b in np.argwhere(np.triu((evidence < ACCEPTED) & (group[:, None] != group))):
             if min(len(cells[a]), len(cells[b])) < FEWEST_TO_BE_SURE:
                 valley = judge(unions[group[a]], unions[group[b]], centers[:0])
                 if valley.evidence >= CLEAR:
                     depth[[a, b], [b, a]], evidence[[a, b], [b, a]] = valley.depth, valley.evidence
-    doubted = evidence < ACCEPTED
+    united, supported = group[:, None] == group, found_by == "dips"
     parts = np.arange(labels.k) if supported else group
-    if doubted.any() and not supported:
-        parts = parts_that_dip(
-            smooth, labels.codes, group, (evidence < CLEAR) | (group[:, None] == group)
-        )
-    overlapping = doubted & (parts[:, None] != parts) & (supported | (group[:, None] == group))
-    group = parts
-    linked = (group[:, None] == group) & (evidence >= ACCEPTED)
+    if len(np.unique(group)) < labels.k and not supported:
+        shallow = united | (between[np.ix_(group, group)] < CLEAR)
+        parts = parts_that_dip(smooth, labels.codes, group, shallow)
+    one = parts[:, None] == parts
+    overlapping = (evidence < ACCEPTED) & ~one & (supported | united)
+    linked = one & (evidence >= ACCEPTED)
     depth[linked] = evidence[linked] = 0.0
-    merged = tuple(codes for codes in rows_by_label(group).values() if len(codes) > 1)
-    return Separation(labels.values, evidence >= ACCEPTED, depth, evidence, overlapping, merged)
+    sets = tuple(codes for codes in rows_by_label(parts).values() if len(codes) > 1)
+    return Separation(labels.values, evidence >= ACCEPTED, depth, evidence, overlapping, sets)
+
+
+def _without_lucky_cuts(smooth: Floats, merged: Merged, judge: Judge) -> Merged:
+    """A clusterer draws its borders in chance gaps, as the search does, so they get its review."""
+    while len(merged.groups) > 1 and merged.weakest < SURE_IF_GIVEN:
+        prior, count = GroupPrior(smooth, list(merged.groups.values())), len(merged.groups)
+
+        def doubting(
+            first: Ints, second: Ints, rivals: Floats, prior: GroupPrior = prior
+        ) -> Valley:
+            valley = judge(first, second, rivals)
+            if not ACCEPTED <= valley.evidence < SURE_IF_GIVEN or valley.test == "moat":
+                return valley
+            doubts = {"few rows": few_rows(first, second), **prior.adjustments(first, second)}
+            return valley.adjusted("likeness", min(sum(doubts.values()), 0))
+
+        if len((again := merge(smooth, merged.groups, doubting, 0, ACCEPTED)).groups) == count:
+            break
+        merged = again
+    return merged
 
 
 def _valley_near_border(smooth: Floats, first: Ints, second: Ints, rivals: Floats) -> Valley:

@@ -12,6 +12,8 @@ from math import inf
 SUSPECTED, BELIEVED, CLEAR = 2.2, 2.9, 3.6
 # Less than a search must find, since given clusters have had only one try.
 ACCEPTED = 2.5
+# But a clusterer chose their borders, so a valley under this is reviewed as a possible lucky cut.
+SURE_IF_GIVEN = 4.0
 # A given border is still the same if it moves by this share of the smaller cluster's rows.
 MOST_REDRAWN = 0.2
 # Where there are groups, one more is less of a surprise than the first two, and needs less.
@@ -249,6 +251,8 @@ HUMPED, ROWS_TO_BE_HUMPED, HUMPED_IN_FEW_ROWS = 2.4, 150, 1.9
 DIP_WINDOW = 0.17
 # A border is drawn where it fits the rows best, which gives it about this much of a dip.
 DIP_LUCK = 0.75
+# A clusterer that cuts few rows finds more, by the rows on both sides of a border.
+DIP_LUCK_IN_FEW = (12, 60), (0.6, 0.0)
 # One border counts for no more than this, so that it cannot carry many that show nothing.
 DEEPEST_DIP = 4.0
 # Pooled dips must reach the first to overrule one cloud or groups that keep to themselves, and the
