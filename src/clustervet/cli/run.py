@@ -32,7 +32,7 @@ def run(name: str, files: Sequence[str], options: Options, own: dict[str, Any], 
     loaded, joined = None, list[str]()
     with ExitStack() as stack:
         stack.enter_context(limited_threads(options.threads))
-        with progress_bars() as working_on:
+        with progress_bars() as working_on, compilation_note():
             if streamed:
                 dask_cluster.check_streamable(files, options)
             else:
@@ -40,13 +40,13 @@ def run(name: str, files: Sequence[str], options: Options, own: dict[str, Any], 
                     loaded, joined = load_files(files, options, (*OUTPUT_COLUMNS, OUTLIER_COLUMN))
             stack.enter_context(dask_cluster.connected(options))
             table = loaded.table if loaded else dask_cluster.read_parquet(files)
-            with compilation_note(), working_on("Analysing"):
+            with working_on("Analysing"):
                 result = _analyse(name, table, options.analysing() | own, joined, loaded)
                 reading = table.attrs["notes"] if loaded else []
                 shown = (
                     result.to_dict() if options.json else result.describe(Occasion(told=reading))
                 )
-            with compilation_note(), working_on("Saving"), ended_by_ctrl_c(at_once=False):
+            with working_on("Saving"), ended_by_ctrl_c(at_once=False):
                 saving = _save(result, loaded, options, line, Path(files[0]).name)
     if options.scheduler and not streamed:
         reading = [*reading, "The table was read on this machine; the cluster shared the work."]
