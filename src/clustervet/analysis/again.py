@@ -7,7 +7,6 @@ from clustervet.analysis.naming import as_names
 from clustervet.analysis.options import given_options
 from clustervet.analysis.plans import as_ks, planned
 from clustervet.analysis.result import Analysis
-from clustervet.analysis.search import Search
 from clustervet.errors import InputError
 from clustervet.types import Method
 
@@ -30,9 +29,10 @@ def recluster(
     """
     if result.method == "given":
         raise InputError("These labels came with the table. Analyse it without them to cluster it.")
-    names, k, geometry = as_names(names), as_ks(k), result._geometry
+    if (versions := result._versions) is None:
+        raise InputError("This result was stored by an earlier release. Analyse the table again.")
+    names, k = as_names(names), as_ks(k)
     changes = {"k": k, "method": method, "height": height, "names": names}
     options = given_options(analyze, {**result.options, **changes})
-    asked = planned(geometry, method, k, height, names)
-    found = None if result.choice is None else Search(result.choice, result.doubts)
-    return cluster_and_judge(geometry, asked, names, found, result.shown.classes, options)
+    asked = planned(versions.whole.geometry, method, k, height, names)
+    return cluster_and_judge(versions, asked, names, result._classes, options)

@@ -25,7 +25,7 @@ from clustervet.model.fitting import Placement, fit_model
 from clustervet.model.model import Model
 from clustervet.selection.partition import best_partition
 from clustervet.selection.sample import Route
-from clustervet.types import Ints, Method, PerRow
+from clustervet.types import Array, Ints, Method, PerRow
 from clustervet.validation import as_generator
 from clustervet.wording import option
 
@@ -114,6 +114,10 @@ def cluster(
     if auto and (k is None or k == choice.k > 1):
         route = choice.route if choice.k > 1 else None
         return Grouping("choose_k", labels, as_clusterer("kmeans"), choice.rule, route=route)
+    if k is None and clusterer.name in LINKAGES:
+        tree = grown(geometry, clusterer.name)
+        clusters = _cut_past(tree, int(labels.max()) + 1, choice.outliers)
+        return Grouping(clusterer.name, clusters, clusterer, tree=tree)
     k = k or clusterer.own_k() or int(labels.max()) + 1
     # With no groups to follow, PAM keeps closer to its distance than bells in coordinates would.
     searched = auto and k > 1 and (clusterer.name == "kmeans" or choice.k > 1)
@@ -152,6 +156,17 @@ def grown(geometry: Geometry, linkage: str) -> Hierarchy:
 def cut(tree: Hierarchy, k: int) -> Ints:
     """Like the other methods, it never parts equal rows."""
     return tree.cut(min(k, tree.k_at(0)))
+
+
+def _cut_past(tree: Hierarchy, groups: int, outliers: Array) -> Ints:
+    """Into so many groups, and any branches above them that hold nothing but outliers."""
+    k = groups
+    while True:
+        labels = cut(tree, k)
+        wanted = groups + int(labels.max()) + 1 - len(np.unique(labels[~outliers]))
+        if wanted <= k:
+            return labels
+        k = wanted
 
 
 def cut_by_height(geometry: Geometry, clusterer: Clusterer, height: float) -> Grouping:

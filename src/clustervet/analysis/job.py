@@ -14,8 +14,8 @@ from clustervet.analysis.options import as_seed, given_options
 from clustervet.analysis.partitions import given_partitions, with_names
 from clustervet.analysis.plans import Plan, Plans, as_ks, planned
 from clustervet.analysis.result import Analysis
-from clustervet.analysis.search import Search, search
 from clustervet.analysis.sweep import sweep
+from clustervet.clustering.linkages import LINKAGES
 from clustervet.compute.blocks import Blocks
 from clustervet.distances.space import NEED_ALL_ROWS, NEED_TRUE_ZERO, metric_name
 from clustervet.errors import InputError
@@ -30,7 +30,7 @@ from clustervet.validation import (
     is_dask,
     row_index,
 )
-from clustervet.wording import counted, option
+from clustervet.wording import option
 
 
 def analyze(
@@ -79,8 +79,8 @@ def analyze(
     categorical: columns of codes to treat as unordered categories.
     categories: "use" them to cluster, only "describe" with them, or "auto": describe where
         measurements outnumber them, unless several go together.
-    scale: "standard", "minmax", "robust", "none", or "auto", which standardises columns in
-        different units after taking logs of heavily skewed amounts.
+    scale: "standard", "sample" (divisor n − 1, as in R), "minmax", "robust", "none", or "auto",
+        which standardises columns in different units after taking logs of heavily skewed amounts.
     log: columns to take logs of.
     missing: "fill" missing cells from the rest of their row, or with the column's "median";
         "drop" their rows; or raise an "error".
@@ -156,32 +156,30 @@ def analyze(
         geometry.data.notes.append(note)
         geometry = replace(geometry, metric=metric)
     asked = planned(geometry, method, k, height, names)
-    found = None if geometry.data.distributed else search(geometry, k_max)
-    if found is not None and outliers.distort(geometry.points, found.choice.outliers):
-        far = outliers.among_input_rows(geometry.data, found.choice.outliers)
-        note = (
-            f"{counted(int(far.sum()), 'outlier')} would distort the clusters and the measures, "
-            "and took no part in either."
-        )
-        geometry = replace(geometry_of(Blocks([~far], False), note), set_aside=far)
-        found = search(geometry, k_max)
-    return cluster_and_judge(geometry, asked, names, found, _of_rows(classes, geometry), options)
+    versions = outliers.searched(geometry, k_max, geometry_of)
+    return cluster_and_judge(versions, asked, names, classes, options)
 
 
 def cluster_and_judge(
-    geometry: Geometry,
+    versions: outliers.Versions,
     asked: Plan | Plans,
     names: list[str] | None,
-    found: Search | None,
-    known: Classes | None,
+    classes: Given | None,
     options: Mapping[str, object],
 ) -> Analysis:
+    """A tree shows outliers well, and is expected to hold every row."""
+    plans = [asked] if isinstance(asked, Plan) else asked.runnable
+    trees = all(plan.clusterer.name in LINKAGES for plan in plans)
+    geometry, found = versions.whole if trees else versions.trimmed
+    known, swept = _of_rows(classes, geometry), None
     if isinstance(asked, Plan):
-        grouping = replace(asked.run(geometry, found), names=names)
-        return judge(geometry, grouping, found, known, options)
-    assert found is not None
-    swept = sweep(geometry, asked, found, known)
-    return judge(geometry, replace(swept.best, names=names), found, known, options, swept)
+        grouping = asked.run(geometry, found)
+    else:
+        assert found is not None
+        swept = sweep(geometry, asked, found, known)
+        grouping = swept.best
+    result = judge(geometry, replace(grouping, names=names), found, known, options, swept)
+    return replace(result, _versions=versions, _classes=classes)
 
 
 def _of_rows(classes: Given | None, geometry: Geometry) -> Classes | None:

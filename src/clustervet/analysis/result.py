@@ -13,8 +13,10 @@ from clustervet import presentation
 from clustervet.analysis import rows
 from clustervet.analysis.candidates import QUICK_ROWS, beside, figures_by_k, on_a_sample, rivals
 from clustervet.analysis.geometry import Geometry
+from clustervet.analysis.given import Given
 from clustervet.analysis.grouping import Grouping
 from clustervet.analysis.naming import as_plain_text
+from clustervet.analysis.outliers import Versions
 from clustervet.analysis.shared import once
 from clustervet.errors import InputError
 from clustervet.explain.evidence import Candidate, Evidence, OtherKs, Run
@@ -116,6 +118,9 @@ class Analysis(Evidence, RunResult):
 
     _scored: list[Candidate]
     _tried: dict[str, Ints] = field(default_factory=dict)
+    # What `recluster` starts from.
+    _versions: Versions | None = None
+    _classes: Given | None = None
 
     @cached_property
     def findings(self) -> list[Finding]:

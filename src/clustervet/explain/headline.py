@@ -19,7 +19,10 @@ def headline_on(evidence: Evidence) -> str:
         return f"{few} there are groups." if evidence.too_few else f"{choice.answer}."
     if evidence.too_few:
         return f"{_as_asked(evidence)} {few} they are natural groups."
-    return f"{_as_asked(evidence)} {_how_natural(evidence, choice)} the data has {choice.groups}."
+    how = _how_natural(evidence, choice)
+    unsure = (choice.thin or 1 in choice.alternatives) and not how.endswith("likely")
+    has = "seems to have" if unsure else "has"
+    return f"{_as_asked(evidence)} {how} the data {has} {choice.groups}."
 
 
 def is_asked(evidence: Evidence) -> bool:
@@ -65,7 +68,7 @@ def _how_natural(evidence: Evidence, choice: Choice) -> str:
     if k == choice.found and match is None:
         return "For comparison,"
     if k == choice.found and follows:
-        return f"They {are} natural groups:"
+        return f"They {'may be' if 1 in choice.alternatives else are} natural groups:"
     if k == choice.found:
         like = match is not None and match >= _LIKE_GROUPS
         return f"They {'only partly' if like else 'do not'} follow the natural groups:"

@@ -114,6 +114,8 @@ def _shown(evidence: Evidence, choice: Choice) -> Iterator[str]:
     shown = counted(evidence.k, "cluster")
     if evidence.is_segmentation:
         yield f"What follows is a segmentation: the rows, cut into {evidence.k} convenient parts."
+    elif evidence.hierarchy is not None and evidence.k > choice.k and not evidence.swept:
+        yield f"The tree is cut into {shown}, since outliers have branches of their own."
     elif evidence.k != choice.k:
         yield f"The result shown has {shown}{', as asked' if evidence.k_asked else ''}."
 
@@ -145,7 +147,7 @@ def _quality(evidence: Evidence, parts: str) -> tuple[str, Tone]:
         if touch:
             return f"The {parts} lie close, with rows that could be in either ({measured}).", "fair"
         close = "close together" if tone == "fair" else "not compact"
-        words = f"are distinct, but {close}"
+        words = f"{'seem' if choice and choice.thin else 'are'} distinct, but {close}"
         tone = "good" if tone == "fair" else "fair"
     elif touch and tone == "good":
         words = "are reasonably compact"
@@ -172,10 +174,11 @@ def _agreement(evidence: Evidence, agreement: Agreement, parts: str) -> str:
         sentence = f"The {parts} match {classes} {match} ({figures})."
     elif p < _MAYBE_RELATED:
         noun = part_noun(evidence)
+        unweighted = "" if evidence.data.weights is None else "before weighting, "
         low, high = (as_text(name) for name in (contrast.low_cluster, contrast.high_cluster))
         sentence = (
-            f"The {parts} {'are' if p < _RELATED else 'may be'} related to {classes}: the share "
-            f"of {as_text(contrast.name)!r} runs from {percent(contrast.low)} in {noun} {low} to "
+            f"The {parts} {'are' if p < _RELATED else 'may be'} related to {classes}: {unweighted}"
+            f"the share of {as_text(contrast.name)!r} runs from {percent(contrast.low)} in {noun} {low} to "
             f"{percent(contrast.high)} in {noun} {high} ({_p(p)}). They are not the same "
             f"grouping ({figures})."
         )
