@@ -241,7 +241,7 @@ def test_an_ambiguous_file_comes_with_the_control_that_settles_it(tab, tmp_path,
     path = saved(blobs() + 20, tmp_path / "marks.csv", sep=";", decimal=",", float_format="%.3f")
     assert "“Decimal mark" in tab.drop(path).text("#problem p")
     expect(tab.page.locator("#retry-decimal")).to_be_focused()
-    assert tab.choose("Decimal mark", "comma: 1,5").headline == "There are 3 distinct groups."
+    assert tab.choose("Decimal mark", "comma (1,5)").headline == "There are 3 distinct groups."
     assert tab.text("#problem") == ""
     assert_repeats(tab, path, tmp_path, monkeypatch)
 

@@ -19,7 +19,7 @@ _FOUND: dict[object, str] = {None: "automatic"}
 
 READING = {
     "sheet": Control("Sheet", _FOUND),
-    "decimal": Control("Decimal mark", _FOUND | {".": "point: 1.5", ",": "comma: 1,5"}),
+    "decimal": Control("Decimal mark", _FOUND | {".": "point (1.5)", ",": "comma (1,5)"}),
     "header": Control("Column names", _FOUND | {True: "in the first row", False: "none"}),
     "transpose": Control("Things to cluster", {False: "the rows", True: "the columns"}),
     "separator": Control(
