@@ -131,7 +131,8 @@ class Choice(Result):
         if self.too_few:
             return "There are too few rows to tell whether there are groups"
         merged = f", merged here into {self.k}" if self.found > self.k else ""
-        return f"There are {self.groups}{merged}"
+        verb = "may be" if 1 in self.alternatives else "are probably" if self.thin else "are"
+        return f"There {verb} {self.groups}{merged}"
 
     @property
     def caveats(self) -> list[str]:
