@@ -1,6 +1,5 @@
 """The clustering methods that go by name."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,17 +9,15 @@ from clustervet.clustering import pam
 from clustervet.clustering.checks import check_row_limit
 from clustervet.clustering.clusterer import Clusterer, Fitted
 from clustervet.clustering.fitting import draw_chances, fit_partitions, nearest_centers
+from clustervet.clustering.gaussian_mixture import fit_gaussians
 from clustervet.clustering.hierarchy import hierarchy
 from clustervet.clustering.kmeans import kmeans
 from clustervet.clustering.linkages import LINKAGES, check_size, row_limit
-from clustervet.clustering.rules import Gaussians
-from clustervet.compute.parallel import one_blas_thread
 from clustervet.distances.space import Space, as_space, metric_name
 from clustervet.errors import InputError
 from clustervet.types import Array, Floats, Ints, Seed
 
 _DISTANCES_AT_ONCE = 2**22
-_MIXTURE_STARTS = 3
 _MIXTURE_COLUMNS = 500
 
 
@@ -91,10 +88,9 @@ def _nearest_rows(rows: Space, targets: Space) -> Ints:
 
 
 class Mixture(Clusterer):
-    def fit(self, data: Floats, k: Any, rng: np.random.Generator) -> Fitted:
-        from sklearn.exceptions import ConvergenceWarning
-        from sklearn.mixture import GaussianMixture
+    runs_on_threads = True
 
+    def fit(self, data: Floats, k: Any, rng: np.random.Generator) -> Fitted:
         if data.shape[1] > _MIXTURE_COLUMNS:
             raise InputError(
                 f"The gmm method takes at most {_MIXTURE_COLUMNS} columns, since its work grows "
@@ -102,16 +98,8 @@ class Mixture(Clusterer):
             )
         if k == 1:
             return Fitted(np.zeros(len(data), np.int64))
-        # The floor that scikit-learn puts under variances is absolute, so the units must not be.
-        middle, unit = data.mean(axis=0), np.sqrt(data.var(axis=0).mean()) or 1
-        model = GaussianMixture(k, n_init=_MIXTURE_STARTS, random_state=int(rng.integers(2**31)))
-        quiet = warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
-        with quiet, one_blas_thread():
-            labels = model.fit_predict((data - middle) / unit)
-        roots = model.precisions_cholesky_
-        offsets = np.log(model.weights_) + np.log(roots.diagonal(axis1=1, axis2=2)).sum(axis=1)
-        rule = Gaussians(middle + unit * model.means_, roots / unit, offsets)
-        return Fitted(labels, rule.assign, rule)
+        rule = fit_gaussians(data, k, rng)
+        return Fitted(rule.assign(data), rule.assign, rule)
 
 
 class Hdbscan(Clusterer):

@@ -151,8 +151,8 @@ class Gaussians(Rule):
 
     def costs(self, X: Floats) -> Floats:
         bells = zip(self.means, self.whitenings, strict=True)
-        squares = [np.square((X - mean) @ whitening).sum(axis=1) for mean, whitening in bells]
-        costs = np.transpose(squares)
+        whitened = ((X - mean) @ whitening for mean, whitening in bells)
+        costs = np.transpose([np.einsum("ij,ij->i", rows, rows) for rows in whitened])
         if np.isfinite(self.freedom):
             costs = (self.freedom + self.whitenings.shape[2]) * np.log1p(costs / self.freedom)
         return np.asarray(costs / 2 - self.offsets)
