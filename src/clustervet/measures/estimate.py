@@ -17,7 +17,12 @@ from clustervet.measures.silhouette import LabelledRows, Silhouette
 from clustervet.measures.silhouette_dask import DistributedRows
 from clustervet.measures.silhouette_pruned import least_work
 from clustervet.measures.silhouette_result import plot_silhouette
-from clustervet.measures.silhouette_sample import Sample, score_distributed, score_in_memory
+from clustervet.measures.silhouette_sample import (
+    Sample,
+    score_distributed,
+    score_in_memory,
+    score_pruned,
+)
 from clustervet.results import Result
 from clustervet.types import (
     Array,
@@ -155,11 +160,16 @@ def _estimate(
 ) -> SilhouetteEstimate:
     (sizes,) = rows.cluster_rows
     score: Callable[[Ints, Ints], Sample]
+    # Bounds take two passes of their own, which estimating every row makes anyway.
+    bounds = rows.pruning.bounds if every_row and rows.pruning is not None else None
     if isinstance(rows, DistributedRows):
-        names, coverage, score = rows.names, rows.coverage, partial(score_distributed, rows)
+        names, coverage, score = rows.names, rows.coverage, partial(score_distributed, rows, bounds)
     else:
         names, coverage = rows.partitions[0].names, len(rows.kept) / len(rows.weights)
-        score = partial(score_in_memory, rows, Sources.sort(rows.space, rows.groups))
+        if bounds is None:
+            score = partial(score_in_memory, rows, Sources.sort(rows.space, rows.groups))
+        else:
+            score = partial(score_pruned, rows, bounds)
     guessed = rows.guessed(int(rng.integers(2**63))) if every_row else None
     samples: list[Sample] = []
     errors: list[Floats] = []

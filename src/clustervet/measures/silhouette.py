@@ -177,6 +177,11 @@ class LabelledRows:
             for at, counts in enumerate(self.cluster_rows if self.euclidean_columns else [])
         ]
 
+    @property
+    def pruning(self) -> Pruning | None:
+        """That of the first partition."""
+        return next(iter(self.prunings), None)
+
     def work(self) -> float:
         """How many pairs of rows would take as long as the exact silhouettes."""
         return self._shortcut[0]
@@ -208,10 +213,8 @@ class LabelledRows:
 
     def guessed(self, seed: int) -> Silhouette:
         """Every row of the one partition, estimated."""
-        block, bounds = self.block(), self.prunings[0].bounds if self.prunings else None
-        guesser = Guesser.of(
-            Blocks([block], False), self.cluster_rows[0].astype(float), bounds, seed
-        )
+        block, sizes = self.block(), self.cluster_rows[0].astype(float)
+        guesser = Guesser.of(Blocks([block], False), sizes, self.pruning, seed)
         widths = guesser.widths(block, "Silhouette estimate")
         return self.results([(np.arange(self.space.n), widths)])[0]
 

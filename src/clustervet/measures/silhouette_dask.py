@@ -158,8 +158,7 @@ class DistributedRows:
 
     def guessed(self, seed: int) -> Silhouette:
         """Every row, estimated."""
-        bounds = None if self.pruning is None else self.pruning.bounds
-        guesser = Guesser.of(self.filled, self.sizes, bounds, seed)
+        guesser = Guesser.of(self.filled, self.sizes, self.pruning, seed)
         return self._result(self.blocks.map(tasks.score_by_guesses, guesser).persist())
 
     def silhouettes(self) -> list[Silhouette]:

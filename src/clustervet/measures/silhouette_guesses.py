@@ -12,12 +12,12 @@ from clustervet.distances.moments import ClusterMoments
 from clustervet.distances.pruned import Clusters
 from clustervet.measures.sampling import least_sample
 from clustervet.measures.silhouette_blocks import LabelledBlock
-from clustervet.measures.silhouette_pruned import Visits, moments_of, piece_rows
+from clustervet.measures.silhouette_pruned import Pruning, Visits, moments_of, piece_rows
 from clustervet.measures.widths import Widths
 from clustervet.types import Floats, Ints
 
-# Rows from all the clusters together, and the least and most from one.
-_SAMPLE, _LEAST = 2048, 32
+# Rows from all the clusters that a row visits, and the least and most from one.
+_SAMPLE, _LEAST, _MOST_IN_ALL = 2048, 32, 2**17
 _MOST, _MOST_IF_CORRECTED = 1024, 192
 
 
@@ -37,10 +37,9 @@ class Guesser:
     moments: tuple[ClusterMoments, ClusterMoments] | None  # of the rest, and of the drawn
 
     @classmethod
-    def of(cls, blocks: Blocks, sizes: Floats, bounds: Bounds | None, seed: int) -> "Guesser":
-        k, whole = len(sizes), None if bounds is None else bounds.moments
-        most = _MOST if bounds is None else _MOST_IF_CORRECTED
-        wanted = min(max(max(_SAMPLE, least_sample(k)) // k, _LEAST), most)
+    def of(cls, blocks: Blocks, sizes: Floats, pruning: Pruning | None, seed: int) -> "Guesser":
+        k, bounds = len(sizes), None if pruning is None else pruning.bounds
+        whole, wanted = None if bounds is None else bounds.moments, _rows_of_each(k, pruning)
         seeds = Blocks([(seed, at) for at in range(len(blocks.parts))], blocks.distributed)
         sample, rest = blocks.map(_draw, sizes, whole, wanted, seeds).merge(_join).gather()[0]
         is_sure = sample.groups.weights == 1
@@ -59,6 +58,13 @@ class Guesser:
         with one_blas_thread():
             scored = distribute(_guess_piece, (self, block), pieces, label=label)
             return Widths.join(zip(pieces, scored, strict=True), 1, block.space.n)
+
+
+def _rows_of_each(k: int, pruning: Pruning | None) -> int:
+    """The fewer clusters a row visits, the larger a sample of each it can afford."""
+    most, visited = (_MOST, k) if pruning is None else (_MOST_IF_CORRECTED, pruning.visited)
+    affordable = min(int(max(_SAMPLE, least_sample(int(visited))) / visited), _MOST_IN_ALL // k)
+    return min(max(affordable, _LEAST), most)
 
 
 def _guess_piece(job: tuple[Guesser, LabelledBlock], rows: Ints) -> Widths:

@@ -60,6 +60,11 @@ class Pruning:
         wanted &= np.arange(len(counts))[:, None] != trial.groups.codes[0]
         return cls(bounds, counts, wanted.mean(axis=1) * counts.sum(), trial)
 
+    @property
+    def visited(self) -> float:
+        """How many clusters a row is measured against, on average."""
+        return 1 + float(self.visitors.sum() / self.counts.sum())
+
     def narrowed(self, blocks: Blocks) -> "Pruning":
         """With a third pass, where that is likely to save more than it costs."""
         bounds, rows, visits = self.bounds, self.counts.sum(), self.visitors.sum()

@@ -7,15 +7,18 @@ import numpy as np
 import pandas as pd
 
 from clustervet.compute.blocks import Blocks
+from clustervet.compute.parallel import distribute
+from clustervet.distances.bounds import Bounds
+from clustervet.distances.pruned import Clusters
 from clustervet.distances.tiles import Sources, sum_tiles, sums_between
 from clustervet.measures.silhouette import LabelledRows
 from clustervet.measures.silhouette_blocks import LabelledBlock
 from clustervet.measures.silhouette_dask import DistributedRows
+from clustervet.measures.silhouette_pruned import Visits
 from clustervet.measures.widths import Widths
-from clustervet.types import (
-    Floats,
-    Ints,
-)
+from clustervet.types import Floats, Ints
+
+_CELLS_IN_A_PIECE = 2**19
 
 
 class Sample(NamedTuple):
@@ -40,7 +43,36 @@ def score_in_memory(rows: LabelledRows, sources: Sources, clusters: Ints, ranks:
     return Sample.of(rows.kept[chosen], clusters, widths)
 
 
-def score_distributed(remote: DistributedRows, clusters: Ints, ranks: Ints) -> Sample:
+def score_pruned(rows: LabelledRows, bounds: Bounds, clusters: Ints, ranks: Ints) -> Sample:
+    """As `score_in_memory`, against only the clusters that each row's silhouette needs."""
+    block = rows.block()
+    order, starts = block.groups.cells()
+    visits = Visits.of(block, bounds, order[starts[clusters] + ranks])
+    step = max(_CELLS_IN_A_PIECE // block.space.data.shape[1], 1024)
+    pieces = np.split(order, range(step, len(order), step))
+    parts = distribute(_visit_piece, (block, visits), pieces, label="Silhouette sample")
+    sums = np.zeros(visits.wanted.shape)
+    for codes, part in parts:
+        sums[codes] += part
+    return Sample.of(rows.kept[visits.rows], clusters, visits.widths(sums, bounds.moments.sizes))
+
+
+def _visit_piece(job: tuple[LabelledBlock, Visits], rows: Ints) -> tuple[Ints, Floats]:
+    """The clusters among these rows, and the sums to them."""
+    block, visits = job
+    codes = np.unique(block.groups.codes[0, rows])
+    codes = codes[codes < len(visits.wanted)]
+    return codes, _sums_to_visits(block.take(rows), visits)[codes]
+
+
+def _sums_to_visits(block: LabelledBlock, visits: Visits) -> Floats:
+    k = len(visits.wanted)
+    return visits.sums(Clusters.of(block.space, block.groups, k, use_trees=False))
+
+
+def score_distributed(
+    remote: DistributedRows, bounds: Bounds | None, clusters: Ints, ranks: Ints
+) -> Sample:
     """Two passes: one fetches the sampled rows, and one measures them against every partition."""
     counts = remote.counts()
     # Number all rows by cluster, then by partition, then in input order.
@@ -55,9 +87,14 @@ def score_distributed(remote: DistributedRows, clusters: Ints, ranks: Ints) -> S
     order = np.concatenate(asked)
     within = np.concatenate([rows for rows, _ in fetched])
     sample = LabelledBlock.join(*(block for _, block in fetched))
-    same_rows = [np.where(homes[order] == home, within, -1) for home in range(len(counts))]
-    parts = remote.blocks.map(_sums_to_sample, sample.sorted(), Blocks(same_rows, True))
-    widths = sample.widths(parts.merge(operator.add).gather()[0], remote.sizes)
+    finish = sample.widths
+    if bounds is None:
+        same_rows = [np.where(homes[order] == home, within, -1) for home in range(len(counts))]
+        parts = remote.blocks.map(_sums_to_sample, sample.sorted(), Blocks(same_rows, True))
+    else:
+        visits = Visits.of(sample, bounds, np.arange(len(order)))
+        parts, finish = remote.filled.map(_sums_to_visits, visits), visits.widths
+    widths = finish(parts.merge(operator.add).gather()[0], remote.sizes)
     rows = np.cumsum([0, *remote.lengths])[homes[order]] + within
     scored = Sample.of(rows, clusters[order], widths)
     return Sample._make(field[np.argsort(order)] for field in scored)
