@@ -24,6 +24,7 @@ _LETTERS_ONLY = bytes.maketrans(bytes(range(64)), b" " * 64)
 _OPEN_CELL = re.compile(r'(?<![^,;\t|])"(?:[^"]|"")*+$')
 _CELL_END = re.compile(r'(?:[^"]|"")*+"(?![^,;\t|\r\n])')
 _SNIFFED_LINES = 300
+_FEWEST_TELLING_LINES = 10
 _SNIFFED_CHARACTERS = 20_000
 
 
@@ -50,15 +51,16 @@ def find_encoding(source: Source, given: str | None) -> str:
         except LookupError:
             raise InputError(f"Unknown encoding {given!r}. Try utf-8, utf-16 or cp1252.") from None
         return codecs.lookup(given).name
-    import chardet
-
     with source.open() as stream:
         text = _telling(stream.read(_DETECTED_BYTES) + stream.readline(MAX_LINE))
+    if not text:
+        return "ascii"
+    import chardet
+
     found = chardet.detect(
         text,
         include_encodings=_ENCODINGS + CODE_PAGES,
         max_bytes=2 * _DETECTED_BYTES,
-        empty_input_encoding="ascii",
     )["encoding"]
     if found is None:
         raise InputError(
@@ -161,11 +163,18 @@ def _unbroken(lines: Iterator[str]) -> Iterator[str]:
 def _sniff(lines: list[str]) -> str:
     # Titles follow no rule, so the lower rows speak for the file.
     lower = lines[len(lines) // 2 :][:30] if len(lines) > 20 else lines
-    sniffed = _likeliest(lower)
+    sniffed = _only_even(lines[:1] + lower) or _likeliest(lower)
     one_name = len(lines) > 1 and not re.search("[,;\t]", lines[0]) and not as_number(lines[0])
     if one_name and all(map(as_number, lines[1:])) and not re.search(r"\d\s+\d", "|".join(lines)):
         return ";" if "," in "".join(lines) else ","
     return _keeping_numbers_whole(sniffed, lines, lower)
+
+
+def _only_even(lines: list[str]) -> str | None:
+    """Most files leave the sniffer nothing to decide, and it takes long to import."""
+    even = [each for each in SEPARATORS.values() if _parts_evenly(lines, each)]
+    clear = len(even) == 1 and even != [" "] and len(lines) >= _FEWEST_TELLING_LINES
+    return even[0] if clear else None
 
 
 def _likeliest(lines: list[str]) -> str:

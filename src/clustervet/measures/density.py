@@ -7,7 +7,7 @@ from clustervet.compute.progress import track
 from clustervet.distances.neighbors import NeighborSearch, nearest_neighbors
 from clustervet.distances.space import Space, as_space
 from clustervet.measures.centroids import coordinates
-from clustervet.measures.density_kernels import grow_tree
+from clustervet.measures.density_kernels import grow_tree, sum_inverse_powers
 from clustervet.types import Floats, Ints
 
 _NEIGHBORS = 10
@@ -80,14 +80,13 @@ def _core_distances(points: Floats) -> Floats:
 
     def core(rows: Ints) -> Floats:
         distances = space.between(rows, everyone)
-        distances[distances == 0] = np.inf
-        nearest = distances.min(axis=1, keepdims=True)
-        alone = np.isinf(nearest)
-        nearest[alone] = 0
+        nearest, sums = (
+            distances.min(axis=1, where=distances > 0, initial=np.inf),
+            np.empty(len(rows)),
+        )
         # Relative to the nearest row, powers of hundreds neither overflow nor all vanish.
-        ratios = np.divide(nearest, distances, out=distances)
-        sums = np.power(ratios, columns, out=ratios).sum(axis=1, keepdims=True) + alone
-        return np.ravel(nearest * (sums / (n - 1)) ** (-1 / columns))
+        sum_inverse_powers(distances, nearest, columns, sums)
+        return np.where(sums > 0, nearest * (np.maximum(sums, 1) / (n - 1)) ** (-1 / columns), 0)
 
     with one_blas_thread():
         return np.concatenate(each(core, _strips(n)))

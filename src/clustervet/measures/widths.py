@@ -154,16 +154,19 @@ def sum_by_neighbor(
 
 
 def cluster_table(tallies: pd.DataFrame, names: Array) -> pd.DataFrame:
-    pairs = tallies.groupby(["cluster", "neighbor"]).sum()
-    sums = pairs.groupby("cluster").sum()
-    commonest = pairs["size"].sort_values(ascending=False, kind="stable").reset_index()
-    commonest = commonest.drop_duplicates("cluster").sort_values("cluster")
-    table = pd.DataFrame(
-        {
-            "size": sums["size"],
-            "mean": sums["total"] / sums["size"],
-            "negative": sums["negative"] / sums["size"],
-            "neighbor": names[commonest["neighbor"]],
-        }
+    """In NumPy: `groupby` would take longer than a small table's silhouette, for each k."""
+    base = len(names) + 1
+    keys = tallies["cluster"].to_numpy() * base + tallies["neighbor"].to_numpy() + 1
+    pairs, pair_of_tally = np.unique(keys, return_inverse=True)
+    clusters, starts, cluster_of_pair = np.unique(pairs // base, True, True)
+    sizes = tallies["size"].to_numpy()
+    pair_sizes = np.bincount(pair_of_tally, sizes).astype(sizes.dtype)
+    size = np.add.reduceat(pair_sizes, starts)
+    commonest = pairs[np.lexsort((-pair_sizes, cluster_of_pair))[starts]] % base - 1
+    total, negative = (
+        np.bincount(cluster_of_pair[pair_of_tally], tallies[name]) for name in ("total", "negative")
     )
-    return table.set_axis(pd.Index(names[sums.index], name="cluster", tupleize_cols=False))
+    with np.errstate(invalid="ignore"):  # A cluster may have no weight.
+        columns = {"size": size, "mean": total / size, "negative": negative / size}
+    index = pd.Index(names[clusters], name="cluster", tupleize_cols=False)
+    return pd.DataFrame(columns | {"neighbor": names[commonest]}, index=index)
