@@ -7,10 +7,25 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import NoReturn
 
 from clustervet.cli.interrupts import ended_by_ctrl_c
 from clustervet.errors import InputError
 from clustervet.wording import speaking_in_options
+
+
+def script() -> NoReturn:
+    """The command as a process of its own, which it ends."""
+    # Idle BLAS threads would spin for 2²⁸ cycles, on cores that our threads or others need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
+    status = main()
+    # Python would go on to free every object, one by one.
+    atexit._run_exitfuncs()
+    for stream in sys.stdout, sys.stderr:
+        with suppress(OSError, AttributeError):
+            stream.flush()
+    os._exit(status)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,4 +1,4 @@
-"""Numba's compiler, without the steps that our kernels do not need. That halves a first run.
+"""Numba's compiler, without the steps that our kernels do not need.
 
 Numba finishes every function on its own, optimising it three times and making machine code, and
 then does it all again inside each caller. Here what a kernel calls is only translated, and the
@@ -8,16 +8,19 @@ calls costs time and nothing else.
 
 # mypy: disable-error-code="misc"
 
+import operator
 from collections.abc import Callable
-from functools import cache
+from functools import cache, update_wrapper
+from types import FunctionType
 from typing import Any
 
 from llvmlite.binding import parse_assembly
 from numba import types
-from numba.core import compiler
+from numba.core import cgutils, compiler
 from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate
+from numba.extending import intrinsic
 
 # These serve closures and whole-array expressions, which kernels do not have.
 _IDLE_PASSES = ("inline_closure_likes", "nopython_rewrites")
@@ -60,7 +63,36 @@ class _Whole(JITCodeLibrary):
         return parse_assembly("".join(f'define void @"{n}"() {{ ret void }}' for n in names))
 
 
+def _extreme(beats: Callable[[Any, Any], Any]) -> Any:
+    """`min` or `max` of numbers. Numba's own are compiled apart, for each mix of types."""
+
+    def typed(typing: Any, *numbers: Any) -> Any:
+        kind = typing.unify_types(*numbers)
+
+        def emit(context: Any, builder: Any, _: Any, packed: Any) -> Any:
+            given = zip(cgutils.unpack_tuple(builder, packed[0]), numbers, strict=True)
+            best, *others = (context.cast(builder, value, own, kind) for value, own in given)
+            compare = context.get_function(beats, types.boolean(kind, kind))
+            for other in others:
+                best = builder.select(compare(builder, (other, best)), other, best)
+            return best
+
+        return (kind(types.StarArgTuple.from_types(numbers)), emit) if len(numbers) > 1 else None
+
+    return intrinsic(typed)
+
+
+_BUILTINS = {"min": _extreme(operator.lt), "max": _extreme(operator.gt)}
+
+
 class LeanCompiler(compiler.CompilerBase):
+    def compile_extra(self, function: Any) -> Any:
+        names = _BUILTINS | function.__globals__
+        twin = FunctionType(
+            function.__code__, names, None, function.__defaults__, function.__closure__
+        )
+        return super().compile_extra(update_wrapper(twin, function))
+
     def define_pipelines(self) -> list[Any]:
         state = self.state
         library = _Part if state.flags.no_compile else _Whole
