@@ -1,5 +1,6 @@
 """Reading files, and the command as a whole process. A target of 1 / 1.5 means within 1.5 times."""
 
+import compileall
 import io
 import json
 import os
@@ -16,6 +17,7 @@ import clustervet as cv
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 COMMAND = sys.executable, "-m", "clustervet"
+HEART = "analyze", "examples/heart.csv", "--truth", "disease"
 
 
 @cache
@@ -59,10 +61,26 @@ def importing(*_):
     return in_process(sys.executable, "-c", "import pandas, sklearn.cluster")
 
 
-def first_run():
-    with tempfile.TemporaryDirectory() as empty:
-        environment = os.environ | {"NUMBA_CACHE_DIR": empty}
-        return in_process(*COMMAND, "gap", EXAMPLES / "blobs.xlsx", env=environment)
+def starting(*arguments, within, cold=False):
+    """The command beside the imports alone of a scikit-learn script."""
+
+    def ours():
+        with tempfile.TemporaryDirectory() as folder:
+            words = [Path(folder, word) if word.endswith(".html") else word for word in arguments]
+            words[1] = EXAMPLES.parent / words[1]
+            environment = os.environ | ({"NUMBA_CACHE_DIR": folder} if cold else {})
+            return in_process(*COMMAND, *words, env=environment)
+
+    def data():
+        # An installed package has its bytecode, even where Python is told to write none.
+        compileall.compile_dir(Path(cv.__file__).parent, quiet=2)
+        if not cold:
+            ours()
+        return ()
+
+    name = f"clustervet {' '.join(arguments)}, {'first run' if cold else 'warm'}"
+    peers = {"import pandas, sklearn.cluster": importing}
+    return Case(name, data, ours, peers, target=1 / within, agree=None)
 
 
 def writing():
@@ -154,6 +172,7 @@ def whole_process(job, rows, gap_effort=()):
         lambda: saved(rows, 17),
         ours,
         {peer: by_script},
+        target=5 if (job, rows) == ("analyze", 10_000) else 1,
         agree=close(0.01 if sampled else 1e-6),
     )
 
@@ -190,22 +209,11 @@ CASES = [
     reading("semicolons and decimal commas", sep=";", decimal=","),
     writing(),
     assigning(1_000_000),
-    Case(
-        "clustervet gap examples/blobs.xlsx, warm",
-        tuple,
-        lambda: in_process(*COMMAND, "gap", EXAMPLES / "blobs.xlsx"),
-        {"import pandas, sklearn.cluster": importing},
-        target=1 / 1.5,
-        agree=None,
-    ),
-    Case(
-        "clustervet gap examples/blobs.xlsx, first run",
-        tuple,
-        first_run,
-        {"import pandas, sklearn.cluster": importing},
-        target=1 / 15,
-        agree=None,
-    ),
+    starting("gap", "examples/blobs.xlsx", within=1.5),
+    starting("gap", "examples/blobs.xlsx", within=15, cold=True),
+    starting(*HEART, within=0.7),
+    starting(*HEART, "--report", "heart.html", within=1.5),
+    starting(*HEART, "--report", "heart.html", within=5, cold=True),
     *(
         whole_process(job, rows)
         for job in ("score", "analyze -k 3", "analyze")
