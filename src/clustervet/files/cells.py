@@ -28,7 +28,7 @@ UNDETECTED = re.compile(
     re.IGNORECASE,
 )
 
-_SIMPLE = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?P<fraction>\.(?![0-9]{3}$)[0-9]+)?")
+_SIMPLE = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:(?P<mark>[.,])(?![0-9]{3}$)[0-9]+)?")
 _DECORATED = re.compile(
     r"(?P<sign>[-+]?)(?P<currency>(?:[A-Z]{0,2}\$|[€£¥₹]|(?:USD|EUR|GBP|CHF) )?) ?"
     r"(?P<inner_sign>-?)(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)"
@@ -106,8 +106,8 @@ def as_number(cell: object) -> Number | None:
         real = isinstance(cell, int | float) and not isinstance(cell, bool)
         return Number(cell, cell) if real and math.isfinite(cell) else None  # type: ignore[arg-type]
     if simple := _SIMPLE.fullmatch(cell):
-        value = float(cell)
-        return Number(value, None if simple["fraction"] else value)
+        value, mark = float(cell.replace(",", ".")), simple["mark"]
+        return Number(None if mark == "," else value, None if mark == "." else value)
     text = cell_text(cell)
     if (bound := BOUND.match(text)) and not BOUND.match(text, bound.end()):
         limit = as_number(text[bound.end() :])

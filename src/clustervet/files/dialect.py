@@ -12,7 +12,7 @@ from itertools import islice
 from clustervet.errors import InputError
 from clustervet.files.cells import as_number
 from clustervet.files.limits import MAX_LINE, check_columns
-from clustervet.files.source import Source
+from clustervet.files.source import BLOCK_BYTES, Source
 from clustervet.wording import option
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "bar": "|"}
@@ -51,12 +51,13 @@ def find_encoding(source: Source, given: str | None) -> str:
         except LookupError:
             raise InputError(f"Unknown encoding {given!r}. Try utf-8, utf-16 or cp1252.") from None
         return codecs.lookup(given).name
-    with source.open() as stream:
-        text = _telling(stream.read(_DETECTED_BYTES) + stream.readline(MAX_LINE))
-    if not text:
+    # Most files are plain, which small blocks show without a copy of the whole.
+    if all(_is_plain(block) for block in islice(source.blocks(), _DETECTED_BYTES // BLOCK_BYTES)):
         return "ascii"
     import chardet
 
+    with source.open() as stream:
+        text = _telling(stream.read(_DETECTED_BYTES) + stream.readline(MAX_LINE))
     found = chardet.detect(
         text,
         include_encodings=_ENCODINGS + CODE_PAGES,
@@ -70,11 +71,15 @@ def find_encoding(source: Source, given: str | None) -> str:
     return codecs.lookup(found).name
 
 
+def _is_plain(content: bytes) -> bool:
+    return content.isascii() and b"\0" not in content
+
+
 def _telling(content: bytes) -> bytes:
     """The words that are not ASCII. Among a table's numbers, chardet would read José as Josй."""
     if b"\0" in content:  # UTF-16, or no text
         return content
-    words = dict.fromkeys([] if content.isascii() else content.translate(_LETTERS_ONLY).split())
+    words = dict.fromkeys(content.translate(_LETTERS_ONLY).split())
     return b" ".join(word for word in words if not word.isascii())
 
 

@@ -15,7 +15,7 @@ from clustervet.errors import InputError
 from clustervet.files.limits import check_unpacked
 
 FileLike: TypeAlias = str | os.PathLike[str] | IO[str] | IO[bytes]
-_BLOCK = 1 << 18
+BLOCK_BYTES = 1 << 18
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,7 @@ class Source:
 
     def blocks(self) -> Iterator[bytes]:
         with self.open() as stream:
-            while block := stream.read(_BLOCK):
+            while block := stream.read(BLOCK_BYTES):
                 yield block
 
 
@@ -84,7 +84,7 @@ def _on_disk(path: Path) -> Source:
 
 def _gathered(name: str, stream: IO[Any]) -> Source:
     gathered = io.BytesIO()
-    while block := stream.read(_BLOCK):
+    while block := stream.read(BLOCK_BYTES):
         gathered.write(block.encode() if isinstance(block, str) else block)
         check_unpacked(gathered.tell(), gathered.tell())
     return Source(name, gathered.getvalue(), gathered.tell())
