@@ -20,7 +20,7 @@ def ellipses(rows, columns, k):
     return X / np.sqrt(X.var(axis=0).mean())
 
 
-@pytest.mark.parametrize("rows, columns, k", [(600, 1, 2), (900, 3, 3), (9000, 30, 3)])
+@pytest.mark.parametrize(("rows", "columns", "k"), [(600, 1, 2), (900, 3, 3), (9000, 30, 3)])
 def test_the_fit_is_that_of_scikit_learn(rows, columns, k):
     X = ellipses(rows, columns, k)
     ours = fit_gaussians(X, k, np.random.default_rng(0))

@@ -111,10 +111,11 @@ class Column:
 
     def unseen(self, part: pd.DataFrame) -> Array:
         """Which cells hold a level that the table never had, or an amount that has no log."""
-        values = self.read(part)
         if self.levels:
-            return ~(values >= 0) & (read_texts(part[self.name])[0] >= 0)
-        return values <= (-math.inf if self.log_offset is None else -self.log_offset)
+            return ~(self.read(part) >= 0) & (read_texts(part[self.name])[0] >= 0)
+        if self.log_offset is None:
+            return np.zeros(len(part), bool)
+        return self.read(part) <= -self.log_offset
 
     def encode(self, values: Floats, *, fill: bool) -> Array:
         """From what `read_logged` gave, which it overwrites: the features, one to a row."""
@@ -193,7 +194,7 @@ class Recipe:
 
     def unseen(self, part: pd.DataFrame) -> Array:
         """Rows × columns: the cells with a new level, or with an amount that has no log."""
-        return np.column_stack([column.unseen(part) for column in self.columns])
+        return np.transpose([column.unseen(part) for column in self.columns])
 
     def slipped(self, part: pd.DataFrame) -> Array:
         """The rows with a number that lies beyond its column's floor or ceiling."""

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from clustervet.features.moments import Moments
+from clustervet.model.band_kernels import BAND_ROWS, add_below, pieces
 from clustervet.types import Floats, Ints
 
 _SHARES = np.array([0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99])
@@ -76,5 +77,8 @@ def cuts_of(X: Floats) -> Floats:
 
 
 def count_below(X: Floats, cuts: Floats) -> Counts:
-    below = [np.sort(feature).searchsorted(own) for feature, own in zip(X.T, cuts, strict=True)]
-    return Counts(len(X), np.array(below))
+    # A model's arrays are read-only if it came from a file, and would compile the kernel again.
+    below, cuts = np.zeros(cuts.shape, np.int64), np.array(cuts, float)
+    for _, rows in pieces(X):
+        add_below(rows, cuts, np.empty(BAND_ROWS), below)
+    return Counts(len(X), below)

@@ -23,6 +23,8 @@ _SUREST = 50.0
 
 def chances(costs: Floats, temperature: float) -> Floats:
     """Each row's chance of each cluster."""
+    # NumPy is slow along a short last axis, unless the cells lie column by column.
+    costs = np.asfortranarray(costs) if costs.shape[1] < 32 else costs
     odds = np.exp((costs.min(axis=1, keepdims=True) - costs) / temperature)
     return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 

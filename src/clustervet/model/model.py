@@ -17,7 +17,7 @@ from clustervet.distances.coordinates import Coordinates
 from clustervet.errors import InputError
 from clustervet.features.embedding.distance_table import Landmarks
 from clustervet.features.moments import Moments
-from clustervet.features.recipe import Keep, Recipe, over_input_rows
+from clustervet.features.recipe import ALL, Keep, Recipe, over_input_rows
 from clustervet.features.values import as_text
 from clustervet.files.output_columns import ASSIGNED_COLUMNS
 from clustervet.model import archive
@@ -151,12 +151,12 @@ class Model:
     def assign_block(self, table: TableLike) -> AssignedBlock:
         """`assign` for one block of rows in memory."""
         recipe, part = self.recipe, self.recipe.match(table)
-        keep, unseen = recipe.rows_to_keep(part), recipe.unseen(part)
+        moments = [Moments.of(column.read(part)) for column in recipe.columns]
+        gaps = any(found.count < len(part) for found in moments)
+        keep, unseen = recipe.rows_to_keep(part) if gaps else ALL, recipe.unseen(part)
         X = recipe.encode(part, keep)
         codes, confidence = np.full(len(part), -1), np.full(len(part), np.nan)
-        moments = [Moments.of(column.read(part)) for column in recipe.columns]
         codes[keep], sure = self._placed(part, keep, X)
-        gaps = any(found.count < len(part) for found in moments)
         confidence[keep] = self._despite_gaps(sure, codes[keep], part, keep, X) if gaps else sure
         outside, unusual = self.support.outside(X), np.ones(len(part), bool)
         unusual[keep] = outside | (unseen.any(axis=1) | recipe.slipped(part))[keep]
@@ -172,7 +172,7 @@ class Model:
             Counts(len(X), np.array([outside.sum()])),
             count_below(X, self.cuts),
             Counts(len(part), np.array(missing)),
-            Counts(len(part), unseen.sum(axis=0)),
+            Counts(len(part), np.array([np.count_nonzero(own) for own in unseen.T])),
             moments,
         )
         levels = Counter(
@@ -275,6 +275,11 @@ def _check(model: Model) -> None:
         )
     if not square or rule.width != width or model.support.centers.shape[1:] != (features,):
         raise ValueError("its arrays differ in width")
+    support = model.support
+    if support.scale.shape != (features,) or support.radii.shape != support.centers.shape[:1]:
+        raise ValueError("its balls do not fit their centres")
+    if model.cuts.ndim != 2 or len(model.cuts) != features:
+        raise ValueError("its cuts do not fit its features")
     if recipe.origin is not None:
         recipe.origin.check()
     block = model.assign_block(row)

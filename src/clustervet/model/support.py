@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from clustervet.clustering.rule_fitting import FEWEST_IN_CELL, halves, members
-from clustervet.clustering.rules import Nearest
+from clustervet.model.band_kernels import BAND_ROWS, least_squares, pieces
 from clustervet.types import Array, Floats, Ints
 
 # Clusters are halved into about this many cells in all, to follow their shapes.
@@ -75,10 +75,11 @@ class Support:
 
     def _reach(self, X: Floats) -> Floats:
         """How many radii each row lies from the nearest ball's centre."""
-        least = Nearest.of(self.centers).from_costs(
-            X / self.scale, lambda squares: (squares / self.radii**2).min(axis=1)
-        )
-        return np.asarray(np.sqrt(least))
+        least, band = np.empty(len(X)), np.zeros((X.shape[1] + 2, BAND_ROWS + 8))
+        balls = [np.array(each, float) for each in (self.scale, self.centers, self.radii)]
+        for part, rows in pieces(X):
+            least_squares(rows, *balls, band, least[part])
+        return np.sqrt(least)
 
 
 def _trimmed(rows: Floats) -> Floats:
