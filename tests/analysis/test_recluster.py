@@ -25,15 +25,17 @@ def first():
 
 @pytest.mark.parametrize(
     "keywords",
-    [{}, {"k": 4}, {"height": 4.0}, {"k": range(2, 5), "method": "ward", "names": list("cba")}],
+    [{}, {"k": 4}, {"height": 4.0}, {"k": range(2, 5), "method": "pam", "names": list("cba")}],
 )
 def test_it_gives_what_analyze_does(first, keywords):
     again, afresh = recluster(first, **keywords), cv.analyze(TABLE, **keywords, **KEPT)
     assert again.to_dict() == afresh.to_dict()
     assert list(again.options.items()) == list(afresh.options.items())
     pd.testing.assert_frame_equal(again.to_frame(), afresh.to_frame())
-    assert again.choice is first.choice
-    assert again.hopkins is first.hopkins
+    # A tree holds the outlier, so its rows are not those of the first result.
+    same_rows = first if again.hierarchy is None else recluster(first, method="single")
+    assert again.choice is same_rows.choice
+    assert again.hopkins is same_rows.hopkins
 
 
 @pytest.mark.slow

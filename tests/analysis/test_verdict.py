@@ -22,7 +22,7 @@ def table():
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"k": 3}, {"k": 3, "method": "ward"}, {"metric": "gower"}, {"scale": "standard"}],
+    [{}, {"k": 3}, {"k": 3, "method": "pam"}, {"metric": "gower"}, {"scale": "standard"}],
 )
 def test_a_mistyped_cell_is_an_outlier_and_bends_nothing(table, options):
     clean = cv.analyze(table.drop(index=5), **options)

@@ -37,3 +37,11 @@ def test_clustering_again_takes_the_rows_that_a_first_run_would(table):
     back = recluster(tree)
     assert [each.agreement.n for each in (plain, tree, back)] == [75, 76, 75]
     assert back.to_dict() == plain.to_dict()
+
+
+def test_the_command_can_give_the_heights_of_scale_dist_and_hclust(table):
+    table = table.assign(flag=np.arange(76) % 2, double=2 * table["y"], cost=np.exp(table["y"]))
+    exact = {"columns": "*", "scale": "sample", "missing_codes": "none"}
+    tree = cv.analyze(table, k=3, method="complete", **exact).hierarchy
+    expected = linkage((table - table.mean()) / table.std(ddof=1), "complete")
+    np.testing.assert_allclose(tree.heights, expected[:, 2])

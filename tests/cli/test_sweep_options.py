@@ -4,6 +4,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 
 import clustervet as cv
 
@@ -99,7 +100,7 @@ def test_weights_are_no_feature(command, three_groups):
 
 
 @pytest.mark.parametrize("weights", [[], ["--weights", "w"]])
-def test_assign_says_that_it_does_not_weigh(command, three_groups, weights):
+def test_assign_says_what_a_weighted_model_compares_with(command, three_groups, weights):
     three_groups.assign(w=1 + three_groups["poor"]).to_csv("w.csv", index=False)
     command("analyze", "w.csv", *COLUMNS, *weights, "--save", "model")
     text = " ".join(command("assign", "model", "groups.csv").out.split())
@@ -115,3 +116,13 @@ def test_names_beside_noise_fit_a_parquet_column(command, three_groups):
     command("assign", "model", "in.parquet", "-o", "again.parquet")
     assert set(pd.read_parquet("first.parquet")["cluster"]) == {"-1", "a", "b", "c"}
     assert set(pd.read_parquet("again.parquet")["cluster"]) - {"-1"} == {"a", "b", "c"}
+
+
+def test_a_sparse_matrix_has_a_workbook(tmp_path):
+    rng = np.random.default_rng(0)
+    rates = np.exp(rng.normal(-3, 1.5, (2, 3000))).repeat(20, axis=0)
+    result = cv.analyze(csr_array(rng.poisson(rates)), k=2, method="kmeans")
+    result.to_excel(tmp_path / "sparse.xlsx")
+    rows = pd.read_excel(tmp_path / "sparse.xlsx", "rows", engine="openpyxl")
+    assert rows["row"].tolist() == list(range(1, 41))
+    assert rows["cluster"].tolist() == result.labels.tolist()

@@ -8,32 +8,34 @@ from clustervet.types import Floats, Ints
 
 
 def numbered_alike(partitions: Sequence[Ints], shown: Ints) -> list[Ints]:
-    """The partitions, each still numbered from 0 with no gap, but as far as can be like `shown`.
+    """The partitions, in which a cluster has the number of the one in `shown` that it matches.
 
-    A cluster that `shown` lacks keeps its number from the partition with the next fewer clusters.
+    So numbers may be skipped. A cluster that `shown` lacks gets a new one, which it keeps in the
+    partitions with more clusters.
 
-    >>> numbered_alike([np.array([2, 2, 0, 0, 1])], np.array([0, 0, 1, 1, 1]))
-    [array([0, 0, 1, 1, 2])]
+    >>> numbered_alike([np.array([0, 0, 0, 1, 1])], np.array([0, 0, 1, 2, 2]))
+    [array([0, 0, 0, 2, 2])]
     """
     done, last = {}, shown
     for at in np.argsort([labels.max() for labels in partitions], kind="stable"):
-        done[at] = _like(partitions[at], [shown, last])
-        last = done[at] if done[at].max() > shown.max() else shown
+        done[at] = _like(partitions[at], shown, last)
+        last = done[at] if partitions[at].max() > shown.max() else shown
     return [done[at] for at in range(len(partitions))]
 
 
-def _like(labels: Ints, references: list[Ints]) -> Ints:
+def _like(labels: Ints, shown: Ints, last: Ints) -> Ints:
     """The pair that overlaps most shares a number, then the next, and so on."""
-    k = int(labels.max()) + 1
+    k, new = int(labels.max()) + 1, int(shown.max()) + 1
     # The extra last entry keeps noise at −1.
-    numbers, free = np.full(k + 1, -1), np.ones(k, bool)
-    for reference in references:
-        overlap = jaccards(labels, reference)[:, :k]
+    numbers, free = np.full(k + 1, -1), np.ones(max(new, int(last.max()) + 1) + k, bool)
+    for reference in shown, last:
+        overlap = jaccards(labels, reference)
         pairs = np.argwhere(overlap > 0)
         for cluster, number in pairs[np.argsort(-overlap[overlap > 0], kind="stable")]:
             if numbers[cluster] < 0 and free[number]:
                 numbers[cluster], free[number] = number, False
-    numbers[np.flatnonzero(numbers[:k] < 0)] = np.flatnonzero(free)
+    unmatched = np.flatnonzero(numbers[:k] < 0)
+    numbers[unmatched] = new + np.flatnonzero(free[new:])[: len(unmatched)]
     return numbers[labels]
 
 

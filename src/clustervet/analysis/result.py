@@ -96,7 +96,9 @@ class RunResult(Run, Result):
 
         # A triangle of distances is given the row that it lacks, and pairs become rows.
         if loaded is None or self.data.rows != len(loaded.table):
-            loaded = load_frame(self.data.given.copy())
+            table = self.data.given.copy()
+            # The columns of a sparse matrix are too many to write.
+            loaded = load_frame(table if table.size else table.assign(row=range(1, len(table) + 1)))
         return write_table(path, loaded, self.to_frame(), front=front)
 
     def _summary(self, verdict: Verdict, *names: str) -> dict[str, Json]:

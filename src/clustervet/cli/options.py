@@ -87,7 +87,7 @@ class Options(TableOptions):
     categories: Annotated[Literal["auto", "use", "describe"], option("HOW", _COLUMNS)] = "auto"
     """Whether categories form the clusters or only describe them."""
     scale: Annotated[
-        Literal["auto", "standard", "minmax", "robust", "none"], option("HOW", _COLUMNS)
+        Literal["auto", "standard", "sample", "minmax", "robust", "none"], option("HOW", _COLUMNS)
     ] = "auto"
     """How to put columns on one scale."""
     log: Annotated[list[str] | None, several("COL", _COLUMNS)] = None

@@ -24,6 +24,7 @@ from clustervet.selection.choice import Choice
 from clustervet.selection.gap import Gap
 from clustervet.selection.sample import Route
 from clustervet.types import Array, Ints, PerRow
+from clustervet.validation import as_labels
 from clustervet.valleys.separation import MAX_CLUSTERS, Separation
 from clustervet.valleys.thresholds import FEWEST_TO_TELL
 
@@ -64,6 +65,10 @@ class Candidate:
             return None
         sizes = self.silhouette.by_cluster["size"]
         labels, rows = sizes.index.to_numpy(), sizes.to_numpy(np.int64)
+        if not (self.shown or self.data.distributed):
+            # pandas makes plain text of names, which then no longer tell their colours.
+            own = as_labels(self.clusters).values
+            labels = own[pd.Index(own, tupleize_cols=False).get_indexer(sizes.index)]
         return profiles(self.data, self.clusters, labels, rows, self.classes)
 
     def scored_rows(self) -> Ints:

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from math import comb
 
+from clustervet.clustering.rule_fitting import FEWEST_IN_CELL
 from clustervet.explain.evidence import AnySilhouette, Evidence, GapEvidence
 from clustervet.explain.headline import headline_on, is_asked, part_noun
 from clustervet.features.values import as_text
 from clustervet.finding import Finding
 from clustervet.marks import CLEAR_SILHOUETTE, STRONG_SILHOUETTE, WEAK_SILHOUETTE
 from clustervet.measures.agreement import Agreement
+from clustervet.measures.association import Contrast
 from clustervet.measures.estimate import SilhouetteEstimate
 from clustervet.render.blocks import Tone
 from clustervet.selection.choice import Choice
@@ -173,14 +175,10 @@ def _agreement(evidence: Evidence, agreement: Agreement, parts: str) -> str:
     elif match and p < _MAYBE_RELATED:
         sentence = f"The {parts} match {classes} {match} ({figures})."
     elif p < _MAYBE_RELATED:
-        noun = part_noun(evidence)
-        unweighted = "" if evidence.data.weights is None else "before weighting, "
-        low, high = (as_text(name) for name in (contrast.low_cluster, contrast.high_cluster))
         sentence = (
-            f"The {parts} {'are' if p < _RELATED else 'may be'} related to {classes}: {unweighted}"
-            f"the share of {as_text(contrast.name)!r} runs from {percent(contrast.low)} in {noun} {low} to "
-            f"{percent(contrast.high)} in {noun} {high} ({_p(p)}). They are not the same "
-            f"grouping ({figures})."
+            f"The {parts} {'are' if p < _RELATED else 'may be'} related to {classes}"
+            f"{_shares(evidence, agreement, contrast)} ({_p(p)}). They are not the same grouping "
+            f"({figures})."
         )
     else:
         sentence = f"The {parts} show no sure relation to {classes} ({_p(p)}, {figures})."
@@ -189,6 +187,20 @@ def _agreement(evidence: Evidence, agreement: Agreement, parts: str) -> str:
         among = f" of {rows:,} that have a class" if agreement.unclassified else ""
         sentence += f" That rests on only {counted(agreement.n, 'row')}{among}."
     return sentence
+
+
+def _shares(evidence: Evidence, agreement: Agreement, contrast: Contrast) -> str:
+    """Nothing, where they would tell the class of a row or two."""
+    ends = [contrast.low_cluster, contrast.high_cluster]
+    holders = agreement.class_sizes[agreement.table.classes.tolist().index(contrast.name)]
+    if min(holders, *agreement.by_cluster["size"].loc[ends]) < FEWEST_IN_CELL:
+        return ""
+    low, high = (f"{part_noun(evidence)} {as_text(label)}" for label in ends)
+    return (
+        f": {'' if evidence.data.weights is None else 'before weighting, '}the share of "
+        f"{as_text(contrast.name)!r} runs from {percent(contrast.low)} in {low} to "
+        f"{percent(contrast.high)} in {high}"
+    )
 
 
 def _p(value: float) -> str:

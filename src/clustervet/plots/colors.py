@@ -1,11 +1,12 @@
 """One colour per cluster, the same in every picture."""
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from clustervet.types import Floats
-from clustervet.validation import noise_position
+from clustervet.types import Floats, Ints
+from clustervet.validation import Labels
 
 # The page swaps these five for others in its dark theme.
 INK = "#1c2430"
@@ -33,18 +34,29 @@ PALETTE = (
 )  # fmt: skip
 
 
-def color_of(code: int) -> str:
-    """The colour of the cluster at this place among the sorted labels. −1 is no cluster."""
-    return NO_CLUSTER if code < 0 else PALETTE[code % len(PALETTE)]
+def color_of(hue: int) -> str:
+    """The colour at this place in the palette. −1 is no cluster."""
+    return NO_CLUSTER if hue < 0 else PALETTE[hue % len(PALETTE)]
+
+
+def hues(clusters: Any) -> Ints:
+    """The sorted clusters' places in the palette, and then −1, so that any code is an index.
+
+    Cluster 4 has colour 4 whichever others there are. A name keeps its number's colour.
+
+    >>> hues([0, 1, 4]).tolist(), hues(["a", "b"]).tolist()
+    ([0, 1, 4, -1], [0, 1, -1])
+    """
+    numbers = [getattr(label, "place", label) for label in clusters]
+    own = all(isinstance(n, Integral) and 0 <= int(n) < len(PALETTE) for n in numbers)
+    return np.array([*(numbers if own else range(len(numbers))), -1], np.int64)
 
 
 def cluster_colors(clusters: Any, shown: Any) -> list[str]:
     """The colours of `clusters[shown]`, where the sorted `clusters` may include the noise label."""
-    codes = np.asarray(shown)
-    noise = noise_position(np.asarray(clusters), "auto")
-    if noise is not None:
-        codes = np.where(codes == noise, -1, codes - (codes > noise))
-    return [color_of(code) for code in codes]
+    labels = np.array(list(clusters), object)
+    groups = Labels(np.asarray(shown, np.int64), labels).without_noise("auto")
+    return [color_of(hue) for hue in hues(groups.values)[groups.codes]]
 
 
 def below_above(values: Floats, full: float) -> tuple[Any, Floats]:

@@ -23,7 +23,7 @@ from clustervet.plots.chart import (
     Mark,
     boxes,
 )
-from clustervet.plots.colors import NEUTRAL, NO_CLUSTER, color_of
+from clustervet.plots.colors import NEUTRAL, NO_CLUSTER, color_of, hues
 from clustervet.plots.easel import drawn
 from clustervet.plots.picking import joined, largest, picked
 from clustervet.plots.rows import coded
@@ -104,7 +104,8 @@ def dendrogram(
     groups = coded(np.full(n, np.nan) if labels is None else labels)
     check_aligned(linkage=range(n), labels=groups.codes, names=names, classes=classes)
     # A branch belongs to a cluster when both of its halves do.
-    owners = groups.codes.tolist()
+    hue = hues(groups.values)
+    owners = hue[groups.codes].tolist()
     for left, right in linkage[:, :2].astype(int).tolist():
         owners.append(owners[left] if owners[left] == owners[right] else -1)
     count = n if n <= _WHOLE_TREE else max(_TOP_OF_TREE, 2 * min(groups.k, MOST_CLUSTERS))
@@ -121,7 +122,7 @@ def dendrogram(
         fills += [color_of(owner) for owner in tips[edges[:-1]]]
     if 0 < groups.k <= _MOST_KEYS:
         titles = enumerate(_titles("cluster", groups.values))
-        keys += [Key(title, color_of(at)) for at, title in titles]
+        keys += [Key(title, color_of(hue[at])) for at, title in titles]
     if classes is not None:
         shapes, shades, class_keys = _class_bar(coded(classes), groups, layout, pooled, named)
         bar += [shape * [1, top] for shape in shapes]
@@ -162,7 +163,10 @@ def _class_bar(
     classes: Labels, groups: Labels, layout: _Layout, pooled: int, named: bool
 ) -> tuple[list[Floats], list[str], list[Key]]:
     """The classes' shares of each tip or band, stacked, for a tree of height 1."""
-    shown = largest(np.bincount(classes.codes + 1)[1:], len(_CLASS_COLORS))
+    sizes = np.bincount(classes.codes + 1)[1:]
+    shown = largest(sizes, len(_CLASS_COLORS))
+    # The name of a class that is too rare to pool is a row's cell.
+    shown = shown[sizes[shown] >= pooled]
     edges = layout.edges
     if pooled > 1:
         # A tip of many rows needs no finer bands than itself.

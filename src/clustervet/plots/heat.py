@@ -21,7 +21,7 @@ from clustervet.plots.chart import (
     Mark,
     boxes,
 )
-from clustervet.plots.colors import BELOW, MUTED, below_above, color_of
+from clustervet.plots.colors import BELOW, MUTED, below_above, cluster_colors
 from clustervet.plots.easel import drawn
 from clustervet.plots.picking import joined, largest, left_out, picked
 from clustervet.plots.rows import as_drawable, coded, rows_to_draw
@@ -88,7 +88,7 @@ def heat_map(
     strip = 0.04 * len(chosen)
     marks: list[Mark] = [
         Cells(*below_above(means[:, across], _FULL_EFFECT)),
-        *_borders(codes, strip, len(chosen)),
+        *_borders(groups, codes, strip, len(chosen)),
     ]
     note = joined(
         f"purple −{_FULL_EFFECT:g}, brown +{_FULL_EFFECT:g}",
@@ -124,7 +124,7 @@ def consensus(matrix: ArrayLike, labels: LabelsLike, *, ax: Axes | None = None) 
     size, strip = len(means), 0.025 * len(means)
     chart = Chart(
         "Consensus",
-        [Cells(BELOW, np.nan_to_num(means)), *_borders(codes, strip, size)],
+        [Cells(BELOW, np.nan_to_num(means)), *_borders(groups, codes, strip, size)],
         _cluster_axis(groups, codes, (-0.5 - 1.3 * strip, size - 0.5)),
         _cluster_axis(groups, codes, (size - 0.5, -0.5)),
         note=joined(
@@ -185,10 +185,13 @@ def _cluster_axis(groups: Labels, codes: Ints, limits: tuple[float, float]) -> A
     return Axis("cluster", limits, names=names, at=middles[kept])
 
 
-def _borders(codes: Ints, strip: float, columns: int) -> list[Mark]:
+def _borders(groups: Labels, codes: Ints, strip: float, columns: int) -> list[Mark]:
     """The clusters' colours to the left of the cells, and a line between each two."""
     edges = runs(codes)
     at = edges - 0.5
     shapes = boxes(-0.5 - 1.3 * strip, -0.5 - 0.3 * strip, at[:-1], at[1:])
     lines = [np.array([[-0.5, y], [columns - 0.5, y]]) for y in at[1:-1]]
-    return [Areas(shapes, [color_of(code) for code in codes[edges[:-1]]]), Lines(lines, MUTED, 0.8)]
+    return [
+        Areas(shapes, cluster_colors(groups.values, codes[edges[:-1]])),
+        Lines(lines, MUTED, 0.8),
+    ]

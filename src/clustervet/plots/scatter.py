@@ -20,7 +20,7 @@ from clustervet.plots.chart import (
     Points,
     limits_of,
 )
-from clustervet.plots.colors import INK, MUTED, NEUTRAL, PAPER, color_of, ink_on
+from clustervet.plots.colors import INK, MUTED, NEUTRAL, PAPER, color_of, hues, ink_on
 from clustervet.plots.easel import drawn
 from clustervet.plots.picking import joined, largest, left_out
 from clustervet.plots.rows import Plane, as_drawable, coded, plane_of, rows_to_draw
@@ -71,13 +71,13 @@ def clusters(
 
 def placed_clusters(plane: Plane, points: Floats, rows: Ints, groups: Labels) -> Chart:
     """The chart of `clusters`, for rows that are already chosen and placed."""
-    codes = groups.codes[rows]
+    codes, hue = groups.codes[rows], hues(groups.values)
     sizes = np.bincount(groups.codes + 1, minlength=groups.k + 1)[1:]
     named = largest(sizes)
     others = ~np.isin(codes, named)
     marks: list[Mark] = [_dots(points[others], len(rows), color_of(-1))] if others.any() else []
     for code in named[np.argsort(-sizes[named], kind="stable")]:
-        marks.append(_dots(points[codes == code], len(rows), color_of(code), code))
+        marks.append(_dots(points[codes == code], len(rows), color_of(hue[code]), hue[code]))
     note = joined(
         left_out(len(rows), len(groups.codes), "rows, sampled"),
         left_out(len(named), groups.k, "clusters in colour"),
@@ -85,10 +85,10 @@ def placed_clusters(plane: Plane, points: Floats, rows: Ints, groups: Labels) ->
     chart = replace(_framed(counted(groups.k, "cluster"), marks, plane), note=note)
     if groups.k > MOST_IN_LEGEND:
         names = short_names(groups.values[named], 12)
-        members = {(int(c), name): points[codes == c] for c, name in zip(named, names, strict=True)}
+        members = {(hue[c], name): points[codes == c] for c, name in zip(named, names, strict=True)}
         return _named_in_place(replace(chart, width=7.2, height=6, rigid=True), members)
     legend = [
-        Key(name, color_of(code), _MARKERS[code % len(_MARKERS)][0])
+        Key(name, color_of(hue[code]), _MARKERS[hue[code] % len(_MARKERS)][0])
         for code, name in enumerate(short_names(groups.values, 30))
     ]
     legend += [Key("no cluster", color_of(-1), "o")] if others.any() else []
@@ -160,8 +160,8 @@ def _named_in_place(chart: Chart, members: dict[tuple[int, str], Floats]) -> Cha
     # In data units, the names only move apart when the picture is larger.
     places = middles + offsets / scale
     labels = [
-        Label(name, x, y, color=ink_on(color_of(code)), fill=color_of(code))
-        for (code, name), (x, y) in zip(members, places, strict=True)
+        Label(name, x, y, color=ink_on(color_of(hue)), fill=color_of(hue))
+        for (hue, name), (x, y) in zip(members, places, strict=True)
     ]
     leaders = Lines(list(np.stack([middles, places], axis=1)), MUTED, 0.5)
     return replace(chart, marks=[*chart.marks, leaders, *labels])

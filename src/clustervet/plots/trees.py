@@ -14,7 +14,7 @@ from clustervet.plots.chart import (
     Chart,
     boxes,
 )
-from clustervet.plots.colors import color_of
+from clustervet.plots.colors import cluster_colors
 from clustervet.plots.easel import drawn
 from clustervet.plots.picking import joined, left_out
 from clustervet.plots.rows import coded, rows_to_draw
@@ -61,7 +61,7 @@ def splits(
         leaves = tops[x][flows[0]] + _starts(sizes, flows[0], flows[2], flows[1])
         arrives = tops[x + 1][flows[1]] + _starts(sizes, flows[1], flows[2], flows[0])
         paths += [_ribbon(x, *ends) for ends in zip(leaves, arrives, sizes.tolist(), strict=True)]
-        colors += [color_of(hue) for hue in flows[3]]
+        colors += cluster_colors(levels[marked].values, flows[3])
 
     reach = _SPACING * len(rows) / 2
     names = [str(levels[i].k) for i in kept]

@@ -1,19 +1,24 @@
 """Clusters against known classes."""
 
+import numpy as np
+
+from clustervet.clustering.rule_fitting import FEWEST_IN_CELL
 from clustervet.explain.evidence import Candidate
 from clustervet.features.values import as_text
 from clustervet.measures.agreement import Agreement
 from clustervet.measures.catalogue import EXTERNAL
+from clustervet.measures.contingency import Contingency
 from clustervet.presentation import cells
+from clustervet.presentation.scene import Scene
 from clustervet.render.blocks import Block, Drawing, Fold, Picture, Readings, Table, Text
-from clustervet.wording import counted, figure_text, short_names
+from clustervet.wording import counted, figure_text, option, short_names
 
 _MAIN = ("adjusted_rand", "purity", "entropy", "rand", "jaccard", "ami", "accuracy")
 # Characters for the counts, in a table of 80.
 _ROOM = 46
 
 
-def blocks(partition: Candidate, truth_name: str | None) -> list[Block]:
+def blocks(partition: Candidate, truth_name: str | None, scene: Scene) -> list[Block]:
     if (agreement := partition.agreement) is None:
         return []
     chance = agreement.chance._asdict() | {"adjusted_rand": 0.0, "ami": 0.0}
@@ -24,10 +29,22 @@ def blocks(partition: Candidate, truth_name: str | None) -> list[Block]:
         f"Pairs of rows: f11 = {f11:,} share both cluster and class, f00 = {f00:,} neither, "
         f"f01 = {f01:,} only the cluster and f10 = {f10:,} only the class."
     )
-    caption = "Rows by cluster and class. A cluster of a single class has entropy 0 and purity 1."
+    caption = f"Rows by {scene.noun} and class. One of a single class has entropy 0 and purity 1."
+    told = agreement if scene.occasion.show_rows else _without_cells(agreement)
+    counts: list[Block] = []
+    if told is not None:
+        table = _counts(told, scene.noun)
+        counts.append(Picture("classes", _drawing(partition, told), caption, table))
+    if hidden := agreement.n - (0 if told is None else told.n):
+        text = (
+            f"To keep their classes private, the counts leave out {counted(hidden, 'row')} whose "
+            f"{scene.noun} or class has under {FEWEST_IN_CELL} rows; {option('show_rows', True)} "
+            "would show them. The measures below are of all rows."
+        )
+        counts.append(Text(text))
     heading = "Against the known classes"
     inside: list[Block] = [
-        Picture("classes", _drawing(partition, agreement), caption, _counts(agreement)),
+        *counts,
         Readings([readings.pop(name) for name in _MAIN]),
         Text(pairs),
         Readings(list(readings.values()), folded="More measures of agreement"),
@@ -35,6 +52,22 @@ def blocks(partition: Candidate, truth_name: str | None) -> list[Block]:
     rand, purity = figure_text(agreement.adjusted_rand), figure_text(agreement.purity)
     title = heading if truth_name == "truth" else f"{heading}: {truth_name}"
     return [Fold(title, inside, f"adjusted Rand {rand}, purity {purity}")]
+
+
+def _without_cells(agreement: Agreement) -> Agreement | None:
+    """Without the rows of tiny clusters and of rare classes, or None if that is all of them."""
+    table, common = agreement.table, agreement.class_sizes >= FEWEST_IN_CELL
+    kept = (agreement.cluster_sizes >= FEWEST_IN_CELL)[table.rows] & common[table.columns]
+    if kept.all() and common.all():
+        return agreement
+    if not kept.any():
+        return None
+    clusters, rows = np.unique(table.rows[kept], return_inverse=True)
+    classes, columns = np.unique(table.columns[kept], return_inverse=True)
+    names = table.clusters[clusters], table.classes[classes]
+    left = Contingency(*names, rows, columns, table.counts[kept], table.unclassified)
+    noise = None if agreement.noise_counts is None else agreement.noise_counts[classes]
+    return Agreement(left, noise, agreement.noise_label)
 
 
 def _drawing(partition: Candidate, agreement: Agreement) -> Drawing:
@@ -47,7 +80,7 @@ def _drawing(partition: Candidate, agreement: Agreement) -> Drawing:
     return cells.plot("contingency", counts, scored, counts.columns, **figures)
 
 
-def _counts(agreement: Agreement) -> Table:
+def _counts(agreement: Agreement, noun: str) -> Table:
     """The cluster × class table or, where that is too wide, each cluster's commonest class."""
     shown, caption = cells.largest(agreement.by_cluster)
     classes, last = list(map(as_text, agreement.table.classes)), ["all"]
@@ -66,7 +99,7 @@ def _counts(agreement: Agreement) -> Table:
         ]
     blank = [float("nan")] * (len(last) - 1)
     columns = [
-        cells.names("cluster", [*shown.index, *last]),
+        cells.names(noun, [*shown.index, *last]),
         *middle,
         cells.scores("entropy", [*shown["entropy"], *blank, agreement.entropy]),
         cells.scores("purity", [*shown["purity"], *blank, agreement.purity]),

@@ -60,7 +60,7 @@ def _blocks(evidence: Evidence, candidate: Candidate, scene: Scene) -> list[Bloc
     ordered = tree.blocks(evidence, candidate, scene)
     if ordered and isinstance(ordered[0], Picture) and ordered[0].name == "dendrogram":
         blocks.append(ordered.pop(0))
-    blocks += classes.blocks(candidate, evidence.truth_name)
+    blocks += classes.blocks(candidate, evidence.truth_name, scene)
     blocks += [Fold(f"Inside each {scene.noun}", ordered, _gist(ordered))] if ordered else []
     blocks += row_list.blocks(candidate, scene)
     return sorted(blocks, key=lambda block: isinstance(block, Fold))

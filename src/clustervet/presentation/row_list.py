@@ -6,6 +6,7 @@ import numpy as np
 
 from clustervet.explain.evidence import AnySilhouette, Candidate
 from clustervet.measures.estimate import SilhouetteEstimate
+from clustervet.plots.colors import hues
 from clustervet.presentation import cells
 from clustervet.presentation.scene import Scene, coded
 from clustervet.render.blocks import Block, Fold, Rows, Table, TableColumn
@@ -56,8 +57,8 @@ def _fit(partition: Candidate, rows: Ints, noun: str) -> list[TableColumn]:
     """Each row's cluster and, if there are several, its silhouette and the next nearest."""
     groups = coded(partition)
     names = np.array([*cells.names("", groups.values).cells, "none"], object)
-    codes = groups.codes[rows]
-    cluster = TableColumn(noun, names[codes].tolist(), "name", codes.tolist())
+    codes, hue = groups.codes[rows], hues(groups.values)
+    cluster = TableColumn(noun, names[codes].tolist(), "name", hue[codes].tolist())
     if (silhouette := partition.silhouette) is None:
         return [cluster]
     places = np.full(partition.data.rows_used, -1)
@@ -66,7 +67,7 @@ def _fit(partition: Candidate, rows: Ints, noun: str) -> list[TableColumn]:
     scores = np.where(places < 0, np.nan, silhouette.values[places])
     nearest = silhouette.by_cluster.index.get_indexer(np.asarray(silhouette.neighbor)[places])
     nearest[np.isnan(scores)], names[-1] = -1, ""
-    neighbor = TableColumn("next nearest", names[nearest].tolist(), "name", nearest.tolist())
+    neighbor = TableColumn("next nearest", names[nearest].tolist(), "name", hue[nearest].tolist())
     return [cluster, cells.scores("silhouette", scores), neighbor]
 
 

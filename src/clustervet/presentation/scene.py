@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from clustervet.clustering.rule_fitting import FEWEST_IN_CELL
 from clustervet.distances.coordinates import Coordinates
 from clustervet.explain.evidence import Candidate, Evidence, Run
 from clustervet.explain.headline import part_noun
+from clustervet.features.prepared import Prepared
 from clustervet.plots.easel import drawn
 from clustervet.plots.rows import Plane, plane_of, rows_to_draw
 from clustervet.plots.scatter import MOST_IN_LEGEND, placed_clusters
@@ -39,6 +41,15 @@ def coded(partition: Candidate) -> Labels:
     for label in set(groups.values.tolist()) - scored:
         groups = groups.without_noise(label)
     return groups
+
+
+def feature_titles(data: Prepared) -> list[str]:
+    """The features' names, which say which of two levels is the higher."""
+    return [
+        f"{column.name}={column.levels[1]}" if column.is_flag and len(column.levels) == 2 else name
+        for column in data.columns
+        for name in column.features
+    ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +84,17 @@ class Scene:
         """Distributed rows are never gathered, so none is drawn."""
         return self.occasion.report and not self.run.data.distributed
 
+    @property
+    def _titles(self) -> list[str]:
+        """A value that only a row or two have is their cell, and is not named."""
+        data = self.run.data
+        titles = feature_titles(data)
+        owners = [column for column in data.columns for _ in column.features]
+        for at, column in enumerate(() if self.occasion.show_rows else owners):
+            if column.levels and np.sum(data.X[:, at] == data.X[:, at].max()) < FEWEST_IN_CELL:
+                titles[at] = str(column.name)
+        return titles
+
     @cached_property
     def _table(self) -> tuple[Floats, list[str]]:
         """What to draw: one or two columns in their own units, or else the scaled features."""
@@ -80,7 +102,7 @@ class Scene:
         if len(data.features) > 2:
             # Where only directions count, the rows' sizes would fill the picture.
             metric = "euclidean" if self.run.silhouette is None else self.run.silhouette.metric
-            return Coordinates(metric).of_features(data.X), data.features
+            return Coordinates(metric).of_features(data.X), self._titles
         names = [f"ln {name}" if name in data.logged else name for name in data.features]
         return data.rescaled("none"), names
 

@@ -7,6 +7,7 @@ from clustervet.clustering.hierarchy import Hierarchy
 from clustervet.explain.evidence import Candidate, Evidence
 from clustervet.features.values import as_text
 from clustervet.plots.bands import MOST_NAMES
+from clustervet.plots.colors import hues
 from clustervet.presentation import cells, tree_maps
 from clustervet.presentation.scene import Scene, coded
 from clustervet.render.blocks import Block, Picture, Reading, Readings, Table, TableColumn, Text
@@ -134,8 +135,9 @@ def _members(candidate: Candidate, tree: Hierarchy | None, scene: Scene) -> list
         return []
     codes = sorted(set(groups.codes.tolist()), key=lambda code: (code < 0, code))
     members = [names[groups.codes == code] for code in codes]
+    labels = ["none" if code < 0 else groups.values[code] for code in codes]
     columns = [
-        cells.names("cluster", ["none" if c < 0 else groups.values[c] for c in codes], codes),
+        cells.names(scene.noun, labels, hues(groups.values)[codes].tolist()),
         TableColumn("rows", [str(len(each)) for each in members]),
         TableColumn("members", [", ".join(each) for each in members], "prose"),
     ]

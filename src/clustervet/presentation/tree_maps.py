@@ -12,7 +12,7 @@ from clustervet.measures.consensus import AMBIGUOUS
 from clustervet.measures.stability import Stability
 from clustervet.plots.bands import MOST_NAMES
 from clustervet.presentation import cells
-from clustervet.presentation.scene import Scene, coded
+from clustervet.presentation.scene import Scene, coded, feature_titles
 from clustervet.render.blocks import Block, Picture, Reading, Readings
 from clustervet.types import Ints
 from clustervet.validation import Labels
@@ -68,13 +68,7 @@ def heat_map(candidate: Candidate, tree: Hierarchy | None, scene: Scene) -> list
 
 
 def _features(data: Prepared, rows: Ints, show_rows: bool) -> tuple[Any, list[str]]:
-    """The rows' features, and names that say which of two levels is the higher."""
-    titles = [
-        f"{column.name}={column.levels[1]}" if column.is_flag and len(column.levels) == 2 else name
-        for column in data.columns
-        for name in column.features
-    ]
-    X = data.X[rows]
+    X, titles = data.X[rows], feature_titles(data)
     if show_rows:
         return X, titles
     # A level that only a row or two have would tell their cells.

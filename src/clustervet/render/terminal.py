@@ -107,7 +107,8 @@ def _block(block: blocks.Block, width: int) -> Iterator[RenderableType]:
 
 def _traits(card: blocks.Card) -> Text:
     traits = ", ".join(f"{trait} ({of})" if of else trait for trait, of in card.traits)
-    return _text(f"{traits}. Typical rows: {card.typical}" if card.typical else traits)
+    typical = card.typical and f"Typical rows: {card.typical}"
+    return _text(". ".join(filter(None, [traits, typical])))
 
 
 def _text(value: str, style: str = "", file: IO[str] | None = None) -> Text:

@@ -1,6 +1,7 @@
 """What a rule may say of one column, spelled as `DataFrame.query` takes it."""
 
 import keyword
+import re
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -27,6 +28,7 @@ _NUMBER_IN_TEXT = (
 )
 _PER_EXTRACTION = 0.04
 _AGREEING = 0.9
+_PLAIN_WORDS = re.compile(r"(?![Ii]nf$)[A-Za-z]\w*( [A-Za-z]\w*)*", re.ASCII)
 
 
 class Options(NamedTuple):
@@ -101,8 +103,8 @@ class Levels:
         listed = [
             text for text, held in zip(self.literals, holds, strict=False) if held != holds[-1]
         ]
-        if len(listed) == 1 and not holds[-1]:
-            return f"{self.operand} == {listed[0]}"
+        if len(listed) == 1:
+            return f"{self.operand} {'!=' if holds[-1] else '=='} {listed[0]}"
         return f"{self.operand} {'not in' if holds[-1] else 'in'} [{', '.join(listed)}]"
 
 
@@ -136,6 +138,9 @@ def _quoted(name: Hashable) -> str:
 
 @lru_cache(maxsize=4096, typed=True)
 def _can_be_named(name: Hashable) -> bool:
+    # Asking pandas takes two milliseconds a column, and it takes any plain words but "inf".
+    if isinstance(name, str) and _PLAIN_WORDS.fullmatch(name):
+        return True
     # Twice, since pandas 2 pairs up the quotation marks of two names.
     test = f"{_quoted(name)}.isna() & {_quoted(name)}.isna()"
     return _evaluated(pd.DataFrame({name: [0]}), test) is not None

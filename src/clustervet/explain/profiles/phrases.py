@@ -139,8 +139,8 @@ def names(found: Traits) -> list[str]:
             parts[row][name] = words
     long = list({name: None for name, _ in found.traits if len(name) > _LONGEST_COLUMN})
     short, texts = dict(zip(long, short_names(long, _LONGEST_COLUMN), strict=True)), []
-    for own, label, values in zip(parts, found.labels, found.values, strict=True):
-        unmarked = f"Cluster {as_text(label)}" if np.isnan(values).all() else "Average"
+    for own, values in zip(parts, found.values, strict=True):
+        unmarked = "Too small to name" if np.isnan(values).all() else "Average"
         text = ", ".join(said.replace(name, short.get(name, name)) for name, said in own.items())
         text = text or unmarked
         if set(own) <= found.panel and all(part.startswith("high ") for part in own.values()):
@@ -172,7 +172,7 @@ def _in_name(found: Traits, row: int, place: int) -> str:
     if level is None:
         return against_all(found, row, place).words
     answers = {YES_OR_NO.get(fold(str(other))) for column, other in found.traits if column == name}
-    said = f"{name}: {level}"
+    said = f"{name} = {level}"
     # A 0 or 1 may be a code, as for sex.
     if answers == {0, 1} and not level.isdecimal():
         said = name if YES_OR_NO[fold(level)] else f"no {name}"
@@ -194,5 +194,5 @@ def _told_apart(found: Traits, twins: list[int]) -> dict[int, tuple[str, str]]:
     if level is None and not is_word(name):
         texts = [f"{name} near {text}" for text in figures(values)]
     else:
-        texts = [f"{percent(v)} {name}{'' if level is None else ': ' + level}" for v in values]
+        texts = [f"{percent(v)} {name}{'' if level is None else ' = ' + level}" for v in values]
     return {row: (name, text) for row, text in zip(twins, texts, strict=True)}

@@ -11,6 +11,7 @@ from clustervet.clustering.rule_fitting import FEWEST_IN_CELL
 from clustervet.explain.profiles import phrases
 from clustervet.explain.profiles.details import Details
 from clustervet.explain.profiles.traits import Traits
+from clustervet.features.embedding.markers import is_word
 from clustervet.features.names import holds_names
 from clustervet.results import Result, plain
 from clustervet.types import Axes, Floats, Json
@@ -180,6 +181,24 @@ class Profiles(Traits, Result):
             marker_table=self.marker_table[large],
             _discreet=True,
         )
+
+    def without_unasked_words(self) -> "Profiles":
+        """Any word may be a person's name, so only those of texts named in `describe` stay."""
+        if not self.unasked_texts:
+            return self
+        words = set(filter(is_word, self.panel)) - self.forming
+        return replace(
+            self.only([name not in words for name, _ in self.traits]),
+            panel=self.panel - words,
+            markers={at: [n for n in own if n not in words] for at, own in self.markers.items()},
+            marker_table=self.marker_table[~self.marker_table["marker"].isin(words)],
+        )
+
+    @property
+    def unasked_texts(self) -> list[str]:
+        """The columns of free text that give words, though `describe` does not name them all."""
+        texts = self._details.data.texts
+        return [] if all(texts.values()) else list(map(str, texts))
 
     def to_frame(self) -> pd.DataFrame:
         """A row per cluster and trait, the most marked traits first."""

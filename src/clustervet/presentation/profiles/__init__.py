@@ -14,9 +14,7 @@ def blocks(profiles: Profiles, scene: Scene) -> list[Block]:
         f"{shown.rest}Beside each trait, the {shown.noun}'s mean or share against that of all rows."
     )
     if not shown.profiles.traits:
-        text = (
-            f"{shown.rest}Columns named in {option('describe')} would describe the clusters here."
-        )
+        text = f"{shown.rest}Columns named in {option('describe')} would describe the {shown.noun}s here."
     caption = (
         "How many standard deviations each cluster's mean is above (brown) or below (purple) "
         "that of all rows. The columns that differ most come first."
@@ -29,6 +27,14 @@ def blocks(profiles: Profiles, scene: Scene) -> list[Block]:
         *portraits.rules(shown),
         Fold("What sets them apart", apart, "in words, with typical rows"),
         *portraits.markers(shown),
+        *_on_withheld_words(profiles, shown),
         *outcomes.blocks(shown),
         *([Fold("The profiles as a picture", [picture])] if shown.profiles.traits else []),
     ]
+
+
+def _on_withheld_words(profiles: Profiles, shown: Shown) -> list[Block]:
+    if profiles.panel == shown.profiles.panel:
+        return []
+    asking = option("describe", profiles.unasked_texts)
+    return [Text(f"Distinctive words are left out, since some may be names. {asking} shows them.")]

@@ -148,7 +148,7 @@ def _table(
         return TableColumn(
             heading,
             [line.texts[place] for line in lines],
-            color=None if place < 0 else place,
+            color=None if place < 0 else shown.hue_of[profiles.labels[place]],
             shades=None if place < 0 else shades,
             values=[float(line.values[place]) for line in lines],
         )

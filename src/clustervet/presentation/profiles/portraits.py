@@ -26,13 +26,17 @@ def cards(shown: Shown, scene: Scene) -> Cards:
         size = counted(rows, "row")
         if not np.isnan(share := shown.shares[place]):
             size += f", {percent(share)}{'' if profiles.weights is None else ' weighted'}"
-        found.append(Card(as_text(label), place, size, _traits(shown, place), typical))
+        found.append(
+            Card(as_text(label), shown.hue_of[label], size, _traits(shown, place), typical)
+        )
     return Cards(found, shown.noun)
 
 
 def _traits(shown: Shown, place: int) -> list[tuple[str, str]]:
     """With two clusters, what sets one apart from all rows also parts it from the other."""
     profiles = shown.profiles
+    if not profiles.traits:
+        return []
     unmarked = profiles.unmarked if profiles.rows[place] >= FEWEST_IN_CELL else _HIDDEN
     traits = profiles.marked[profiles.labels[place]] or [(unmarked, "")]
     other = profiles.nearest[place]
@@ -43,7 +47,8 @@ def _traits(shown: Shown, place: int) -> list[tuple[str, str]]:
     named, trait = marked_places(profiles, place), parting_place(profiles, place, other)
     if trait is None or trait not in named:
         return [*traits, parting]
-    theirs = f"; {parting.figures.split(' vs ')[1]} in cluster {as_text(profiles.labels[other])}"
+    them = f"{shown.noun} {as_text(profiles.labels[other])}"
+    theirs = f"; {parting.figures.split(' vs ')[1]} in {them}"
     return [
         (w, of + theirs if at == named.index(trait) else of) for at, (w, of) in enumerate(traits)
     ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from clustervet.clustering.rule_fitting import FEWEST_IN_CELL
 from clustervet.explain.profiles import Profiles
 from clustervet.features.values import as_text
+from clustervet.plots.colors import hues
 from clustervet.presentation import cells
 from clustervet.presentation.scene import Scene
 from clustervet.render.blocks import TableColumn
@@ -42,7 +44,8 @@ class Shown:
     @classmethod
     def of(cls, profiles: Profiles, scene: Scene) -> Self:
         room = _ON_PAGE if profiles is scene.run.shown.profiles else _FOR_OTHERS
-        profiles = profiles if scene.occasion.show_rows else profiles.without_cells()
+        if not scene.occasion.show_rows:
+            profiles = profiles.without_unasked_words().without_cells()
         largest, rest = cells.largest(profiles.by_cluster)
         places = profiles.index.get_indexer(largest.index).tolist()
         worded = any(len(as_text(label)) > _LONGEST_CODE for label in profiles.labels)
@@ -56,9 +59,14 @@ class Shown:
     def labels(self) -> list[Hashable]:
         return [self.profiles.labels[place] for place in self.places]
 
+    @cached_property
+    def hue_of(self) -> dict[Hashable, int]:
+        labels = self.profiles.labels
+        return dict(zip(labels, hues(labels).tolist(), strict=False))
+
     def clusters(self, labels: Iterable[Hashable]) -> TableColumn:
         labels = list(labels)
-        return cells.names(self.noun, labels, list(map(self.profiles.labels.index, labels)))
+        return cells.names(self.noun, labels, [self.hue_of[label] for label in labels])
 
     @property
     def weighted(self) -> str:
