@@ -1,8 +1,8 @@
 """Numba's compiler, without the steps that our kernels do not need.
 
-Numba finishes every function on its own, optimising it three times and making machine code, and
-then does it all again inside each caller. Here what a kernel calls is only translated, and the
-whole is optimised once. Each override only leaves work out, so one that a later Numba no longer
+Numba finishes every function on its own, optimising it in full and making machine code, and then
+does it all again inside each caller. Here what a kernel calls is only translated, and the whole
+is optimised once. Each override only leaves work out, so one that a later Numba no longer
 calls costs time and nothing else.
 """
 
@@ -29,9 +29,6 @@ _IDLE_PASSES = ("inline_closure_likes", "nopython_rewrites")
 class _Part(JITCodeLibrary):
     """A function on its way into a kernel."""
 
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = str(self.codegen.target_data)
-
     def _optimize_final_module(self) -> None:
         pass
 
@@ -41,8 +38,6 @@ class _Part(JITCodeLibrary):
 
 class _Whole(JITCodeLibrary):
     """A kernel that Python calls, with all that it calls."""
-
-    _optimize_functions = _Part._optimize_functions
 
     def add_ir_module(self, module: Any) -> None:
         # The wrapper unpacks the arguments: long, straight code that optimising hardly helps.
