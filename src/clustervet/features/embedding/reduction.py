@@ -1,12 +1,14 @@
 """Many sparse columns, such as words or genes, reduced to a few dense components."""
 
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from clustervet.compute.parallel import one_blas_thread
+from clustervet.compute.parallel import each, one_blas_thread
 from clustervet.errors import InputError
 from clustervet.features.columns import as_table, names_its_columns
 from clustervet.features.principal import MOST_AXES
@@ -18,6 +20,9 @@ _MOST_COLUMNS = 100_000
 # No column varies more than the one of this rank. One that did would be a component by itself,
 # along which the rows that have the word lie apart from those that lack it.
 _LOUDEST = 300
+# As in scikit-learn's TruncatedSVD: the spare axes, and the products with XᵀX.
+_SPARE_AXES, _PASSES = 10, 6
+_CELLS_IN_A_BAND, _MOST_BANDS = 2**19, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +46,6 @@ class Reduction:
     @classmethod
     def fit(cls, X: Any, names: pd.Index | None, layer: str) -> Self:
         """`X` is as `as_sparse` gives it."""
-        from sklearn.utils.extmath import randomized_svd
-
         rows, width = X.shape
         present = np.bincount(X.indices, minlength=width)
         used = np.sort(
@@ -63,10 +66,11 @@ class Reduction:
             most = max(np.sort(variances)[::-1][min(_LOUDEST, len(used) // 2)], 1e-30)
             found = replace(found, weights=weights * np.sqrt(most / np.maximum(variances, most)))
             del weighted
-        with one_blas_thread():
-            count = min(MOST_AXES, *X.shape)
-            axes = randomized_svd(found._weighted(X), count, n_iter=5, random_state=0)[2]
-        return replace(found, axes=np.ascontiguousarray(axes.T))
+        # Products wait on memory, so float32 halves their time. It has digits enough where no
+        # column's scale, and no offset in all the cells, can dwarf the rest.
+        dtype = np.float32 if amounts and 2 * X.nnz < rows * len(used) else np.float64
+        axes = _leading_axes(found._weighted(X), min(MOST_AXES, *X.shape), dtype)
+        return replace(found, axes=axes)
 
     @property
     def columns(self) -> list[str]:
@@ -129,3 +133,32 @@ class Reduction:
         if self.directions:
             X.data /= np.repeat(np.sqrt(X.power(2).sum(axis=1)), np.diff(X.indptr))
         return X
+
+
+def _leading_axes(X: Any, count: int, dtype: Any) -> Floats:
+    """Columns × axes: the first right singular vectors, by subspace iteration. `X` is used up.
+
+    Unlike scikit-learn's, it factors nothing as long as the rows, and shares them among threads.
+    """
+    from scipy.linalg import lu, qr, svd
+
+    X.data = (X.data / np.abs(X.data).max()).astype(dtype)
+    count_of_bands = min(1 + X.nnz // _CELLS_IN_A_BAND, _MOST_BANDS)
+    edges = np.linspace(0, X.shape[0], count_of_bands + 1, dtype=int)
+    bands = [X[top:bottom] for top, bottom in pairwise(edges)]
+
+    def multiplied(axes: Floats) -> Floats:
+        return np.asarray(sum(each(partial(_there_and_back, np.ascontiguousarray(axes)), bands)))
+
+    axes = np.random.default_rng(0).standard_normal((X.shape[1], count + _SPARE_AXES)).astype(dtype)
+    with one_blas_thread():
+        # LU keeps the axes apart more cheaply, but the last pass needs them at right angles.
+        for _ in range(_PASSES - 2):
+            axes = lu(multiplied(axes), permute_l=True)[0]
+        axes = qr(multiplied(axes), mode="economic")[0]
+        axes = svd(multiplied(axes).astype(float), full_matrices=False)[0][:, :count]
+    return np.ascontiguousarray(axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(count)]))
+
+
+def _there_and_back(axes: Floats, band: Any) -> Floats:
+    return np.asarray(band.T @ (band @ axes))
