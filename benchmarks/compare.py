@@ -40,6 +40,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="a regular expression")
     pattern = re.compile(parser.parse_args().pattern)
+    # A long run is not repeated, and must not pay for the peers' slowest import.
+    importlib.import_module("sklearn.cluster")
     print("| case | clustervet | peers, fastest first | ratio | target | limit | answers |")
     print("|---|---|---|---|---|---|---|")
     all_agree = True

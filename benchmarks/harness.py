@@ -17,9 +17,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from numba.core import event
 
 REPEAT_SECONDS = 1.0
-# A run this long dwarfs imports and cache loading, so a peer need not repeat it.
+# A run this long dwarfs imports and cache loading, so it is repeated only if it compiled.
 LONG_SECONDS = 4.0
 
 
@@ -73,6 +74,41 @@ def blobs(rows, columns, k, *, spread=1.0, lopsided=False, seed=0):
     X = rng.normal(scale=spread, size=(rows, columns))
     X += rng.uniform(-10, 10, (k, columns))[labels]
     return X, labels
+
+
+def nested(rows, columns):
+    """Three far families of three groups each, and the groups' labels."""
+    rng = np.random.default_rng(0)
+    families = np.repeat(rng.normal(scale=160, size=(3, columns)), 3, axis=0)
+    centres = (families + rng.normal(scale=16, size=(9, columns))) / np.sqrt(columns)
+    labels = rng.integers(9, size=rows)
+    return centres[labels] + rng.normal(size=(rows, columns)), labels
+
+
+def counts(rows, columns, k=6, words=100):
+    """Sparse counts of the words of texts on `k` topics, and the topics."""
+    from scipy.sparse import csr_matrix
+
+    rng = np.random.default_rng(0)
+    labels, drawn = rng.integers(k, size=rows), np.empty((rows, words), np.int32)
+    odds = np.exp(rng.normal(size=columns) + rng.normal(scale=1.5, size=(k, columns)))
+    for topic, own in enumerate(odds):
+        chosen = labels == topic
+        drawn[chosen] = rng.choice(columns, (chosen.sum(), words), p=own / own.sum())
+    stored = np.ones(drawn.size, "f4"), drawn.ravel(), np.arange(rows + 1) * words
+    X = csr_matrix(stored, (rows, columns))
+    X.sum_duplicates()
+    return X, labels
+
+
+def cells(rows, components, k=6):
+    """An AnnData of 2,000 genes with principal components, and the cells' types."""
+    from anndata import AnnData
+
+    X, labels = counts(rows, 2000, k)
+    rng = np.random.default_rng(0)
+    points = rng.normal(scale=2, size=(k, components))[labels] + rng.normal(size=(rows, components))
+    return AnnData(X, obsm={"X_pca": points.astype("f4")}), labels
 
 
 def in_r(expression, *, setup="", **arrays):
@@ -132,16 +168,22 @@ def _once(function, arguments, *, watch_memory):
     return Timed(seconds, answer, _megabytes("VmHWM") - before)
 
 
+def timed(function, *arguments):
+    """For a contestant to leave its own setting up out of the time."""
+    return _once(function, arguments, watch_memory=True)
+
+
 _job = None
 
 
 def _measure_here():
     function, arguments = _job
-    first = _once(function, arguments, watch_memory=True)
-    if first.seconds > LONG_SECONDS:
+    with event.install_recorder("numba:compile") as compiled:
+        first = timed(function, *arguments)
+    if first.seconds > LONG_SECONDS and not compiled.buffer:
         return first
     start = time.perf_counter()
-    warm = _once(function, arguments, watch_memory=True)
+    warm = timed(function, *arguments)
     best = min(first.seconds, warm.seconds)
     while time.perf_counter() - start < REPEAT_SECONDS:
         best = min(best, _once(function, arguments, watch_memory=False).seconds)

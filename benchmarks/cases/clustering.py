@@ -122,7 +122,7 @@ def stability_case(rows, columns, k):
 
 
 CASES = [
-    gap_case(300, 2, 25, 50, r=True),
+    gap_case(330, 2, 25, 50, r=True),
     gap_case(5_000, 10, 3, 10),
     kmeans_case(100, 4, 3, 10, r=True),
     kmeans_case(10_000, 16, 10, 10, lopsided=True),
