@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 from direct_silhouette import direct_silhouette, groups
 from scipy.spatial.distance import cdist
+from sklearn.metrics import silhouette_samples
 
 import clustervet as cv
 from clustervet.distances import far_field_kernels, pruned, tails
 from clustervet.distances.far_field import Tree
 from clustervet.distances.points import Points
-from clustervet.measures import silhouette_pruned
+from clustervet.measures import silhouette_pruned, silhouette_sample
 from clustervet.measures.silhouette import LabelledRows, silhouettes
 
 ROWS = 1800
@@ -234,3 +235,23 @@ def test_a_very_far_row_does_not_round_away_the_others(seed):
     X, labels = groups(2400, 6, 4, seed, 1.5)
     X += np.random.default_rng(seed).standard_cauchy(X.shape) ** 3
     assert_exact(cv.silhouette(X, labels), direct_silhouette(X, labels))
+
+
+def test_many_clusters_do_not_thin_the_sample_of_each():
+    X = np.random.default_rng(0).random((16_000, 1))
+    labels = (60 * X[:, 0]).astype(int)
+    estimate = cv.estimate_silhouette(X, labels, every_row=True)
+    errors = np.abs(estimate.values - cv.silhouette(X, labels).values)
+    assert np.quantile(errors, 0.95) <= estimate.row_error < 0.015
+
+
+@pytest.mark.parametrize("shape", ["touching", "singletons", "far and tight", "long tails"])
+def test_sampled_rows_are_exact_against_their_candidates_alone(shape, monkeypatch):
+    monkeypatch.setattr(silhouette_sample, "_CELLS_IN_A_PIECE", 1)
+    X, labels = awkward(shape, 5)
+    labels[-50:] = -1
+    rows = LabelledRows(X, [labels], "euclidean", "auto")
+    clusters = np.arange(rows.partitions[0].k)
+    sample = silhouette_sample.score_pruned(rows, rows.pruning.bounds, clusters, 0 * clusters)
+    expected = silhouette_samples(cdist(X[:-50], X[:-50]), labels[:-50], metric="precomputed")
+    np.testing.assert_allclose(sample.values, expected[sample.rows], atol=1e-6, rtol=0)

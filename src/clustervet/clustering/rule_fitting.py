@@ -6,7 +6,7 @@ from clustervet.clustering.numbering import largest_first
 from clustervet.clustering.rules import AnyRule, Linear, Nearest
 from clustervet.compute.parallel import checkpoint
 from clustervet.distances.neighbors import nearest_neighbors
-from clustervet.types import Floats, Ints
+from clustervet.types import Array, Floats, Ints
 
 # A cell is never cut into fewer rows, so that its centre gives none of them away.
 FEWEST_IN_CELL = 3
@@ -26,9 +26,19 @@ def fit_rule(X: Floats, labels: Ints) -> AnyRule:
     kept = np.bincount(labels, right) / np.bincount(labels)
     if kept.min() == 1:
         return linear
-    neighbors = nearest_neighbors(X, 1)[1][:, 0]
-    will_do = kept.min() >= _LEAST_KEPT and right.sum() >= (labels[neighbors] == labels).sum()
+    will_do = kept.min() >= _LEAST_KEPT and _neighbors_do_no_better(X, labels, ~right)
     return linear if will_do else prototypes(X, labels)
+
+
+def _neighbors_do_no_better(X: Floats, labels: Ints, wrong: Array) -> bool:
+    """Whether as many rows have a nearest neighbour in another cluster as a rule gets `wrong`."""
+    # Mislabelled rows fail both ways, which spares the search among all.
+    rows = np.flatnonzero(wrong)
+    nearest = nearest_neighbors(X, 2, queries=X[rows])[1]
+    others = np.where(nearest[:, 0] == rows, nearest[:, 1], nearest[:, 0])
+    if (labels[others] != labels[rows]).all():
+        return True
+    return bool((labels[nearest_neighbors(X, 1)[1][:, 0]] != labels).sum() >= len(rows))
 
 
 def closest_rule(X: Floats, labels: Ints) -> AnyRule:

@@ -39,10 +39,10 @@ from clustervet.types import (
 from clustervet.validation import as_generator, is_dask
 
 TOLERANCE = 0.005
-# This many pairs of rows in 16 columns take about as long as estimating a million rows.
+# This many pairs of rows in 16 columns take less time than analysing a million rows does.
 CHEAP_PAIRS = 3.5e9
 # Exact values are worth this many times the wait for an estimate.
-_WORTH_OF_EXACT = 3
+_WORTH_OF_EXACT = 1.5
 # The error that 97% of 1,500 sampled rows keep within is all but sure to cover 95% of all rows.
 _COVERED = 0.97
 _ROUNDING = 1e-6
@@ -148,11 +148,21 @@ def _labelled(
 def _is_cheap(rows: _Rows) -> bool:
     if not (columns := rows.euclidean_columns):
         return False
-    estimating = sum(each.sum() * (least_sample(len(each)) + 1000) for each in rows.cluster_rows)
-    limit = max(CHEAP_PAIRS / pair_cost(columns), _WORTH_OF_EXACT * float(estimating))
+
+    def limit(visited: float) -> float:
+        """The most work, if an estimate measures each row against this many of the clusters."""
+        estimating = sum(
+            float(each.sum()) * (least_sample(int(min(visited, len(each)))) + 1000 + 18 * len(each))
+            for each in rows.cluster_rows
+        )
+        return max(CHEAP_PAIRS / pair_cost(columns), _WORTH_OF_EXACT * estimating)
+
     # A close prediction takes passes over the rows, so hopeless cases are known by their sizes.
     least = sum(least_work(each, columns) for each in rows.cluster_rows)
-    return min(least, float(rows.cluster_rows[0].sum()) ** 2 / 2) <= limit and rows.work() <= limit
+    if min(least, float(rows.cluster_rows[0].sum()) ** 2 / 2) > limit(np.inf):
+        return False
+    work = rows.work()
+    return work <= limit(1) or (rows.pruning is not None and work <= limit(rows.pruning.visited))
 
 
 def _estimate(
