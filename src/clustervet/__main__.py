@@ -1,6 +1,6 @@
 """`python -m clustervet` is the command."""
 
-from clustervet.cli import main
+from clustervet.cli import script
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    script()
