@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, cast
 
 from clustervet.compute.cores import available_cores
 from clustervet.compute.kernel_cache import KernelCache, announce_compiled
@@ -78,6 +78,8 @@ def _compiler() -> Iterator[None]:
             yield
         finally:
             process.kill()
+            # On Windows, what was killed may be only a launcher.
+            cast(IO[bytes], process.stdin).close()
             relay.join()
 
 
