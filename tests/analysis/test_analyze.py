@@ -409,3 +409,8 @@ def test_gap_job(blobs):
     assert result.to_frame()["cluster"].tolist() == CLASSES.tolist()
     assert "k = 3" in result.verdict.headline
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["gap"]["pca"]["k"] == 3
+
+
+def test_one_column_has_no_correlation():
+    with pytest.raises(cv.InputError, match="needs at least two columns"):
+        cv.analyze(np.random.default_rng(0).normal(size=(30, 1)), metric="correlation")

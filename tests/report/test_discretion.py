@@ -48,6 +48,21 @@ def test_words_are_shown_only_if_asked_for(table, page):
     result = cv.analyze(table, k=3)
     assert "“maria”" in result.profiles.markers[0]
     assert "maria" not in page(result)
-    assert "Distinctive words are left out" in page(result)
+    assert "Some words of note may be" in page(result)
     assert "maria" in page(result, show_rows=True)
     assert "maria" in page(cv.analyze(table, k=3, describe="note"))
+
+
+def test_a_column_s_unit_is_no_cell(table, page, tmp_path):
+    table.assign(x=table["x"].abs().map("${:.2f}".format)).to_csv(tmp_path / "t.csv", index=False)
+    result = cv.analyze(cv.read_table(tmp_path / "t.csv"), k=2)
+    assert any("is read as numbers, in '$'" in note for note in result.data.notes)
+    assert "cells not shown" not in page(result)
+
+
+def test_clusters_of_one_name_are_told_apart_by_a_column_that_they_all_have():
+    labels = np.repeat([0, 1, 2], 8)
+    x = np.array([0.0, 0.0, 9.0])[labels] + np.resize([-0.5, 0.5], 24)
+    table = pd.DataFrame({"x": x, "y": -x, "age": np.array([np.nan, 30.5, 60.5])[labels] + x})
+    names = cv.analyze(table, labels=labels, describe="age").profiles.names
+    assert len(set(names.values())) == 3

@@ -146,6 +146,11 @@ def analyze(
         return Geometry(replace(data, notes=[*data.notes, *notes, *more]), metric, exact, seed, -1)
 
     geometry = geometry_of(labelled_rows(labelings))
+    if geometry.name == "correlation" and len(geometry.data.features) < 2:
+        raise InputError(
+            "The correlation of two rows needs at least two columns, and one is used. Choose "
+            f"another {option('metric')}."
+        )
     if labelings:
         geometry, partitions = given_partitions(replace(geometry, noise=noise), labelings)
         if names is not None:

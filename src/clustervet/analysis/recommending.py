@@ -125,11 +125,12 @@ def _why_groups(ranked: list[Trial], matches: dict[str, float], k: int, choice: 
         said = [f"It finds {groups} ({match})."]
     else:
         said = [f"It has {best.k} clusters, but they largely follow {groups} ({match})."]
+    also = list[str]()
     if matches[best.name] < _FOLLOWS or best.k != k:
         said.append(f"To see those groups, leave out {option('k')} and {option('method')}.")
     elif alike := [t for t in ranked[1:] if t.k == k and matches[t.name] >= _FOLLOWS]:
-        said.append(f"So does {alike[0].name}.")
-    return " ".join([*said, *_on_stability(best), *_on_silhouette(ranked)])
+        also = [f"The same groups are found by {alike[0].name}."]
+    return " ".join([*said, *_on_stability(best), *also, *_on_silhouette(ranked)])
 
 
 def _why_segments(ranked: list[Trial], choice: Choice) -> str:

@@ -14,8 +14,9 @@ from clustervet.render.blocks import Bullets, Code, Section, Table, TableColumn,
 from clustervet.selection.gap import Gap
 from clustervet.wording import counted, listed
 
-# Text as `repr` quotes it, perhaps cut short. After "=" it is the value of a keyword.
-_QUOTED = re.compile(r"""(=)?(?<!\w)((['"])(?:\\.|(?!\3).)*\3?)""")
+# Text as `repr` quotes it, perhaps cut short. After "=" it is the value of a keyword, and after
+# "numbers, in" a column's unit.
+_QUOTED = re.compile(r"""(=|numbers, in )?(?<!\w)((['"])(?:\\.|(?!\3).)*\3?)""")
 _METHODS = {
     "given": "came with the table",
     "valleys": "are divided where the rows thin out",

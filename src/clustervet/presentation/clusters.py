@@ -75,8 +75,8 @@ def first_look(partition: Candidate, scene: Scene, stability: Stability | None) 
     if partition.silhouette is None:
         return scene.scatter(partition)
     caption = (
-        "One thin bar per row. Near 1, it is deep inside its cluster; near 0, on a border; "
-        "below 0, nearer to another cluster."
+        f"One thin bar per row. Near 1, it is deep inside its {scene.noun}; near 0, on a border; "
+        "below 0, nearer to another."
     )
     figures = _by_cluster(partition.silhouette, stability, scene.noun)
     if partition.data.weights is not None:

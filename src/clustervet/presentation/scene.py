@@ -125,8 +125,8 @@ class Scene:
         caption = "Each dot is a row."
         if len(self.run.data.features) > 2:
             caption += (
-                " Shown are the two directions in which rows differ most: clusters that overlap"
-                " here may be apart in others."
+                f" Shown are the two directions in which rows differ most: {self.noun}s that"
+                " overlap here may be apart in others."
             )
             if self.run.data.embedding is None and partition.k <= MOST_IN_LEGEND:
                 caption += " A line (a loading) points to where its column is high."

@@ -69,7 +69,7 @@ def _dendrogram(evidence: Evidence, tree: Hierarchy, candidate: Candidate, scene
             f" Several merges tie at the dashed line, so another cut into {k} is as good as this."
         )
     elif 1 < k < tree.n:
-        caption += f" The dashed line cuts the tree into {k} clusters."
+        caption += f" The dashed line cuts the tree into {k} {scene.noun}s."
     if evidence.truth is not None:
         whose = "the rows' classes" if scene.occasion.show_rows else "the shares of the classes"
         caption += f" The outer bar shows {whose}, from {evidence.truth_name}."

@@ -186,6 +186,7 @@ def _told_apart(found: Traits, twins: list[int]) -> dict[int, tuple[str, str]]:
     if len(twins) < 2:
         return {}
     least = np.diff(np.sort(found.deviations[twins], axis=0), axis=0).min(axis=0)
+    least[np.isnan(found.values[twins]).any(axis=0)] = 0
     least = least * found.formed if (least * found.formed).any() else least
     if not least.any():
         return {}

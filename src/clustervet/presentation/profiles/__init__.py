@@ -5,7 +5,7 @@ from clustervet.presentation.profiles import comparison, outcomes, portraits
 from clustervet.presentation.profiles.shown import Shown
 from clustervet.presentation.scene import Scene
 from clustervet.render.blocks import Block, Fold, Picture, Text
-from clustervet.wording import option
+from clustervet.wording import listed, option
 
 
 def blocks(profiles: Profiles, scene: Scene) -> list[Block]:
@@ -14,9 +14,9 @@ def blocks(profiles: Profiles, scene: Scene) -> list[Block]:
         f"{shown.rest}Beside each trait, the {shown.noun}'s mean or share against that of all rows."
     )
     if not shown.profiles.traits:
-        text = f"{shown.rest}Columns named in {option('describe')} would describe the {shown.noun}s here."
+        text = f"{shown.rest}Columns named in {option('describe')} would describe them here."
     caption = (
-        "How many standard deviations each cluster's mean is above (brown) or below (purple) "
+        f"How many standard deviations each {shown.noun}'s mean is above (brown) or below (purple) "
         "that of all rows. The columns that differ most come first."
     )
     apart: list[Block] = [Text(text), portraits.cards(shown, scene)]
@@ -36,5 +36,8 @@ def blocks(profiles: Profiles, scene: Scene) -> list[Block]:
 def _on_withheld_words(profiles: Profiles, shown: Shown) -> list[Block]:
     if profiles.panel == shown.profiles.panel:
         return []
-    asking = option("describe", profiles.unasked_texts)
-    return [Text(f"Distinctive words are left out, since some may be names. {asking} shows them.")]
+    text = (
+        f"Some words of {listed(profiles.unasked_texts)} may be people's names. To show them, name "
+        f"the column in {option('describe')}."
+    )
+    return [Fold("Distinctive words", [Text(text)], "left out of this page")]

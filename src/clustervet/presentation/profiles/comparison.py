@@ -56,8 +56,10 @@ def tables(shown: Shown) -> list[Table]:
         title = f"All {counted(len(places), 'column')}, with medians"
         title = "All markers and other columns" if profiles.panel else title
     more = ""
-    if len(leading) < len(places):
-        more = f" Shown: {len(leading)} of {len(places):,} columns"
+    # Words are no columns of the table, and have a list of their own.
+    every = {name for name in places if not is_word(name)} | set(leading)
+    if len(leading) < len(every):
+        more = f" Shown: {len(leading)} of {len(every):,} columns"
         more += "." if shown.on_page else "; the report and the workbook have the rest."
     offer = shown.on_page and len(shown.places) <= _MOST_NAMED
     first = _table(shown, short, named=offer, more=more)
