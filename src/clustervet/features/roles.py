@@ -110,7 +110,9 @@ def describing(
             described.append(_column(name, kind, surveys[name], readings.get(name, PLAIN)))
             skipped[name] = "used only to describe the clusters"
         else:
-            worded = name in asked and text and kind.name not in ("constant", "date")
+            worded = (
+                name in asked and text and kind.name != "constant" and kind.objection != "dates"
+            )
             skipped[name] = BY_WORDS if worded else str(kind.objection)
     return Roles([], described, skipped, [], {})
 
