@@ -12,6 +12,7 @@ import pandas as pd
 
 from clustervet.clustering.rule_fitting import FEWEST_IN_CELL
 from clustervet.explain.profiles.members import Members
+from clustervet.explain.profiles.round_numbers import hopeful_gaps, roundest
 from clustervet.features.recipe import Column
 from clustervet.features.values import Reading, read_numbers
 from clustervet.types import Array, Floats, Ints
@@ -204,15 +205,19 @@ def _cuts(operand: str, values: Floats, *, wraps: bool) -> Cuts | None:
     if len(distinct) < 2:
         return None
     lower, upper = distinct[:-1], distinct[1:]
-    (firsts, first_steps), (lasts, last_steps) = _roundest(lower, upper), _roundest(-upper, -lower)
+    stretch = np.cumsum(counts)[:-1] * _STRETCHES // counts.sum()
+    many = len(lower) > 2 * _STRETCHES
+    if many:
+        hopeful = hopeful_gaps(lower, upper, stretch)
+        lower, upper, stretch = lower[hopeful], upper[hopeful], stretch[hopeful]
+    (firsts, first_steps), (lasts, last_steps) = roundest(lower, upper), roundest(-upper, -lower)
     steps = np.array([first_steps, last_steps])
     # In each stretch of the rows: the roundest cut, and the one in the widest gap.
-    stretch = np.cumsum(counts)[:-1] * _STRETCHES // counts.sum()
     ends_stretch = np.diff(stretch, append=_STRETCHES + 1) > 0
     best = (
         np.lexsort((merit, stretch))[ends_stretch] for merit in (steps.max(axis=0), upper - lower)
     )
-    kept = np.union1d(*best) if len(lower) > 2 * _STRETCHES else np.arange(len(lower))
+    kept = np.union1d(*best) if many else np.arange(len(lower))
     spread = np.ptp(np.quantile(distinct, [0.1, 0.9]))
     digits = np.log10(spread / steps[:, kept]).clip(0)
     bins = np.where(np.isnan(values), len(kept) + 1, np.searchsorted(lower[kept], values))
@@ -227,24 +232,3 @@ def _cuts(operand: str, values: Floats, *, wraps: bool) -> Cuts | None:
     costs += _PER_EXTRACTION * operand.endswith(_NUMBER_IN_TEXT)
     options = Options(holds.astype(np.float64), costs)
     return Cuts(operand, bins, firsts[kept], 0 - lasts[kept], digits, options, ends.T)
-
-
-def _roundest(lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
-    """Above each `lower` and up to its `upper`, the multiple of the largest 10ⁿ or 5·10ⁿ, and that.
-
-    >>> _roundest(np.array([38_120.0, 2, -0.3]), np.array([41_907.0, 3, 0.2]))[0].tolist()
-    [40000.0, 3.0, 0.0]
-    """
-    found, steps, open_ = upper.copy(), upper - lower, np.arange(len(lower))
-    top = int(np.ceil(np.log10(np.abs([lower, upper]).max())))
-    for power in range(min(top + 1, 300), max(top - 14, -300), -1):
-        for factor in (5, 1):
-            low, high, step = lower[open_], upper[open_], factor * 10.0**power
-            count = np.rint((low + high) / 2 / step + 1e-9) * factor
-            # Dividing gives the very number that its decimals are read as.
-            near = count * 10.0**power if power >= 0 else count / 10.0**-power
-            fits = (low < near) & (near <= high)
-            found[open_[fits]], steps[open_[fits]], open_ = near[fits] + 0.0, step, open_[~fits]
-        if not len(open_):
-            break
-    return found, steps
