@@ -1,5 +1,6 @@
-"""Redraw the manual's pictures: `python docs/make_pictures.py`. Needs Chromium on PATH."""
+"""Redraw the manual's pictures: `python docs/make_pictures.py [NAME...]`. Needs Chromium."""
 
+import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -67,7 +68,23 @@ def report(folder: Path) -> None:
     keep(folder / "report.png", DOCS / "report.png")
 
 
+def app(folder: Path) -> None:
+    table = DOCS.parent / "examples" / "customers.csv"
+    command = [sys.executable, "-m", "clustervet", "app", str(table), "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            with launched() as browser:
+                page = browser.new_page(viewport={"width": 1280, "height": 760})
+                page.goto(server.stdout.readline().strip())
+                page.locator("main footer").wait_for(timeout=300_000)
+                page.screenshot(path=folder / "app.png")
+        finally:
+            server.terminate()
+    keep(folder / "app.png", DOCS / "app.png")
+
+
 if __name__ == "__main__":
-    for draw in (tutorials, three_answers, report):
+    drawings = {draw.__name__: draw for draw in (tutorials, three_answers, report, app)}
+    for name in sys.argv[1:] or drawings:
         with TemporaryDirectory() as scratch:
-            draw(Path(scratch))
+            drawings[name](Path(scratch))

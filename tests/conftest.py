@@ -1,3 +1,4 @@
+import os
 import sys
 from pathlib import Path
 
@@ -58,3 +59,14 @@ def client(cluster):
 
     with Client(cluster) as connected:
         yield connected
+
+
+# Playwright keeps an event loop running in this thread, so it must not outlive the module.
+@pytest.fixture(scope="module")
+def browser():
+    from chromium import find_chromium, launched
+
+    if find_chromium() is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH.")
+    with launched() as chromium:
+        yield chromium

@@ -6,7 +6,6 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
-from chromium import find_chromium, launched
 
 
 @dataclass
@@ -51,12 +50,3 @@ def start(tmp_path_factory):
 @pytest.fixture(scope="module")
 def server(start):
     return start("--no-browser")
-
-
-# Playwright keeps an event loop running in this thread, so it must not outlive the module.
-@pytest.fixture(scope="module")
-def browser():
-    if find_chromium() is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH.")
-    with launched() as chromium:
-        yield chromium

@@ -32,6 +32,7 @@ class Tab:
 
     def settled(self):
         self.page.locator("#view:not([aria-busy=true])").wait_for()
+        self.page.locator("[data-partial]").wait_for(state="detached")
         return self
 
     def drop(self, path, target="open"):
@@ -185,7 +186,7 @@ def test_the_whole_journey(tab, tmp_path, monkeypatch):
     assigned = cv.read_table(tab.download("Download as Excel", tmp_path, menu=False))
     assert assigned["cluster"].tolist() == model.predict(new).tolist()
     tab.drop(saved(new.assign(basket=new["basket"] * 10), tmp_path / "cents.csv"), "assign")
-    assert tab.text("#assigned h2").startswith("The table has drifted")
+    assert tab.text("#assigned h2").startswith("The new rows have drifted")
     assert "basket" in tab.text("#assigned .bullets")
     expect(tab.click("Close").page.locator("#assigned")).to_have_count(0)
 
@@ -220,7 +221,7 @@ def test_an_automatic_log_can_be_undone(tab, tmp_path):
 
 def test_a_remedy_takes_one_click_and_can_be_undone(tab):
     before = tab.drop(HEART).headline
-    assert tab.click("Set “known classes” for disease").role("disease") == "known classes"
+    assert tab.click("Set the role “known classes” for disease").role("disease") == "known classes"
     assert tab.command == "clustervet analyze heart.csv --truth disease"
     tab.click("← Undo")
     expect(tab.page.locator("#command")).to_have_text("clustervet analyze heart.csv")
@@ -342,3 +343,54 @@ def test_every_screen_fits_and_axe_finds_no_fault(tab, tmp_path, scheme, width):
     tab.drop(saved(pd.DataFrame({"a;b": ["1,234;5,678"] * 9}), tmp_path / "t.csv", sep="|"))
     tab.click("Download")
     check()
+
+
+def test_the_verdict_comes_first_and_the_rest_follows_even_after_a_refusal(tab):
+    page, held = tab.drop(HEART).page, []
+    page.route(re.compile("/report[?]"), lambda route: held.append(route), times=1)
+    with page.expect_request(re.compile("/report[?]")):
+        page.get_by_role("button", name="3", exact=True).click()
+    assert tab.headline.startswith("Here are 3 ")
+    assert page.locator("[data-picture]").count() == 0
+    assert "thal" in tab.choose("Role of thal", "weights").text("#problem p")
+    assert page.locator("[data-picture=clusters]").count() == 1
+
+
+def test_the_readers_place_is_kept_and_no_old_section_stays(tab):
+    page = tab.drop(HEART).page
+    page.get_by_text("Are there groups, and how many?").click()
+    page.evaluate("scrollTo(0, 900)")
+    tab.choose("Scale", "from 0 to 1")
+    assert page.evaluate("scrollY") == 900
+    assert page.locator("[inert]").count() == 0
+    expect(page.locator("[data-picture=gap] svg").first).to_be_visible()
+
+
+def test_undo_during_an_analysis_undoes_only_that_change(tab):
+    page = tab.drop(HEART).click("3").page
+    page.route(re.compile("/view[?]"), lambda route: None, times=1)
+    page.get_by_label("Method").select_option(label="k-means")
+    assert tab.click("← Undo").command.endswith("heart.csv -k 3")
+    assert page.evaluate("history.state.app.settings") == {"k": 3}
+
+
+def test_one_download_does_not_cancel_another_and_notes_are_shown(tab, tmp_path):
+    page = tab.drop(saved(blobs().assign(note="=1+1"), tmp_path / "t.csv")).page
+    held = []
+    page.route(re.compile("/download/model"), lambda route: held.append(route))
+    tab.click("Download").page.locator("[data-download=model]").click()
+    page.get_by_role("button", name="Download", exact=True).click()
+    tab.download("Rows as CSV", tmp_path, menu=False)
+    expect(page.locator("#problem")).to_contain_text("Put ' before 150 cells")
+    with page.expect_download() as started:
+        held[0].continue_()
+    assert started.value.suggested_filename == "t.cvm"
+
+
+def test_a_second_file_says_how_it_was_read_and_can_be_read_otherwise(tab, tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "new.xlsx") as book:
+        for rows in 40, 30:
+            blobs(rows).to_excel(book, sheet_name=f"of {rows}", index=False)
+    tab.drop(saved(blobs(), tmp_path / "t.csv")).pick(path, "Assign new rows…")
+    assert "Read sheet 'of 40'" in tab.text("#assigned")
+    assert "Assigned 30 rows" in tab.choose("Sheet", "of 30").text("#assigned")

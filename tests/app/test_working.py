@@ -50,3 +50,11 @@ def test_the_least_recently_used_goes_first():
     assert [recent.get(key) for key in "abcd"] == ["a", None, None, "d"]
     recent.put("e", "e", 99)
     assert [recent.get(key) for key in "ade"] == [None, None, "e"]
+
+
+def test_a_panic_in_a_native_library_ends_the_work():
+    def task():
+        raise type("PanicException", (BaseException,), {})
+
+    with pytest.raises(InputError, match="failed unexpectedly"):
+        asyncio.run(asyncio.wait_for(Work(task).awaited(Listener()), 30))

@@ -4,11 +4,18 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from clustervet.app.controls import READING, ROLES
+from clustervet.app.controls import MARKS, READING, ROLES
 from clustervet.app.explorer import Explorer
 from clustervet.app.state import State, Table, named_in
 from clustervet.errors import InputError
 from clustervet.wording import option
+
+# Choices that cannot stand together. The later one wins.
+_CLASHES = [
+    ("method", "hdbscan", "k", None),
+    ("metric", "gower", "scale", "auto"),
+    ("metric", "precomputed", "scale", "auto"),
+]
 
 
 def changed(state: State, change: Mapping[str, Any], explorer: Explorer) -> State:
@@ -21,16 +28,27 @@ def changed(state: State, change: Mapping[str, Any], explorer: Explorer) -> Stat
     if "role" in change:
         return _with_role(state, str(change["column"]), change["role"], explorer)
     if "mark" in change:
-        data = None if change["on"] else explorer.result(state).data
+        data = None if change["on"] or not state.analysed else explorer.result(state).data
         return state.with_mark(str(change["column"]), change["mark"], bool(change["on"]), data)
     typed = {name: _read(name, value) for name, value in change.get("typed", {}).items()}
     settings = {**change.get("settings", {}), **typed}
     if reading := {name: settings.pop(name) for name in READING if name in settings}:
         table = Table.of({"file": state.table.file, "reading": state.table.reading | reading})
         return State(table)
-    for role in ROLES.keys() & settings.keys():
-        for column in named_in(settings, role):
-            state = state.with_role(column, role)
+    # A remedy's columns join those that have the role, or the mark, already.
+    for key in [key for key in settings if key in ROLES | MARKS]:
+        for column in named_in(settings, key):
+            state = (
+                state.with_role(column, key)
+                if key in ROLES
+                else state.with_mark(column, key, True, None)
+            )
+        del settings[key]
+    for key, value, other, default in _CLASHES:
+        if settings.get(key) == value:
+            settings[other] = default
+        elif settings.get(other) not in (None, "", default) and state.settings.get(key) == value:
+            settings[key] = "auto"
     return state.with_settings(settings)
 
 

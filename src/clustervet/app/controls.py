@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from clustervet.wording import listed
+from clustervet.wording import as_flag, listed
 
 
 class Control(NamedTuple):
@@ -76,7 +76,7 @@ ROLES = {
     "ignore": "ignore",
 }
 MARKS = {"log": "log", "categorical": "as category"}
-_OTHERS = {"k": Control("Clusters", _AUTO), "names": Control("Names")}
+_OTHERS = {"k": Control("Clusters"), "names": Control("Name the clusters")}
 KEYWORDS = (*ROLES, *MARKS, *_OTHERS, *MAIN, *FURTHER)
 
 
@@ -92,14 +92,16 @@ def as_control(keyword: str, value: object = None) -> str:
     """A setting, as the page shows it.
 
     >>> as_control("scale", "none"), as_control("ignore", ["a", "b"]), as_control("sheet")
-    ('“Scale: as given”', '“ignore” for a and b', '“Sheet”')
+    ('“Scale: as given”', 'the role “ignore” for a and b', '“Sheet”')
+    >>> as_control("k", range(3, 8))
+    "the command's -k 3-7"
     """
-    controls = READING | MAIN | FURTHER | _OTHERS
-    label, choices, _ = controls.get(keyword, Control((ROLES | MARKS).get(keyword, keyword)))
-    if value is None:
-        return f"“{label}”"
+    if isinstance(value, range):
+        return f"the command's {as_flag(keyword, f'{value[0]}-{value[-1]}')}"
     if isinstance(value, list):
         value = listed(map(str, value))
-    if keyword in ROLES | MARKS:
-        return f"“{label}” for {value}"
-    return f"“{label}: {choices.get(value, value)}”"
+    for kind, group in ("role", ROLES), ("box", MARKS):
+        if keyword in group:
+            return f"the {kind} “{group[keyword]}”" + ("" if value is None else f" for {value}")
+    label, choices, _ = (READING | MAIN | FURTHER | _OTHERS).get(keyword, Control(keyword))
+    return f"“{label}”" if value is None else f"“{label}: {(choices or _AUTO).get(value, value)}”"

@@ -11,18 +11,24 @@ from clustervet.app.explorer import Explorer
 from clustervet.app.state import State
 from clustervet.errors import InputError
 from clustervet.files.write import write_table
+from clustervet.wording import option
 
 
 class Download(NamedTuple):
     title: str
     about: str
     ending: str
-    write: Callable[[Explorer, State, Path], object]
+    # Gives any notes.
+    write: Callable[[Explorer, State, Path], list[str] | None]
 
 
-def _rows(explorer: Explorer, state: State, path: Path) -> None:
-    source = explorer.files[state.table.file].name
-    explorer.result(state).write_rows(path, explorer.loaded(state.table), source)
+def _rows(explorer: Explorer, state: State, path: Path) -> list[str]:
+    result, source = explorer.result(state), explorer.files[state.table.file].name
+    notes = result.write_rows(path, explorer.loaded(state.table), source)
+    if "silhouette" in result.estimated:
+        exact = option("exact", True)
+        notes.append(f"Each row's silhouette is an estimate. {exact} measures it in full.")
+    return notes
 
 
 def _report(show_rows: bool) -> Callable[[Explorer, State, Path], None]:
@@ -36,8 +42,10 @@ def _report(show_rows: bool) -> Callable[[Explorer, State, Path], None]:
     return write
 
 
-def _model(explorer: Explorer, state: State, path: Path) -> None:
-    explorer.result(state).model.save(path)
+def _model(explorer: Explorer, state: State, path: Path) -> list[str]:
+    model = explorer.result(state).model
+    model.save(path)
+    return list(model.notes)
 
 
 def _example(explorer: Explorer, state: State, path: Path) -> None:
@@ -47,10 +55,11 @@ def _example(explorer: Explorer, state: State, path: Path) -> None:
     path.write_bytes(file.content)
 
 
-def _assigned(explorer: Explorer, state: State, path: Path) -> None:
+def _assigned(explorer: Explorer, state: State, path: Path) -> list[str]:
     if state.new is None:
         raise InputError("There are no new rows. Assign a second file first.")
-    write_table(path, explorer.loaded(state.new), explorer.assigned(state, state.new).to_frame())
+    added = explorer.assigned(state, state.new).to_frame()
+    return write_table(path, explorer.loaded(state.new), added)
 
 
 OF_RESULT = {
@@ -70,11 +79,12 @@ OF_NEW_ROWS = {
 KINDS = OF_RESULT | OF_NEW_ROWS
 
 
-def written(kind: str, explorer: Explorer, state: State) -> tuple[str, bytes]:
-    """A name for the file, and its content. Its folder is private, and lasts only for this call."""
+def written(kind: str, explorer: Explorer, state: State) -> tuple[str, bytes, list[str]]:
+    """A name for the file, its content and any notes. Its private folder lasts for this call."""
     download = KINDS[kind]
     table = state.new if state.new and kind in OF_NEW_ROWS else state.table
     with TemporaryDirectory(prefix="clustervet-") as folder:
         path = Path(folder, f"result{download.ending}")
-        download.write(explorer, state, path)
-        return PurePath(explorer.files[table.file].name).stem + download.ending, path.read_bytes()
+        notes = download.write(explorer, state, path) or []
+        stem = PurePath(explorer.files[table.file].name).stem
+        return stem + download.ending, path.read_bytes(), notes

@@ -13,11 +13,12 @@ import pandas as pd
 from starlette.requests import Request
 
 from clustervet.app.recent import Recent
+from clustervet.app.trial import check_safe_to_read
 from clustervet.errors import InputError
 from clustervet.files.limits import MAX_UNPACKED
 from clustervet.files.loaded import Loaded
 from clustervet.files.read import ReadOptions, load, sheet_names
-from clustervet.files.source import FileLike
+from clustervet.files.source import FileLike, open_source
 
 _MOST_FILES = 200
 
@@ -42,7 +43,10 @@ class File:
         return sheet_names(self.opened())
 
     def load(self, reading: Mapping[str, Any]) -> Loaded:
-        return load(self.opened(), ReadOptions(**reading))
+        how = ReadOptions(**reading)
+        if not (isinstance(self.content, Path) and self.content.is_dir()):
+            check_safe_to_read(open_source(self.opened()), how)
+        return load(self.opened(), how)
 
 
 class Files:

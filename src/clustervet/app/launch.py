@@ -26,7 +26,7 @@ def serve(file: str | None, port: int, browser: bool) -> None:
     if file is not None:
         # A folder of Parquet files is read in place. Anything else is tried now, for a quick error.
         content = Path(file) if Path(file).is_dir() else open_source(file).stored
-        first = explorer.files.add(File(Path(file).name, content))
+        first = explorer.files.add(File(Path(file).name or Path(file).resolve().name, content))
     try:
         listener = socket.create_server((HOST, port))
     except OSError as error:

@@ -74,17 +74,17 @@ def application(explorer: Explorer, token: str, first: str | None) -> Starlette:
         async def endpoint(request: Request) -> Response:
             state, _ = await _sent(request)
             work = Work(lambda: downloads.written(kind, explorer, state))
-            name, content = await work.awaited(request)
+            name, content, notes = await work.awaited(request)
             saved_as = f"attachment; filename*=UTF-8''{quote(name, safe='', errors='replace')}"
-            return Response(
-                content, 200, {"Content-Disposition": saved_as}, "application/octet-stream"
-            )
+            headers = {"Content-Disposition": saved_as, "Notes": json.dumps(notes)}
+            return Response(content, 200, headers, "application/octet-stream")
 
         return endpoint
 
     posts = {
         "files": upload,
         "view": view,
+        "report": finder(lambda explorer, state, _: views.report(explorer, state)),
         "columns": finder(views.columns),
         "rows": finder(views.rows),
     }

@@ -23,6 +23,7 @@ from clustervet.finding import Finding
 from clustervet.presentation.assigned import describe_drift
 from clustervet.presentation.lookup import found_rows
 from clustervet.presentation.occasion import Occasion
+from clustervet.presentation.opening import opening
 from clustervet.render import page
 from clustervet.wording import listed, short_name
 
@@ -46,8 +47,12 @@ def shell(token: str, first: str | None) -> str:
 def answer(
     explorer: Explorer, state: State, changes: Iterable[Mapping[str, Any]]
 ) -> dict[str, object]:
-    """The state after these changes, with its `html` or else its `problem`."""
+    """The state after these changes, with its `html`, its `problem` or both.
+
+    Of the report, the `html` holds only the verdict, which is wanted soonest.
+    """
     reading: str | None = None
+    choosing, problem = not state.analysed, ""
     try:
         for change in changes:
             state = changed(state, change, explorer)
@@ -61,37 +66,52 @@ def answer(
     except InputError as error:
         # How a file was read may be the cause, unless the user has only changed a setting.
         reading = reading or (None if changes else "table")
-        return {"state": asdict(state), "problem": _problem(explorer, state, error, reading)}
+        problem = _problem(explorer, state, error, reading)
+        if reading or not choosing or state.table.file not in explorer.files:
+            return {"state": asdict(state), "problem": problem}
+        # With no result to go back to, it may take several changes to reach one.
+        state, result, drift = replace(state, analysed=False), None, None
+        name = explorer.files[state.table.file].name
     html = _filled(
         "view.html",
         state=state,
-        name=name,
         is_example=explorer.files[state.table.file].is_example,
-        notes=explorer.loaded(state.table).table.attrs["notes"],
-        reading=_reading(explorer, state.table),
+        table=_as_read(explorer, state.table),
+        new=state.new and _as_read(explorer, state.new),
         columns=Markup(columns(explorer, state, "")),
         drift=drift,
-        new_name=state.new and explorer.files[state.new.file].name,
         shown=result and _shown(result, state, name),
     )
-    return {"state": asdict(state), "name": name, "html": html}
+    return {"state": asdict(state), "name": name, "html": html, "problem": problem}
+
+
+def report(explorer: Explorer, state: State) -> str:
+    name = explorer.files[state.table.file].name
+    command = repeating.command(name, state.table.reading, state.settings)
+    occasion = Occasion(report=True, switch=False, command=command, source=name)
+    return page.body_html(explorer.result(state).describe(occasion))
+
+
+def _as_read(explorer: Explorer, table: Table) -> dict[str, object]:
+    return {
+        "name": explorer.files[table.file].name,
+        "notes": explorer.loaded(table).table.attrs["notes"],
+        "controls": _reading(explorer, table),
+        "reading": table.reading,
+    }
 
 
 def _shown(result: Analysis, state: State, name: str) -> dict[str, object]:
     call = name, state.table.reading, state.settings
-    command = repeating.command(*call)
-    described = result.describe(Occasion(report=True, switch=False, command=command, source=name))
-    # Nobody is about to send this page on.
-    described = replace(described, opening=replace(described.opening, disclosure=""))
     levels = [] if result.choice is None else [k for k in result.choice.levels if k > 1]
     usual = [k for k in _USUAL_KS if k < result.data.rows_used]
     return {
-        "report": Markup(page.body_html(described)),
+        "opening": opening(result, result.verdict, result.findings, Occasion(source=name)),
         "remedies": list(map(_remedy, result.findings)),
         "levels": levels,
         "ks": sorted({*usual, *levels, state.settings.get("k", 2)}),
         "names": _names(result),
-        "command": command,
+        "command": repeating.command(*call),
         "python": repeating.python_call(*call),
     }
 
@@ -103,7 +123,7 @@ def _remedy(finding: Finding) -> dict[str, object] | None:
     if not settings:
         return None
     spelled = (controls.as_control(key, "auto" if v is None else v) for key, v in settings.items())
-    return {"words": f"Set {short_name(listed(spelled), 70)}", "settings": settings}
+    return {"words": f"Set {short_name(listed(spelled), 90)}", "settings": settings}
 
 
 def _names(result: Analysis) -> dict[str, str]:

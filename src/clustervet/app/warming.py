@@ -10,4 +10,5 @@ def warm_up() -> None:
     explorer = Explorer()
     table = Table(explorer.files.add(example_file("wine")))
     for settings in {"truth": "cultivar"}, {"columns": ["alcohol", "hue"], "k": 4}:
-        views.answer(explorer, State(table, settings), [])
+        views.answer(explorer, state := State(table, settings), [])
+        views.report(explorer, state)

@@ -40,7 +40,8 @@ class Work(Generic[Outcome]):
             self._outcome.set_exception(InputError("Out of memory. Use fewer rows or columns."))
         except InputError as error:
             self._outcome.set_exception(error)
-        except Exception:
+        # A reader written in Rust panics with an error that is no Exception.
+        except BaseException:
             logging.getLogger("clustervet").exception("An unexpected error")
             message = "That failed unexpectedly. The terminal that runs the app has the details."
             self._outcome.set_exception(InputError(message))

@@ -8,6 +8,8 @@ let shown = null; // The state on the screen.
 let refused = null; // The state that the message is about.
 let running = new AbortController();
 let waiting = []; // The changes that the running analysis is for.
+let describing = new AbortController(); // The report below the verdict.
+let writing = new AbortController(); // Downloads, which only Stop ends.
 const searching = {};
 
 class Problem extends Error {}
@@ -32,6 +34,7 @@ function progress({ doing, share }) {
 // One thing at a time: starting the next stops the last.
 async function busy(doing, task, changes = []) {
   running.abort();
+  describing.abort();
   waiting = changes;
   const { signal } = (running = new AbortController());
   progress({ doing });
@@ -47,8 +50,32 @@ async function busy(doing, task, changes = []) {
       $("#progress").hidden = true;
       $("#view").ariaBusy = "false";
       resetControls();
+      describe();
     }
   }
+}
+
+// The rest of the report follows the verdict. It is asked for again if other work came between.
+async function describe() {
+  const main = $("main[data-partial]");
+  if (!main) return;
+  const { signal } = (describing = new AbortController());
+  let parts = [];
+  try {
+    // The verdict is painted first.
+    await new Promise((resolve) => setTimeout(resolve, 30));
+    const html = await (await post("report", { state: shown }, signal)).text();
+    parts = parsed(html).querySelectorAll("main > :not(.verdict)");
+  } catch (error) {
+    if (signal.aborted) return;
+    complain(error);
+  }
+  const top = scrollY;
+  for (const stale of main.querySelectorAll(":scope > section")) stale.remove();
+  main.append(...parts);
+  main.removeAttribute("data-partial");
+  clustervet.setUp(history.state?.report);
+  scrollTo(0, top);
 }
 
 // A control that was refused, or stopped, goes back to the value of the result shown.
@@ -56,10 +83,14 @@ function resetControls() {
   for (const form of all("#view form:not(#names)")) form.reset();
 }
 
+function tell(textContent, className = "") {
+  $("#problem").replaceChildren(parsed('<p></p><button data-dismiss>Dismiss</button>'));
+  Object.assign($("#problem p"), { textContent, className });
+}
+
 function complain(error) {
   const stopped = "The app does not answer. Start it again with: clustervet app";
-  $("#problem").replaceChildren(parsed('<p></p><button data-dismiss>Dismiss</button>'));
-  $("#problem p").textContent = error instanceof Problem ? error.message : stopped;
+  tell(error instanceof Problem ? error.message : stopped);
 }
 
 async function answerOf(response) {
@@ -83,21 +114,24 @@ async function visit(state, signal, { changes = [], remember = true } = {}) {
   const answer = await answerOf(await post("view", { state, changes }, signal));
   if (answer.error) throw new Problem(answer.error);
   $("#problem").replaceChildren(parsed(answer.problem ?? ""));
-  if (answer.problem) {
+  if (!answer.html) {
     refused = answer.state;
     return $("#problem :is(select, input)")?.focus();
   }
   const sameTable = shown?.table.file === answer.state.table.file;
-  const report = sameTable || !remember ? history.state?.report : undefined;
+  const report = sameTable ? history.state?.report : undefined;
   if (remember && JSON.stringify(answer.state) !== JSON.stringify(shown)) {
     history.pushState({ app: answer.state, report, canUndo: true }, "");
   }
   const putBack = sameTable && place();
   const assigning = answer.state.new && answer.state.new.file !== shown?.new?.file;
   shown = answer.state;
+  // The old sections, faded, keep the reader's place until the new ones come.
+  const stale = sameTable && scrollY ? all("main.clustervet > section") : [];
+  clustervet.dots.hide();
   $("#view").replaceChildren(parsed(answer.html));
   if (shown.analysed) {
-    clustervet.setUp(report);
+    for (const section of stale) $("#result main").append(Object.assign(section, { inert: true }));
     offerRemedies();
   }
   named(answer.name);
@@ -110,7 +144,7 @@ async function visit(state, signal, { changes = [], remember = true } = {}) {
 // Notes where the user is. The function returned goes back there in a new view of the same table.
 function place() {
   const [focused, top, sideTop] = [document.activeElement.id, scrollY, $("#side").scrollTop];
-  const folds = all("#side details").map(({ id, open }) => ({ id, open }));
+  const folds = all("#side details, #new-reading").map(({ id, open }) => ({ id, open }));
   const searches = all("[data-finds]").filter(({ value }) => value);
   return async () => {
     for (const { id, open } of folds) $(`#${id}`)?.toggleAttribute("open", open);
@@ -156,7 +190,9 @@ function restore() {
     return busy("Analysing", (signal) => visit(history.state.app, signal, { remember: false }));
   }
   running.abort();
+  describing.abort();
   shown = null;
+  $("#problem").replaceChildren();
   $("#view").replaceChildren(welcome);
   named("");
 }
@@ -174,12 +210,14 @@ function upload(file, purpose) {
 
 function download(kind) {
   $("#downloads").hidePopover();
-  return busy("Writing", async (signal) => {
-    const response = await post(`download/${kind}`, { state: shown }, signal);
+  return busy("Writing", async () => {
+    const response = await post(`download/${kind}`, { state: shown }, writing.signal);
     const name = response.headers.get("content-disposition").split("''")[1];
     const href = URL.createObjectURL(await response.blob());
     Object.assign(document.createElement("a"), { href, download: decodeURIComponent(name) }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    const notes = JSON.parse(response.headers.get("notes"));
+    if (notes.length) tell([`Saved ${decodeURIComponent(name)}.`, ...notes].join(" "), "notes");
   });
 }
 
@@ -218,8 +256,13 @@ document.addEventListener("click", ({ target }) => {
     onClick[action]?.(argument, button);
   }
 });
-$("#undo").onclick = () => history.back();
-$("#stop").onclick = () => running.abort();
+// A change that is still being analysed is the one to undo.
+$("#undo").onclick = () => (waiting.length ? running.abort() : history.back());
+$("#stop").onclick = () => {
+  running.abort();
+  writing.abort();
+  writing = new AbortController();
+};
 
 document.addEventListener("change", ({ target: field }) => {
   const column = field.closest("[data-column]")?.dataset.column;
@@ -232,7 +275,7 @@ document.addEventListener("change", ({ target: field }) => {
 
 // Some systems would change a closed list at each arrow key, and so analyse every choice on the way.
 document.addEventListener("keydown", (event) => {
-  const list = event.target.closest("#side select, #problem select");
+  const list = event.target.closest(":is(#side, #problem, #assigned) select");
   if (!list?.showPicker || !["ArrowUp", "ArrowDown"].includes(event.key)) return;
   event.preventDefault();
   list.showPicker();
