@@ -28,6 +28,7 @@ STEPS = {
     "squashed columns": ("SQUASHED", 0.0),
     "broad unions": ("BROAD_UNION", np.inf),
     "catch-alls": ("without_catch_alls", lambda X, _, pieces: dict(enumerate(pieces))),
+    "sheets": ("is_curved_sheet", lambda _: False),
     "bells": ("by_bells", lambda *_: Rivals()),
     "vote": ("by_vote", lambda *_: Rivals()),
     "crowding": ("_crowding", lambda *_: 1.0),

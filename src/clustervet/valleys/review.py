@@ -12,6 +12,7 @@ from clustervet.valleys.judging import among_groups, line_valley, with_prior
 from clustervet.valleys.merging import merge, rows_by_label
 from clustervet.valleys.priors import GroupPrior
 from clustervet.valleys.search import Piece, labels_of
+from clustervet.valleys.sheets import sheets
 from clustervet.valleys.thresholds import ACCEPTED, BELIEVED, BROAD_UNION, HINT
 from clustervet.valleys.valley import Valley
 from clustervet.valleys.views import smallest_group
@@ -36,8 +37,28 @@ def review(X: Floats, measured: Floats, pieces: list[Piece], rng: np.random.Gene
         cells = reviewed.groups
     if len(cells) == 1:
         return reviewed
+    reviewed = _with_sheets_whole(X, reviewed)
     kept = without_catch_alls(X, measured, reviewed.groups)
     return Reviewed(list(kept.values()), reviewed.evidence[np.ix_(list(kept), list(kept))])
+
+
+def _with_sheets_whole(X: Floats, reviewed: Reviewed) -> Reviewed:
+    pieces = reviewed.groups
+    islands = np.array([piece.island for piece in pieces])
+    families = list(rows_by_label(sheets(X, labels_of(pieces), islands)).values())
+    if len(families) == len(pieces):
+        return reviewed
+    groups = [
+        Piece.whole(np.concatenate([pieces[code].rows for code in codes]), islands[codes[0]])
+        if len(codes) > 1
+        else pieces[codes[0]]
+        for codes in families
+    ]
+    evidence = np.array(
+        [[reviewed.evidence[np.ix_(a, b)].min() for a in families] for b in families]
+    )
+    np.fill_diagonal(evidence, np.inf)
+    return Reviewed(groups, evidence)
 
 
 def _doubted(

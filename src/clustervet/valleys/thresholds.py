@@ -163,6 +163,17 @@ LONG, EVEN_FLATNESS = 2.0, 0.845
 # that cross a middle.
 AT_THE_ENDS, RUNNING_ON = 1.1, 0.4
 
+# Curved sheets
+
+# A border is no obstacle if it is crossed by this share of the links that cross its sides' middles.
+# Between bells 3.5 deviations apart, about 0.4 do.
+FREE_CROSSING = 0.5
+# On a curved sheet, a path between two rows takes this many steps, long paths go this many times
+# farther round than short ones, and the rows within reach grow as in at most so many dimensions.
+SHEET_STEPS, SHEET_DETOUR, SHEET_DIMENSIONS = 4.8, 1.33, 2.6
+# Among fewer rows, no path is that long.
+FEWEST_ON_SHEET = 80
+
 # Moats of any shape
 
 # A moat is tried with each of these numbers of rows allowed around its easiest crossing. Each row
