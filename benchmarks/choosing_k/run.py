@@ -70,7 +70,7 @@ def through_search(X, seed, _):
     sample = sample_of(X, rng)
     bulk = sample[~outlying_rows(sample, np.zeros(len(sample), np.int64))[1]]
     groups, placed = with_far_groups(search_groups(bulk, rng), X, rng)
-    return len(groups.pieces), placed.rule.assign(X)
+    return len(groups.pieces), placed.labels
 
 
 def main():

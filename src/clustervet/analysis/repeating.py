@@ -27,6 +27,8 @@ _USUAL_EFFORT = 2_000, 20
 _FEWEST_OF_EACH = 60
 # Among more groups, some valley is always thin.
 _FEW_GROUPS = 8
+# So many groups make each refit slow, and this many rows of each show whether it comes back.
+_ROWS_PER_GROUP = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +78,8 @@ def stability_of(
         methods.append(Repeated(route, "euclidean", 1))
     for method in methods:
         most, resamples = _EFFORT.get(method.name, _USUAL_EFFORT)
+        if route is not None and k > _FEW_GROUPS and not geometry.exact:
+            most, resamples = min(most, _ROWS_PER_GROUP * k), min(resamples, _USUAL_EFFORT[1])
         rng = np.random.default_rng(geometry.seed)
         rows = sample_of_each(labels, len(labels) if geometry.exact else most, rng, _FEWEST_OF_EACH)
         data: Any = rows

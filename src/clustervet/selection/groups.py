@@ -38,9 +38,10 @@ class Groups(NamedTuple):
 
 
 class Placed(NamedTuple):
-    """The `rule` that gives a row its group, and the rows `far` from them all, or `outlying`."""
+    """The `rule` that gives rows their `labels`, and those `far` from all groups, or `outlying`."""
 
     rule: AnyRule
+    labels: Ints
     outlying: Array
     far: Array
 
@@ -63,9 +64,11 @@ def search_groups(sample: Floats, rng: np.random.Generator) -> Groups:
 
 def with_far_groups(groups: Groups, X: Floats, rng: np.random.Generator) -> tuple[Groups, Placed]:
     """Place every row of `X`, and add the small groups that a sample could not show."""
-    if len(groups.pieces) > MANY_GROUPS and len(X) > rows_to_examine(X):
-        groups = _with_lumps_searched(groups, X, rng)
     placed = _place(groups, X)
+    many = len(groups.pieces) > MANY_GROUPS and len(X) > rows_to_examine(X)
+    if many and (rows := _with_lumps_filled(groups, X, placed.labels, rng)) is not None:
+        groups = search_groups(rows, rng)
+        placed = _place(groups, X)
     for _ in range(_MOST_ROUNDS):
         fewest = fewest_far(len(X), len(groups.pieces))
         if placed.outlying.sum() < fewest:
@@ -83,22 +86,21 @@ def with_far_groups(groups: Groups, X: Floats, rng: np.random.Generator) -> tupl
 
 def _place(groups: Groups, X: Floats) -> Placed:
     rule = fit_rule(groups.rows, labels_of(groups.pieces))
-    return Placed(rule, *outlying_rows(X, rule.assign(X)))
+    labels = rule.assign(X)
+    return Placed(rule, labels, *outlying_rows(X, labels))
 
 
-def _with_lumps_searched(groups: Groups, X: Floats, rng: np.random.Generator) -> Groups:
+def _with_lumps_filled(
+    groups: Groups, X: Floats, assigned: Ints, rng: np.random.Generator
+) -> Floats | None:
     """Groups with a few rows each in the sample get lumped. So wide pieces get all their rows."""
-    labels = labels_of(groups.pieces)
-    assigned = fit_rule(groups.rows, labels).assign(X)
-    wide = _are_wide(groups.rows, labels, labels.max() + 1) | _are_wide(
-        X, assigned, labels.max() + 1
-    )
+    labels, k = labels_of(groups.pieces), len(groups.pieces)
+    wide = _are_wide(groups.rows, labels, k) | _are_wide(X, assigned, k)
     if not wide.any():
-        return groups
+        return None
     # The smallest pieces would be lumped in their turn.
     full = wide | (np.bincount(labels) < 2 * smallest_group(len(labels), len(wide)))
-    rows = np.vstack([groups.rows[~full[labels]], sample_of(X[full[assigned]], rng)])
-    return search_groups(rows, rng)
+    return np.vstack([groups.rows[~full[labels]], sample_of(X[full[assigned]], rng)])
 
 
 def _are_wide(X: Floats, labels: Ints, k: int) -> Array:

@@ -9,6 +9,8 @@ from clustervet.valleys.thresholds import CLOSE, EVEN_PRECISION, FEWEST_TO_BE_SU
 _NEIGHBORS, _PROBES = 16, 100
 # In more columns, rows that do not fill them all have close neighbours, however they are spaced.
 _COLUMNS = (2, 3)
+# Among so few, a search takes longer to set up than measuring every pair does.
+_FEW_ROWS = 200
 
 
 def precision(first: Floats, second: Floats) -> float:
@@ -17,7 +19,11 @@ def precision(first: Floats, second: Floats) -> float:
         return 1.0
     rows = np.concatenate([first, second])
     probes = rows[:: 1 + len(rows) // _PROBES]
-    near = nearest_neighbors(rows, _NEIGHBORS + 1, queries=probes)[0]
+    if len(rows) <= _FEW_ROWS:
+        squares = sum(np.subtract.outer(*pair) ** 2 for pair in zip(probes.T, rows.T, strict=True))
+        near = np.sqrt(np.sort(squares, axis=1)[:, : _NEIGHBORS + 1])
+    else:
+        near = nearest_neighbors(rows, _NEIGHBORS + 1, queries=probes)[0]
     # The ball out to the nearest row, in volumes per row. At random it is exponential.
     room = _NEIGHBORS * (near[:, 1] / np.maximum(near[:, -1], 1e-300)) ** rows.shape[1]
     return float(np.interp(np.mean(room < CLOSE), SHARE_CLOSE, (EVEN_PRECISION, 1)))
