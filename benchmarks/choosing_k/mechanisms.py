@@ -26,7 +26,6 @@ STEPS = {
     "single columns": ("columns_with_valleys", lambda _: []),
     "pair's axes": ("_ROWS_PER_LINE_COLUMN", 1e-9),
     "squashed columns": ("SQUASHED", 0.0),
-    "broad unions": ("BROAD_UNION", np.inf),
     "catch-alls": ("without_catch_alls", lambda X, _, pieces: dict(enumerate(pieces))),
     "sheets": ("is_curved_sheet", lambda _: False),
     "bells": ("by_bells", lambda *_: Rivals()),

@@ -136,9 +136,3 @@ def test_arcs_that_together_match_another_ring_lose():
     rng = np.random.default_rng(0)
     X = ring(rng, 400)
     assert "one curve" in dict(judged(*(X[s] for s in sides(X)), ring(rng, 400) + 5).adjustments)
-
-
-def test_among_very_many_groups_a_valley_needs_more():
-    groups = bells(*(8 * np.argwhere(np.ones((8, 8)))), n=30)
-    assert "many groups" not in dict(judged(*groups[:20]).adjustments)
-    assert dict(judged(*groups).adjustments)["many groups"] < 0

@@ -21,7 +21,12 @@ from clustervet.selection.sample import sample_of_each
 from clustervet.types import Array, Floats, Ints
 
 # The most rows, and the resamples. k-means refits in a fraction of the others' time.
-_EFFORT = {"kmeans": (10_000, 50), "valleys": (1_500, 10), "vote": (2_000, 10)}
+_EFFORT = {
+    "kmeans": (10_000, 50),
+    "valleys": (1_500, 10),
+    "vote": (2_000, 10),
+    "bells": (2_000, 10),
+}
 _USUAL_EFFORT = 2_000, 20
 # A resample must keep rows enough of the smallest cluster for the method to find it.
 _FEWEST_OF_EACH = 60

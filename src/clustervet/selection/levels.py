@@ -12,6 +12,8 @@ from clustervet.valleys.thresholds import SAME_LEVEL
 MOST_LEVELS = 5
 # Nesting may change a partition no more than this, in adjusted Rand, or its evidence is another's.
 _LEAST_KEPT = 0.6
+# A family with more than this share of the rows only says that a few others lie far away.
+_MOSTLY_ONE = 0.95
 
 
 class Ladder:
@@ -41,6 +43,8 @@ class Ladder:
         else:
             unions = _unions(self.examined[finer], finer, wanted, parents)
             examined = unions[self.examined[finer]]
+        if np.bincount(examined).max() > _MOSTLY_ONE * len(examined) and finer is not None:
+            return None
         if likeness(examined, wanted) < _LEAST_KEPT or not self._differs(examined):
             return None
         if finer is None:

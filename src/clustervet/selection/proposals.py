@@ -128,7 +128,8 @@ def split_flattest(X: Floats, labels: Ints) -> Ints:
         along = centered @ principal_axes(centered)[1][:, 0]
         flatness = np.abs(along).mean() / max(along.std(), 1e-300)
         excess = (flatness - _BELL_FLATNESS) * np.sqrt(len(rows)) - _FLAT_BY_LUCK
-        if (claim := (max(excess, 0), along @ along)) > best and 0 < (along > 0).sum() < len(rows):
+        claim = max(excess, 0), float(along @ along)
+        if claim > best and 0 < (along > 0).sum() < len(rows):
             best, beyond = claim, rows[along > 0]
     labels = labels.copy()
     labels[beyond] = labels.max() + 1

@@ -133,7 +133,7 @@ class Steps:
         rows = np.random.default_rng(_SEED).permutation(rows[gaps[rows] <= usual])[:_MOST_COLUMNS]
         moves = points[rows] - points[landmarks[nearest[rows]]]
         variances = points.var(axis=0)
-        kept = variances > min(_SHARED * np.median(variances), (_SHARED * usual) ** 2)
+        kept = variances > np.minimum(_SHARED * np.median(variances), (_SHARED * usual) ** 2)
         moves = moves[:, kept] * (sizes[0] / gaps[rows, None]) ** 0.5
         axes = np.eye(len(kept))
         with one_blas_thread():
@@ -185,7 +185,7 @@ def _off_its_tie(X: Floats, column: int, count: int, rng: np.random.Generator) -
     by_distance = others[np.argsort(np.abs(others - values[sizes.argmax()]), kind="stable")]
     rows = rng.choice(np.flatnonzero(tied), count)
     changed = X[rows]
-    changed[:, column] = by_distance[min(sizes.max(), len(others)) // 2]
+    changed[:, column] = by_distance[min(int(sizes.max()), len(others)) // 2]
     return _Change(rows, changed, np.ones(count), 0.0)
 
 

@@ -47,7 +47,7 @@ def runs_on(first: Floats, second: Floats) -> bool:
 
 def _is_gap(sets: list[Floats], hollow: float) -> bool:
     variances = [principal_axes(rows - rows.mean(axis=0))[0] for rows in sets]
-    dimensions = max(v.sum() ** 2 / max(v @ v, 1e-300) for v in variances)
+    dimensions = max(v.sum() ** 2 / max(float(v @ v), 1e-300) for v in variances)
     return bool(_thinning(*sets) > np.interp(dimensions, *THINNING) * hollow)
 
 

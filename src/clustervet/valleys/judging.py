@@ -15,8 +15,6 @@ from clustervet.valleys.thresholds import (
     EVEN_PRECISION,
     FACING_SLACK,
     FEWEST_FACING,
-    GROUP_LUCK,
-    LUCKY_GROUPS,
     SQUASHED,
     SUSPECTED,
 )
@@ -85,8 +83,7 @@ def among_groups(
     # A moat has parted them once already, so the other groups have no say.
     if islands[first[0]] != islands[second[0]]:
         return valley
-    luck = GROUP_LUCK * np.log(max(prior.count / LUCKY_GROUPS, 1))
-    return with_prior(valley, first, second, prior).adjusted("many groups", -luck)
+    return with_prior(valley, first, second, prior)
 
 
 def with_prior(valley: Valley, first: Ints, second: Ints, prior: GroupPrior) -> Valley:

@@ -24,7 +24,7 @@ from clustervet.valleys.valley import Reason
 
 class GroupPrior:
     def __init__(self, X: Floats, groups: list[Ints]) -> None:
-        self._X, self.count = X, len(groups)
+        self._X = X
         self._codes = np.empty(len(X), np.int64)
         for code, rows in enumerate(groups):
             self._codes[rows] = code

@@ -1,19 +1,19 @@
 """The pieces that the search found, judged once more with the other pieces as a prior."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from clustervet.clustering.kmeans import kmeans
-from clustervet.types import Floats, Ints
-from clustervet.valleys.bends import distances_between
+from clustervet.types import Floats
 from clustervet.valleys.catch_all import without_catch_alls
 from clustervet.valleys.judging import among_groups, line_valley, with_prior
 from clustervet.valleys.merging import merge, rows_by_label
 from clustervet.valleys.priors import GroupPrior
 from clustervet.valleys.search import Piece, labels_of
 from clustervet.valleys.sheets import sheets
-from clustervet.valleys.thresholds import ACCEPTED, BELIEVED, BROAD_UNION, HINT
+from clustervet.valleys.thresholds import ACCEPTED, BELIEVED, HINT
 from clustervet.valleys.valley import Valley
 from clustervet.valleys.views import smallest_group
 
@@ -31,9 +31,9 @@ def review(X: Floats, measured: Floats, pieces: list[Piece], rng: np.random.Gene
         return Reviewed(pieces, np.full((1, 1), np.inf))
     prior = GroupPrior(X, [piece.rows for piece in pieces])
     smallest = smallest_group(len(X), len(pieces))
-    cells, parts = [_doubted(X, p, prior, smallest, rng) for p in pieces], labels_of(pieces)
+    cells = [_doubted(X, piece, prior, smallest, rng) for piece in pieces]
     # Each merge changes the prior.
-    while len((reviewed := _merged(X, cells, parts)).groups) < len(cells):
+    while len((reviewed := _merged(X, cells)).groups) < len(cells):
         cells = reviewed.groups
     if len(cells) == 1:
         return reviewed
@@ -79,27 +79,13 @@ def _doubted(
     return piece._replace(doubt=min(doubt, BELIEVED), part=part)
 
 
-def _merged(X: Floats, cells: list[Piece], parts: Ints) -> Reviewed:
-    """Cells are merged where no valley is left. This also mends a clipped group.
-
-    A broad union would swallow one neighbour after another, so it is also judged by the nearest of
-    the `parts` that it was made of.
-    """
+def _merged(X: Floats, cells: list[Piece]) -> Reviewed:
+    """Cells are merged where no valley is left. This also mends a clipped group."""
     prior = GroupPrior(X, [cell.rows for cell in cells])
     island = np.empty(len(X), np.int64)
     for cell in cells:
         island[cell.rows] = cell.island
-    broad = BROAD_UNION * np.median(np.bincount(parts))
-
-    def judge(first: Ints, second: Ints, rivals: Floats) -> Valley:
-        valley = among_groups(X, first, second, rivals, prior, island)
-        size = len(first) + len(second)
-        if valley.evidence < ACCEPTED and size >= broad:
-            near = _nearest_parts(X, parts, first, second)
-            if sum(map(len, near)) < size:
-                return among_groups(X, near[0], near[1], rivals[:0], prior, island)
-        return valley
-
+    judge = partial(among_groups, X, prior=prior, islands=island)
     merged = merge(X, dict(enumerate(cell.rows for cell in cells)), judge, 0, ACCEPTED)
     evidence = np.full((len(cells),) * 2, np.inf)
     for (a, b), valley in merged.valleys.items():
@@ -109,10 +95,3 @@ def _merged(X: Floats, cells: list[Piece], parts: Ints) -> Reviewed:
         for code, rows in merged.groups.items()
     ]
     return Reviewed(groups, evidence[np.ix_(list(merged.groups), list(merged.groups))])
-
-
-def _nearest_parts(X: Floats, parts: Ints, first: Ints, second: Ints) -> tuple[Ints, Ints]:
-    sides = [[rows[at] for at in rows_by_label(parts[rows]).values()] for rows in (first, second)]
-    apart = distances_between(*(np.array([X[part].mean(axis=0) for part in s]) for s in sides))
-    a, b = divmod(int(apart.argmin()), len(sides[1]))
-    return sides[0][a], sides[1][b]

@@ -135,7 +135,7 @@ def _shared_part(columns: Floats, dither: np.random.Generator) -> Floats:
         spreads, axes = principal_axes(block)
         whitenings.append(axes * np.maximum(spreads, RARE_VARIANCE) ** -0.5)
         blocks.append(block @ whitenings[-1])
-        rank += (spreads > 1e-9).sum()
+        rank += int((spreads > 1e-9).sum())
     white = np.hstack(blocks)
     strengths, axes = principal_axes(white)
     strengths = strengths[: min(rank, n - 1)]

@@ -24,8 +24,6 @@ NEEDED_IN_OTHER_VIEWS = BELIEVED + 0.3
 COLUMN_LUCK = 0.25
 # Several valleys at once are less likely to be luck, so each needs less: by the most groups left.
 RELIEF = {inf: 0.7, 3: 0.5, 2: 0.0}
-# Among more groups than this, one is cut by luck, so a valley needs this much per ln(groups) more.
-LUCKY_GROUPS, GROUP_LUCK = 30, 0.4
 # The other groups can make this much a credible alternative, but not stand in for it.
 HINT = 1.0
 
@@ -102,8 +100,6 @@ LOOSE = 0.4
 MOST_LEFT_OVER = 0.3
 # A catch-all may be a group with strays if this share of its rows are nearest to its own centre.
 LEAST_CORE = 1 / 3
-# A union with this many times the rows of a usual piece is too broad to show a valley at its edge.
-BROAD_UNION = 4
 
 # Wrong labels
 

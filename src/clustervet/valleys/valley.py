@@ -15,7 +15,6 @@ Reason: TypeAlias = Literal[
     "one curve",
     "likeness",
     "few rows",
-    "many groups",
 ]
 
 
