@@ -248,6 +248,7 @@ def test_many_clusters_do_not_thin_the_sample_of_each():
 @pytest.mark.parametrize("shape", ["touching", "singletons", "far and tight", "long tails"])
 def test_sampled_rows_are_exact_against_their_candidates_alone(shape, monkeypatch):
     monkeypatch.setattr(silhouette_sample, "_CELLS_IN_A_PIECE", 1)
+    monkeypatch.setattr(silhouette_sample, "piece_rows", lambda *_: 3)
     X, labels = awkward(shape, 5)
     labels[-50:] = -1
     rows = LabelledRows(X, [labels], "euclidean", "auto")

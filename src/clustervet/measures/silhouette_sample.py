@@ -14,11 +14,12 @@ from clustervet.distances.tiles import Sources, sum_tiles, sums_between
 from clustervet.measures.silhouette import LabelledRows
 from clustervet.measures.silhouette_blocks import LabelledBlock
 from clustervet.measures.silhouette_dask import DistributedRows
-from clustervet.measures.silhouette_pruned import Visits
+from clustervet.measures.silhouette_pruned import Visits, piece_rows
 from clustervet.measures.widths import Widths
 from clustervet.types import Floats, Ints
 
 _CELLS_IN_A_PIECE = 2**19
+_LABEL = "Silhouette sample"
 
 
 class Sample(NamedTuple):
@@ -37,7 +38,7 @@ class Sample(NamedTuple):
 def score_in_memory(rows: LabelledRows, sources: Sources, clusters: Ints, ranks: Ints) -> Sample:
     """`ranks` count the rows of their `clusters` in input order."""
     chosen = sources.order[sources.starts[clusters] + ranks]
-    pieces, _ = sum_tiles(sources, rows.scorer, chosen, "Silhouette sample")
+    pieces, _ = sum_tiles(sources, rows.scorer, chosen, _LABEL)
     place = pd.Index(chosen).get_indexer
     widths = Widths.join(((place(part), piece) for part, piece in pieces), 1, len(chosen))
     return Sample.of(rows.kept[chosen], clusters, widths)
@@ -47,21 +48,25 @@ def score_pruned(rows: LabelledRows, bounds: Bounds, clusters: Ints, ranks: Ints
     """As `score_in_memory`, against only the clusters that each row's silhouette needs."""
     block = rows.block()
     order, starts = block.groups.cells()
-    visits = Visits.of(block, bounds, order[starts[clusters] + ranks])
-    step = max(_CELLS_IN_A_PIECE // block.space.data.shape[1], 1024)
-    pieces = np.split(order, range(step, len(order), step))
-    parts = distribute(_visit_piece, (block, visits), pieces, label="Silhouette sample")
-    sums = np.zeros(visits.wanted.shape)
-    for codes, part in parts:
-        sums[codes] += part
-    return Sample.of(rows.kept[visits.rows], clusters, visits.widths(sums, bounds.moments.sizes))
+    chosen, columns = order[starts[clusters] + ranks], block.space.data.shape[1]
+    # Thousands of clusters by all their sampled rows would not fit in memory.
+    batch, step = piece_rows(columns, len(starts)), max(_CELLS_IN_A_PIECE // columns, 1024)
+    scored = []
+    for places in np.split(np.arange(len(chosen)), range(batch, len(chosen), batch)):
+        visits = Visits.of(block, bounds, chosen[places])
+        sources = order[visits.wanted.any(axis=1).repeat(np.diff(starts, append=len(order)))]
+        pieces = np.split(sources, range(step, len(sources), step))
+        sums = np.zeros(visits.wanted.shape)
+        for codes, part in distribute(_visit_piece, (block, visits), pieces, label=_LABEL):
+            sums[codes] += part
+        scored.append((places, visits.widths(sums, bounds.moments.sizes)))
+    return Sample.of(rows.kept[chosen], clusters, Widths.join(scored, 1, len(chosen)))
 
 
 def _visit_piece(job: tuple[LabelledBlock, Visits], rows: Ints) -> tuple[Ints, Floats]:
     """The clusters among these rows, and the sums to them."""
     block, visits = job
     codes = np.unique(block.groups.codes[0, rows])
-    codes = codes[codes < len(visits.wanted)]
     return codes, _sums_to_visits(block.take(rows), visits)[codes]
 
 
