@@ -5,7 +5,7 @@ reads the rows once, in bands that stay in the cache, with two matrix products f
 """
 
 from collections.abc import Iterator
-from functools import partial
+from functools import partial, reduce
 from math import isclose
 from operator import itemgetter
 
@@ -58,7 +58,8 @@ def _climb(rows: Floats, start: Ints, k: int) -> tuple[float, Gaussians]:
     parts = np.array_split(rows, min(1 + n * k * width**2 // _WORK_IN_A_PART, _MOST_PARTS), axis=1)
     for _ in range(_MOST_STEPS):
         totals, moments = zip(*each(partial(_expect, bells), parts), strict=True)
-        before, likelihood, bells = likelihood, sum(totals) / n, _bells(sum(moments))
+        before, likelihood = likelihood, sum(totals) / n
+        bells = _bells(reduce(np.add, moments))
         if abs(likelihood - before) < _SETTLED:
             break
     return likelihood, bells

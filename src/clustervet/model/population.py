@@ -45,7 +45,7 @@ def _weights(part: pd.DataFrame, name: Hashable) -> Floats:
 
 def _sums(part: pd.DataFrame, name: Hashable) -> list[float]:
     weights = _weights(part, name)
-    return [len(weights), weights.sum(), weights @ weights]
+    return [len(weights), weights.sum(), float(weights @ weights)]
 
 
 def _census(part: pd.DataFrame, model: Model, name: Hashable, per_weight: float) -> Census | None:

@@ -76,9 +76,9 @@ class Support:
     def _reach(self, X: Floats) -> Floats:
         """How many radii each row lies from the nearest ball's centre."""
         least, band = np.empty(len(X)), np.zeros((X.shape[1] + 2, BAND_ROWS + 8))
-        balls = [np.array(each, float) for each in (self.scale, self.centers, self.radii)]
+        scale, centers, radii = (np.array(a, float) for a in (self.scale, self.centers, self.radii))
         for part, rows in pieces(X):
-            least_squares(rows, *balls, band, least[part])
+            least_squares(rows, scale, centers, radii, band, least[part])
         return np.sqrt(least)
 
 
