@@ -1,23 +1,12 @@
-import os
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from chromium import find_chromium, launched
 
 import clustervet as cv
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-
-
-# Playwright keeps an event loop running in this thread, so it must not outlive the module.
-@pytest.fixture(scope="module")
-def browser():
-    if find_chromium() is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH.")
-    with launched() as chromium:
-        yield chromium
 
 
 @pytest.fixture

@@ -30,6 +30,7 @@ def test_a_rare_class_is_not_named(table, page):
     result = cv.analyze(table, k=3, method="ward", truth="illness")
     assert "leprosy" not in page(result)
     assert "the counts leave out 2 rows" in page(result)
+    assert "A blank has too few rows behind it" in page(result)
     assert "leprosy" in page(result, show_rows=True)
 
 

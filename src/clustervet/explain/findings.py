@@ -221,7 +221,7 @@ def _outliers(evidence: Evidence) -> Iterator[Finding]:
     yield Finding(
         "outliers",
         f"{rows} far from the rest, counting the table's rows from 1.",
-        "Check their values for errors. The output marks each outlier, in its nearest cluster."
+        "Check the values for errors. The output marks each outlier, in its nearest cluster."
         if evidence.method != "given"
-        else "Check their values for errors. The output marks each outlier.",
+        else "Check the values for errors. The output marks each outlier.",
     )

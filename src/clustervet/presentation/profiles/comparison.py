@@ -176,6 +176,8 @@ def _table(
             caption += (
                 f" Explained: how much of the column's variation the {shown.noun}s account for."
             )
+        if any(np.isnan(line.values[shown.places]).any() for line in traits):
+            caption += " A blank has too few rows behind it to show."
         if any(line.title.endswith(", median") for line in traits):
             caption += shown.estimated("medians", "Medians are")
     return Table(columns, (caption + shown.weighted).strip(), name=name, folded=folded)
