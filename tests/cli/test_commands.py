@@ -22,6 +22,8 @@ ADDED = [
     "outlier",
 ]
 
+COMMANDS = ("analyze", "score", "gap", "assign", "app")
+
 
 def test_the_heart_job(command, examples, heart):
     job = "analyze", examples / "heart.csv", "--truth", "disease", "-k", "2"
@@ -148,7 +150,7 @@ def test_gap_keeps_the_classes_out(command, examples):
 
 
 def test_every_option_that_a_message_names_exists(command):
-    helps = "".join(command(name, "--help").out for name in ("analyze", "score", "gap", "assign"))
+    helps = "".join(command(name, "--help").out for name in COMMANDS)
     option = re.compile(r"(?<![\w-])--[a-z]+(?:-[a-z]+)*")
     sources = Path(clustervet.__file__).parent.rglob("*.py")
     source = "".join(path.read_text("utf-8") for path in sources)
@@ -251,16 +253,16 @@ def test_a_link_to_the_input_is_the_input(command, three_groups):
     assert "replace the input" in command("gap", "groups.csv", "-o", "same.csv", status=2).notes[0]
 
 
-@pytest.mark.parametrize("name", ["", "analyze", "score", "gap", "assign"])
+@pytest.mark.parametrize("name", ["", *COMMANDS])
 def test_help_shows_examples_that_parse(command, name):
-    from clustervet.cli.commands import app
+    from clustervet.cli.commands import cli
     from clustervet.cli.lists import with_repeated_options
 
     lines = re.findall(rf"\n +clustervet ({name}.+)", command(*name.split(), "--help").out)
     assert len(lines) >= 3
     for line in lines:
         words = [*with_repeated_options(shlex.split(line))]
-        assert app.parse_args(words, exit_on_error=False)[0].__name__ == line.split()[0]
+        assert cli.parse_args(words, exit_on_error=False)[0].__name__ == line.split()[0]
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs symbolic links")

@@ -20,7 +20,7 @@ _Files = Annotated[str, option("FILE", name="FILE")]
 _Rule = Literal["global_se", "first_se", "tibshirani", "global_max", "first_max"]
 _Job = tuple[str, tuple[str, ...], Options, dict[str, Any]]
 
-app = App(
+cli = App(
     name="clustervet",
     help="Does this table have groups, how many, and how good is this clustering?\n\n"
     "For example:\n"
@@ -39,7 +39,7 @@ app = App(
 )
 
 
-@app.command(sort_key=0)
+@cli.command(sort_key=0)
 def analyze(
     *files: _Files,
     truth: Annotated[str | None, option("COL")] = None,
@@ -94,7 +94,7 @@ def analyze(
     return "analyze", files, options, own
 
 
-@app.command(sort_key=1)
+@cli.command(sort_key=1)
 def score(
     *files: _Files,
     labels: Annotated[list[str], several("COL")],
@@ -138,7 +138,7 @@ def _split(names: list[str] | None) -> list[str] | None:
     return names[0].split(",") if names and len(names) == 1 else names
 
 
-@app.command(sort_key=2)
+@cli.command(sort_key=2)
 def gap(
     *files: _Files,
     truth: Annotated[str | None, option("COL")] = None,
@@ -182,7 +182,7 @@ def gap(
     return "gap", files, options, own
 
 
-@app.command(sort_key=3)
+@cli.command(sort_key=3)
 def assign(
     model: Annotated[str, option("MODEL", name="MODEL")],
     /,
@@ -208,8 +208,8 @@ def assign(
     run_assign(model, files, options)
 
 
-@app.command(name="app", sort_key=4)
-def local_page(
+@cli.command(sort_key=4)
+def app(
     file: Annotated[str | None, option("FILE", name="FILE")] = None,
     /,
     *,
@@ -257,10 +257,10 @@ def _without_folders(arguments: list[str], files: Sequence[str], options: Option
 def dispatch(arguments: list[str]) -> None:
     words = [*with_repeated_options(arguments)] if arguments[:1] == ["analyze"] else arguments
     try:
-        command, bound, _ = app.parse_args(words, print_error=False, exit_on_error=False)
+        command, bound, _ = cli.parse_args(words, print_error=False, exit_on_error=False)
     except CycloptsError as error:
         error.verbose = False
-        named = [word for word in arguments[:1] if word in app and word[0] != "-"]
+        named = [word for word in arguments[:1] if word in cli and word[0] != "-"]
         help_line = " ".join(["clustervet", *named, "--help"])
         raise InputError(f'{str(error).strip()} "{help_line}" shows examples.') from None
     if job := command(*bound.args, **bound.kwargs):
