@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from direct_silhouette import direct_silhouette, groups
+from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 from sklearn.metrics import silhouette_samples
 
@@ -256,3 +257,11 @@ def test_sampled_rows_are_exact_against_their_candidates_alone(shape, monkeypatc
     sample = silhouette_sample.score_pruned(rows, rows.pruning.bounds, clusters, 0 * clusters)
     expected = silhouette_samples(cdist(X[:-50], X[:-50]), labels[:-50], metric="precomputed")
     np.testing.assert_allclose(sample.values, expected[sample.rows], atol=1e-6, rtol=0)
+
+
+def test_thousands_of_small_clusters_take_the_shortcut():
+    X = np.random.default_rng(0).random((60_000, 4))
+    labels = KDTree(X[:2000]).query(X)[1]
+    assert LabelledRows(X, [labels], "euclidean", "auto")._shortcut[1]
+    shuffled = np.random.default_rng(0).permutation(labels)
+    assert not LabelledRows(X, [shuffled], "euclidean", "auto")._shortcut[1]

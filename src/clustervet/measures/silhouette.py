@@ -197,10 +197,13 @@ class LabelledRows:
                 sum(pruned.least_work(counts, columns) for counts in self.cluster_rows) < limit
             )
             prunings = [
-                each.narrowed(Blocks([self.block(at)], False))
+                each.narrowed(Blocks([self.block(at)], False)).reached(self.block(at))
                 for at, each in enumerate(self.prunings if hopeful else [])
             ]
-            if prunings and (work := sum(each.work() for each in prunings)) < limit:
+            # A panel of many small, compact clusters fails in float32, and is measured again.
+            if prunings and n < 96 * k and all(10 * p.visited < len(p.counts) for p in prunings):
+                every *= 2
+            if prunings and (work := sum(p.work() for p in prunings)) < pruned.WORTH_IT * every:
                 return work, prunings
         return every, []
 

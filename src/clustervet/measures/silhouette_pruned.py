@@ -21,6 +21,7 @@ LEAST_ROWS = 15_000
 # Predictions are rough, so a shortcut must promise to take no more than this share of the time.
 WORTH_IT = 0.8
 _TRIAL_ROWS = 1024
+_MANY_CLUSTERS = 256
 
 
 def piece_rows(columns: int, k: int) -> int:
@@ -36,12 +37,16 @@ def least_work(counts: Ints, columns: int) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Pruning:
-    """`visitors` foretells, from the `trial` rows, how many outsiders will want each cluster."""
+    """`visitors` foretells, from the `trial` rows, how many outsiders will want each cluster.
+
+    `reach` is the share of the clusters that one piece of rows will want.
+    """
 
     bounds: Bounds
     counts: Floats
     visitors: Floats
     trial: LabelledBlock
+    reach: float = 1.0
 
     @classmethod
     def of(cls, blocks: Blocks, counts: Ints, columns: int) -> "Pruning":
@@ -80,6 +85,16 @@ class Pruning:
             bounds = replace(bounds, excesses=tails.excesses(sums))
             return self.tried(bounds, self.counts, self.trial)
 
+    def reached(self, block: LabelledBlock) -> "Pruning":
+        """Among very many clusters the calls cost most, and a cluster's rows share theirs."""
+        k, columns = self.bounds.moments.anchors.shape
+        if k < _MANY_CLUSTERS:
+            return self
+        order, step = block.groups.cells()[0][: int(self.counts.sum())], piece_rows(columns, k)
+        with one_blas_thread():
+            piece = Visits.of(block, self.bounds, order[max(len(order) - step, 0) // 2 :][:step])
+        return replace(self, reach=float(piece.wanted.any(axis=1).mean()))
+
     def work(self, blocks: int = 1) -> float:
         """In pairs of rows, if the table is held in this many blocks."""
         k, columns = self.bounds.moments.anchors.shape
@@ -88,7 +103,7 @@ class Pruning:
                 self.counts / blocks, self.visitors + self.counts, columns, blocks
             )
             return blocks * each
-        pieces = int(self.counts.sum() // piece_rows(columns, k)) + 1
+        pieces = int(self.reach * self.counts.sum() / piece_rows(columns, k)) + 1
         return predicted_work(self.counts, self.visitors, columns, pieces)
 
     def widths(self, block: LabelledBlock, label: str | None) -> Widths:
