@@ -221,7 +221,8 @@ def app(
     Examples:
       clustervet app
       clustervet app customers.xlsx
-      clustervet app --no-browser --port 8050
+      clustervet app --port 8050
+      clustervet app --no-browser
 
     Parameters
     ----------
