@@ -393,4 +393,5 @@ def test_a_second_file_says_how_it_was_read_and_can_be_read_otherwise(tab, tmp_p
             blobs(rows).to_excel(book, sheet_name=f"of {rows}", index=False)
     tab.drop(saved(blobs(), tmp_path / "t.csv")).pick(path, "Assign new rows…")
     assert "Read sheet 'of 40'" in tab.text("#assigned")
+    tab.page.locator("#new-reading summary").click()
     assert "Assigned 30 rows" in tab.choose("Sheet", "of 30").text("#assigned")
