@@ -15,7 +15,7 @@ from clustervet.app.changes import changed
 from clustervet.app.columns import column_cards
 from clustervet.app.explorer import Explorer
 from clustervet.app.files import EXAMPLES
-from clustervet.app.state import State, Table
+from clustervet.app.state import State, Table, named_in
 from clustervet.errors import InputError
 from clustervet.features.values import as_text
 from clustervet.files.limits import MAX_UNPACKED
@@ -110,7 +110,7 @@ def _shown(result: Analysis, state: State, name: str) -> dict[str, object]:
         "remedies": list(map(_remedy, result.findings)),
         "levels": levels,
         "ks": sorted({*usual, *levels, state.settings.get("k", 2)}),
-        "names": _names(result),
+        "names": _names(result) if len(named_in(state.settings, "labels")) < 2 else {},
         "command": repeating.command(*call),
         "python": repeating.python_call(*call),
     }
@@ -128,11 +128,7 @@ def _remedy(finding: Finding) -> dict[str, object] | None:
 
 def _names(result: Analysis) -> dict[str, str]:
     """Each cluster's label, with the name suggested for it."""
-    if (
-        result.profiles is None
-        or result.k > _MOST_NAMED
-        or len(result.options.get("labels", ())) > 1
-    ):
+    if result.profiles is None or result.k > _MOST_NAMED:
         return {}
     return {as_text(label): name for label, name in result.profiles.names.items()}
 
@@ -175,7 +171,8 @@ def _reading(explorer: Explorer, table: Table) -> dict[str, controls.Control]:
     if len(sheets) < 2:
         del offered["sheet"]
     else:
-        choices = {**offered["sheet"].choices, **{name: name for name in sheets}}
+        choices = dict(offered["sheet"].choices)
+        choices.update((name, name) for name in sheets)
         offered["sheet"] = offered["sheet"]._replace(choices=choices)
     return offered
 
