@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import replace
 from itertools import combinations
 from math import nan
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -53,11 +53,10 @@ def sweep(geometry: Geometry, plans: Plans, found: Search, classes: Classes | No
     advice, likeness = recommend(trials, found.choice), _likeness(made)
     # The classes come in only now, so that they cannot sway the ranking.
     agreements = {}
-    figures: dict[Hashable, dict[str, Any]] = {}
+    figures: dict[Hashable, dict[str, float]] = {}
     for trial in advice.ranked:
         name = trial.name
-        row = figures[name] = {"method": methods[name]}
-        row |= {figure: getattr(trial, figure) for figure in _FIGURES}
+        row = figures[name] = {figure: getattr(trial, figure) for figure in _FIGURES}
         if advice.matches:
             row["match_with_groups"] = advice.matches[name]
         if likeness:
@@ -77,6 +76,7 @@ def sweep(geometry: Geometry, plans: Plans, found: Search, classes: Classes | No
         reason=advice.reason,
         not_run=plans.not_run,
         labelings={name: made[name].clusters for name in made},
+        methods={name: methods[name] for name in made},
     )
     rivals = {name: made[name] for name in (own if len(own) > 1 else made) if name != best}
     return Sweep(made[best], rivals, comparison)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -52,11 +52,11 @@ class Comparison(Result):
     `merges` are, for resolutions, the sets of each one's clusters that are really one group.
     `notes` say how `X` was read, if not as features.
     Where `analyze` tried several k or methods, `reason` says why it recommends the first, and
-    `not_run` why any is missing. `labelings` then holds the clusters of each.
+    `not_run` why any is missing. `labelings` and `methods` then hold those of each.
     """
 
     by: str
-    figures: dict[Hashable, dict[str, Any]]
+    figures: dict[Hashable, dict[str, float]]
     silhouettes: dict[Hashable, Silhouette | SilhouetteEstimate]
     agreements: dict[Hashable, Agreement]
     merges: dict[Hashable, list[list[Hashable]]] = field(default_factory=dict)
@@ -64,6 +64,7 @@ class Comparison(Result):
     reason: str = ""
     not_run: dict[str, str] = field(default_factory=dict)
     labelings: dict[Hashable, LabelsLike] = field(default_factory=dict)
+    methods: dict[Hashable, str] = field(default_factory=dict)
 
     @property
     def best(self) -> Hashable:
@@ -80,6 +81,8 @@ class Comparison(Result):
         if self.by not in (SUPPORT, RECOMMENDATION):
             scores = table["score"].round(_DIGITS)
             ranks = scores.rank(method="min", ascending=False, na_option="bottom").to_numpy(int)
+        if self.methods:
+            table.insert(0, "method", [self.methods[name] for name in self.figures])
         table.insert(0, "rank", ranks)
         return table
 

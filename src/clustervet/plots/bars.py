@@ -1,10 +1,8 @@
 """One bar per cluster, clustering or measure."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,11 +23,8 @@ from clustervet.plots.chart import (
 from clustervet.plots.colors import FAINT, INK, MUTED, NEUTRAL, cluster_colors
 from clustervet.plots.easel import drawn
 from clustervet.plots.picking import largest, left_out, picked
-from clustervet.types import LabelsLike
+from clustervet.types import Axes, LabelsLike
 from clustervet.wording import count_text, figure_text, short_names
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 def stability(jaccard: ArrayLike, clusters: LabelsLike, *, ax: Axes | None = None) -> Axes:

@@ -1,10 +1,8 @@
 """Figures over the number of clusters."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,10 +10,7 @@ from numpy.typing import ArrayLike
 from clustervet.plots.chart import Areas, Axis, Chart, Dash, Guide, Key, Label, Lines, Mark, Points
 from clustervet.plots.colors import MUTED, NEUTRAL
 from clustervet.plots.easel import drawn
-from clustervet.types import Floats
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from clustervet.types import Axes, Floats
 
 
 def curve(

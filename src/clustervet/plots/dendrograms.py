@@ -1,9 +1,7 @@
 """A tree of merges, with its clusters and the rows' classes."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,12 +25,9 @@ from clustervet.plots.colors import NEUTRAL, NO_CLUSTER, color_of, hues
 from clustervet.plots.easel import drawn
 from clustervet.plots.picking import joined, largest, picked
 from clustervet.plots.rows import coded
-from clustervet.types import Floats, Ints, LabelsLike
+from clustervet.types import Axes, Floats, Ints, LabelsLike
 from clustervet.validation import Labels, check_aligned
 from clustervet.wording import short_names
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 # A tree of more rows than the first is drawn down to the second number of branches.
 _WHOLE_TREE, _TOP_OF_TREE = 400, 80

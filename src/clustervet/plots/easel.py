@@ -1,14 +1,9 @@
 """Where a chart goes: on matplotlib Axes, or to a caller that paints it by other means."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from clustervet.plots.chart import Chart
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from clustervet.types import Axes
 
 
 class _Easel:

@@ -1,10 +1,8 @@
 """Tables as shaded cells."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,12 +11,9 @@ from clustervet.plots.chart import LINE, MOST_CLUSTERS, WIDTH, Areas, Axis, Cell
 from clustervet.plots.colors import FAINT, NO_CLUSTER, TINT, below_above, cluster_colors
 from clustervet.plots.easel import drawn
 from clustervet.plots.picking import joined, largest, left_out, picked
-from clustervet.types import Floats, Ints, LabelsLike, MatrixLike
+from clustervet.types import Axes, Floats, Ints, LabelsLike, MatrixLike
 from clustervet.validation import is_sparse
 from clustervet.wording import count_text, cut_short, figure_text, short_names
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _FEW_CLASSES = 6
 _MOST_FEATURES = 12

@@ -1,8 +1,6 @@
 """Heat maps of rows in cluster order: by the columns, or by the rows again."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,12 +23,9 @@ from clustervet.plots.colors import BELOW, MUTED, below_above, cluster_colors
 from clustervet.plots.easel import drawn
 from clustervet.plots.picking import joined, largest, left_out, picked
 from clustervet.plots.rows import as_drawable, coded, rows_to_draw
-from clustervet.types import Ints, LabelsLike, MatrixLike
+from clustervet.types import Axes, Ints, LabelsLike, MatrixLike
 from clustervet.validation import Labels, as_count, check_aligned, column_names, is_sparse
 from clustervet.wording import short_names
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _MOST_COLUMNS, _MOST_BANDS, _MOST_RULED = 30, 100, 25
 _FULL_EFFECT = 2.0

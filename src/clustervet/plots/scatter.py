@@ -1,10 +1,7 @@
 """Rows as points."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,12 +21,9 @@ from clustervet.plots.colors import INK, MUTED, NEUTRAL, PAPER, color_of, hues, 
 from clustervet.plots.easel import drawn
 from clustervet.plots.picking import joined, largest, left_out
 from clustervet.plots.rows import Plane, as_drawable, coded, plane_of, rows_to_draw
-from clustervet.types import Floats, Ints, LabelsLike, MatrixLike
+from clustervet.types import Axes, Floats, Ints, LabelsLike, MatrixLike
 from clustervet.validation import Labels, as_matrix, check_aligned, column_names
 from clustervet.wording import counted, short_name, short_names
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 # Shape backs up colour, in grey print too. The number is the area that looks as large as a disc.
 _MARKERS = (("o", 1.0), ("^", 1.15), ("s", 0.8), ("D", 0.65), ("v", 1.15), ("P", 1.2), ("X", 1.2))

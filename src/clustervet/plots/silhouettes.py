@@ -1,9 +1,5 @@
 """The silhouette plot."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -11,12 +7,9 @@ from clustervet.plots.chart import LINE, WIDTH, Areas, Axis, Chart, Guide
 from clustervet.plots.colors import INK, cluster_colors
 from clustervet.plots.easel import drawn
 from clustervet.plots.picking import joined, largest, left_out
-from clustervet.types import Floats, LabelsLike
+from clustervet.types import Axes, Floats, LabelsLike
 from clustervet.validation import as_labels
 from clustervet.wording import count_text, figure_text, short_names
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 # Inches shared among the clusters by size, and left between two of them.
 _ALL_BANDS, _BETWEEN = 2.9, 0.05

@@ -1,10 +1,8 @@
 """How clusters divide."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -18,10 +16,7 @@ from clustervet.plots.colors import cluster_colors
 from clustervet.plots.easel import drawn
 from clustervet.plots.picking import joined, left_out
 from clustervet.plots.rows import coded, rows_to_draw
-from clustervet.types import Floats, Ints, LabelsLike
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from clustervet.types import Axes, Floats, Ints, LabelsLike
 
 _MOST_LEVELS = 12
 _NODE_WIDTH = 0.09
