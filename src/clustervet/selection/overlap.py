@@ -34,7 +34,7 @@ def rivals_of(groups: Groups, rng: np.random.Generator, handicap: float = 0.0) -
     # So has a sheet that curves through many columns.
     if claim := rivals.better or (found == 1 and next(iter(rivals.others), None)):
         claimed = numbered_anew(claim.rule.assign(groups.rows[rows]))
-        if len(np.unique(sheets(sample.smooth, claimed))) <= min(found, claimed.max()):
+        if len(np.unique(sheets(sample.smooth, claimed))) <= min(found, int(claimed.max())):
             return Rivals()
     return rivals
 
