@@ -46,7 +46,8 @@ def test_the_size_of_shops_counts():
 
 def test_the_picture_shows_the_groups_and_not_the_depth():
     result = cv.analyze(counts(np.repeat([1, 3], 18), 0.15))
-    dots = np.concatenate([c.get_offsets() for c in result.plot().collections])
+    # The loadings are drawn after the three clusters.
+    dots = np.concatenate([c.get_offsets() for c in result.plot().collections[:3]])
     assert cv.silhouette(dots, np.repeat([0, 1, 2], 12)).mean > 0.8
 
 

@@ -122,7 +122,7 @@ def score(
     metric
         euclidean, manhattan, cosine, gower, precomputed, or any of SciPy's.
     noise
-        The label of rows in no cluster, or "none". auto takes -1 beside a label 0.
+        The label of rows in no cluster, or "none". auto takes -1.
     names
         A name for each cluster, in the order of their labels.
     """
