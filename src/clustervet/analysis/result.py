@@ -33,6 +33,7 @@ from clustervet.render.blocks import Description
 from clustervet.results import Result, plain
 from clustervet.selection.gap import Gap, gap_statistic
 from clustervet.types import Axes, Ints, Json, PerRow, RowFrame, TableLike
+from clustervet.wording import option
 
 _GAP_ROWS = 5_000
 _GAP_CELLS = 100_000
@@ -83,6 +84,14 @@ class RunResult(Run, Result):
         if self.data.distributed:
             raise InputError("A workbook needs the rows in memory. Write to_frame() as Parquet.")
         self.write_rows(path)
+
+    def notes_on_rows(self) -> list[str]:
+        """What to say wherever the rows are written."""
+        if "silhouette" not in self.estimated:
+            return []
+        return [
+            f"Each row's silhouette is an estimate. {option('exact', True)} measures it in full."
+        ]
 
     def write_rows(
         self, path: str | os.PathLike[str], loaded: Loaded | None = None, source: str | None = None

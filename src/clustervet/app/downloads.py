@@ -11,7 +11,6 @@ from clustervet.app.explorer import Explorer
 from clustervet.app.state import State
 from clustervet.errors import InputError
 from clustervet.files.write import write_table
-from clustervet.wording import option
 
 
 class Download(NamedTuple):
@@ -24,11 +23,7 @@ class Download(NamedTuple):
 
 def _rows(explorer: Explorer, state: State, path: Path) -> list[str]:
     result, source = explorer.result(state), explorer.files[state.table.file].name
-    notes = result.write_rows(path, explorer.loaded(state.table), source)
-    if "silhouette" in result.estimated:
-        exact = option("exact", True)
-        notes.append(f"Each row's silhouette is an estimate. {exact} measures it in full.")
-    return notes
+    return result.write_rows(path, explorer.loaded(state.table), source) + result.notes_on_rows()
 
 
 def _report(show_rows: bool) -> Callable[[Explorer, State, Path], None]:

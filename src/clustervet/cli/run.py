@@ -107,8 +107,7 @@ def _save(
             dask_cluster.write_parquet(result.to_frame(with_table=True), options.output)
         else:
             notes += result.write_rows(options.output, loaded, source)
-        if "silhouette" in result.estimated:
-            notes.append("Each row's silhouette is an estimate. --exact measures it in full.")
+        notes += result.notes_on_rows()
         notes.append(f"Wrote {counted(result.data.rows, 'row')} to {options.output}")
     if options.save:
         result.model.save(options.save)

@@ -8,6 +8,7 @@ import numpy as np
 
 from clustervet.compute.compiled import inlined, kernel
 from clustervet.compute.simd import bits, fma, lanes, load, splat, store
+from clustervet.distances.spanning_kernels import root_of
 from clustervet.types import Floats, Ints
 
 # Clusters in one tile of `centres`, which is tiles × columns × TILE. Two of the widest vectors.
@@ -178,20 +179,12 @@ def merge_stored(
     return length
 
 
-@inlined
-def _top(parents: Ints, node: int) -> int:
-    while parents[node] != node:
-        parents[node] = parents[parents[node]]
-        node = parents[node]
-    return node
-
-
 @kernel
 def number_merges(ends: Ints, parents: Ints, matrix: Floats) -> None:
     """Fill in the branches and size of each merge, given a row from each of its two sides."""
     n = len(ends) + 1
     for merge in range(n - 1):
-        left, right = _top(parents, ends[merge, 0]), _top(parents, ends[merge, 1])
+        left, right = root_of(parents, ends[merge, 0]), root_of(parents, ends[merge, 1])
         left, right = (left, right) if left < right else (right, left)
         parents[left] = parents[right] = n + merge
         matrix[merge, 0], matrix[merge, 1] = left, right

@@ -26,7 +26,7 @@ def offer_edges(
 
 
 @inlined
-def _root(parents: Ints, row: int) -> int:
+def root_of(parents: Ints, row: int) -> int:
     while parents[row] != row:
         parents[row] = parents[parents[row]]
         row = parents[row]
@@ -37,11 +37,11 @@ def _root(parents: Ints, row: int) -> int:
 def join_groups(ends: Ints, groups: Ints, edges: Ints, count: int) -> int:
     """Add to the `count` edges those `ends` that close no cycle. A group is named by its root."""
     for at in range(len(ends)):
-        first, second = _root(groups, ends[at, 0]), _root(groups, ends[at, 1])
+        first, second = root_of(groups, ends[at, 0]), root_of(groups, ends[at, 1])
         if first != second:
             groups[first] = second
             edges[count, 0], edges[count, 1] = ends[at, 0], ends[at, 1]
             count += 1
     for row in range(len(groups)):
-        groups[row] = _root(groups, row)
+        groups[row] = root_of(groups, row)
     return count

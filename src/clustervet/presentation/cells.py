@@ -47,6 +47,11 @@ def amounts(heading: str, values: Iterable[float], digits: int = 6) -> TableColu
     return TableColumn(heading, texts, values=numbers)
 
 
+def as_given(heading: str, values: pd.Series) -> TableColumn:
+    """Cells of the user's table, whether numbers or text."""
+    return (amounts if values.dtype.kind in "iuf" else names)(heading, values.tolist())
+
+
 def _amount(value: float, digits: int) -> str:
     if isinstance(value, int):
         return str(value)

@@ -27,9 +27,8 @@ def found_rows(data: Prepared, added: pd.DataFrame, query: str) -> Table:
         *(cells.scores(name, results[name], 2) for name in ("silhouette", "confidence")),
         cells.names("next nearest", results["neighbor"].astype(object).fillna("")),
     ]
-    for name, values in own.items() if data.embedding is None else ():
-        make = cells.amounts if values.dtype.kind in "iuf" else cells.names
-        columns.append(make(str(name), values.tolist()))
+    if data.embedding is None:
+        columns += [cells.as_given(str(name), values) for name, values in own.items()]
     caption = f"Found {counted(len(found), 'row')} of {data.rows:,}"
     caption += f"; these are the first {len(rows)}." if len(rows) < len(found) else "."
     return Table(columns, f"{caption} A row's number is its place in the table, from 1.")

@@ -186,8 +186,7 @@ class Scene:
             found = {str(run.truth_name): pd.Series(run.truth[rows])} | found
         columns = []
         for name, values in found.items():
-            make = cells.amounts if values.dtype.kind in "iuf" else cells.names
-            column = make(name, values.tolist())
+            column = cells.as_given(name, values)
             if column.style == "name":
                 column = replace(column, cells=short_names(column.cells, _LONGEST_CELL))
             size = len(json.dumps(column.cells))
